@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(Metrosplat VERSION 0.1.0 LANGUAGES C CXX)
+
+option(MSP_CUDA "Build the CUDA back end if the CUDA Toolkit is installed" ON)
+option(MSP_TESTS "Build the tests and samples" ${PROJECT_IS_TOP_LEVEL})
+option(MSP_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+include(sdk/cmake/cuda.cmake)
+include(sdk/cmake/module.cmake)
+
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+
+add_subdirectory(format)
+add_subdirectory(sdk)
+
+if(MSP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(samples)
+endif()

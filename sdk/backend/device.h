@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/monitor.h"
+
+namespace msp {
+
+enum class DeviceKind : std::uint8_t { cpu, cuda };
+
+struct Device {
+  DeviceKind kind = DeviceKind::cpu;
+  int ordinal = 0;
+  std::string id;           // As choose_device() takes it: "cpu", "cuda:0".
+  std::string description;  // "NVIDIA H100 80GB HBM3", "16 threads, AVX2".
+  std::uint64_t memory_bytes = 0;
+};
+
+// The CPU, then every GPU that can be used.
+std::vector<Device> list_devices();
+
+// Takes "auto", "cpu", "cuda" or "cuda:N". "auto" logs why if it falls back to the CPU; "cuda" never falls
+// back.
+Device choose_device(std::string_view request, const Monitor& monitor);
+
+}  // namespace msp

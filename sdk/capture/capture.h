@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/image.h"
+#include "core/monitor.h"
+#include "math/camera.h"
+
+namespace msp {
+
+struct Photo {
+  std::string name;  // UTF-8, with '/' between folders.
+  Camera camera;     // For the pixels as they are stored.
+  std::variant<std::filesystem::path, std::shared_ptr<const Image>> source;
+};
+
+struct SeedPoint {
+  Vec3d position;
+  Rgba8 colour;
+};
+
+// Posed photos and sparse points, in the frame and units of the input.
+struct Capture {
+  std::string origin;         // What messages call it: its path, if it has one.
+  std::vector<Photo> photos;  // Sorted by name.
+  std::vector<SeedPoint> points;
+  std::uint64_t camera_count = 0;  // Distinct calibrations.
+};
+
+// Recognises the layout from what the folder or file holds. Reads the photos' headers, but no pixels.
+Capture open_capture(const std::filesystem::path& path, const Monitor& monitor);
+
+// Whether the photo at this index of Capture::photos is kept out of training. A holdout of 0 keeps none out.
+inline bool is_held_out(std::size_t index, std::uint32_t holdout) {
+  return holdout != 0 && index % holdout == 0;
+}
+
+// The camera of the image that load_photo() gives.
+Camera downscaled(const Camera& camera, std::uint32_t downscale);
+// Decodes a photo and shrinks it by averaging over area.
+Image load_photo(const Photo& photo, std::uint32_t downscale);
+
+}  // namespace msp

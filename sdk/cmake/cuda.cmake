@@ -1,0 +1,25 @@
+# Enables the CUDA language if there is a toolkit, and sets MSP_HAS_CUDA.
+set(MSP_HAS_CUDA OFF)
+if(MSP_CUDA)
+  find_package(CUDAToolkit 12.8 QUIET)
+endif()
+
+if(MSP_CUDA AND CUDAToolkit_FOUND)
+  set(MSP_HAS_CUDA ON)
+  if(NOT CMAKE_CUDA_COMPILER)
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  endif()
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Turing to Blackwell, with PTX for what follows.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 86-real 90-real 100-real 120 CACHE STRING "GPU architectures")
+  endif()
+  enable_language(CUDA)
+  # CMake 3.25.1 does not know how to ask nvcc for C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+  message(STATUS "Metrosplat: CUDA ${CUDAToolkit_VERSION} for architectures ${CMAKE_CUDA_ARCHITECTURES}")
+elseif(MSP_CUDA)
+  message(STATUS "Metrosplat: no CUDA Toolkit (12.8 or later) found, so building for the CPU only")
+endif()

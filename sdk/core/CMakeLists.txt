@@ -1,0 +1,1 @@
+msp_module(SOURCES monitor.cpp PUBLIC fmt::fmt)

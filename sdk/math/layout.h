@@ -1,0 +1,47 @@
+// How a page lies in memory, on the host and on every device: one row of floats for each scalar attribute,
+// and one lane of every row for each splat.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace msp {
+
+inline constexpr std::uint32_t kPageSize = 256;
+inline constexpr int kMaxShDegree = 3;
+
+// For each colour channel, counting the base colour.
+constexpr int sh_coefficients(int degree) { return (degree + 1) * (degree + 1); }
+
+// Rows of SplatRows. Values mean what they do in a 3DGS PLY.
+namespace row {
+inline constexpr int position = 0;   // x y z, from the page's origin.
+inline constexpr int log_scale = 3;  // ln sigma along the splat's three axes.
+inline constexpr int opacity = 6;    // A logit.
+inline constexpr int rotation = 7;   // w x y z, of any length.
+inline constexpr int sh = 11;        // sh + 3 * coefficient + channel. Coefficient 0 is the base colour.
+constexpr int count(int sh_degree) { return sh + 3 * sh_coefficients(sh_degree); }
+}  // namespace row
+
+// Rows of OptimiserRows.
+namespace optimiser_row {
+inline constexpr int first_moment = 0;                          // + any row of SplatRows.
+inline constexpr int second_moment = row::count(kMaxShDegree);  // + a row up to the base colour.
+inline constexpr int updates = second_moment + row::count(0);   // Adam steps taken, for bias correction.
+// Statistics since the last maintenance point.
+inline constexpr int views = updates + 1;   // Views that held the splat.
+inline constexpr int weight = updates + 2;  // Its blend weight, summed over their pixels.
+inline constexpr int error = updates + 3;   // The same, with each pixel weighted by its loss.
+inline constexpr int tension = updates + 4;
+inline constexpr int count = updates + 5;
+}  // namespace optimiser_row
+
+using Row = std::array<float, kPageSize>;
+
+template <int Count>
+struct alignas(64) Rows : std::array<Row, Count> {};
+
+using SplatRows = Rows<row::count(kMaxShDegree)>;
+using OptimiserRows = Rows<optimiser_row::count>;
+
+}  // namespace msp

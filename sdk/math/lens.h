@@ -1,0 +1,105 @@
+// A lens is a small policy type, and the only part of a step that knows how a sensor sees. It provides:
+//   project           where a point lands, with the Jacobian there
+//   project_backward  the gradient of that
+//   may_see           a conservative test, for culling pages
+//   scaled            the same lens for a resized image
+// Points are in the camera's frame: +x right, +y down, +z forward. The top-left pixel's centre is (0.5, 0.5).
+#pragma once
+
+#include <cstdint>
+
+#include "math/vector.h"
+
+namespace msp {
+
+struct ImageSize {
+  std::uint32_t width = 0, height = 0;
+  bool operator==(const ImageSize&) const = default;
+};
+
+template <class T>
+struct LensSample {
+  T u{}, v{};      // Pixels.
+  T depth{};       // What splats are sorted and near-clipped by.
+  Vec3<T> du, dv;  // The derivatives of u and v by the point.
+};
+
+// A box in the camera's frame, given by its centre and the vectors from there to three faces.
+struct OrientedBox {
+  Vec3d centre;
+  Mat3d half_axes;
+
+  // The greatest value of dot(direction, p) within the box.
+  double support(const Vec3d& direction) const {
+    const Vec3d along = half_axes * direction;
+    return dot(direction, centre) + abs(along.x) + abs(along.y) + abs(along.z);
+  }
+};
+
+struct Pinhole {
+  double fx = 1, fy = 1, cx = 0, cy = 0;  // Pixels.
+
+  // The Jacobian is taken no further outside the image than this share of its size. Beyond that the
+  // linearisation would smear splats beside the camera across the whole view.
+  static constexpr double kGuardBand = 0.15;
+
+  // The lens in the precision, and with the derived values, that kernels want.
+  template <class S>
+  struct Projector {
+    S fx, fy, cx, cy;
+    S min_x, max_x, min_y, max_y;  // The guard band, as x / z and y / z.
+
+    template <class T>
+    MSP_HD LensSample<T> project(const Vec3<T>& p) const {
+      const T inverse_z = T(1) / p.z;
+      const T x = p.x * inverse_z, y = p.y * inverse_z;
+      const T sx = T(fx) * inverse_z, sy = T(fy) * inverse_z;
+      return {T(fx) * x + T(cx),
+              T(fy) * y + T(cy),
+              p.z,
+              {sx, T(0), -sx * clamp(x, T(min_x), T(max_x))},
+              {T(0), sy, -sy * clamp(y, T(min_y), T(max_y))}};
+    }
+
+    template <class T>
+    MSP_HD Vec3<T> project_backward(const Vec3<T>& p, const LensSample<T>& d) const {
+      const T inverse_z = T(1) / p.z;
+      const T x = p.x * inverse_z, y = p.y * inverse_z;
+      const T held_x = clamp(x, T(min_x), T(max_x)), held_y = clamp(y, T(min_y), T(max_y));
+      const T sx = T(fx) * inverse_z, sy = T(fy) * inverse_z;
+      const T d_x = T(fx) * d.u - select(held_x == x, sx * d.du.z, T(0));
+      const T d_y = T(fy) * d.v - select(held_y == y, sy * d.dv.z, T(0));
+      const T d_log_scale = sx * (d.du.x - held_x * d.du.z) + sy * (d.dv.y - held_y * d.dv.z);
+      return {d_x * inverse_z, d_y * inverse_z, d.depth - (d_x * x + d_y * y + d_log_scale) * inverse_z};
+    }
+  };
+
+  template <class S>
+  Projector<S> projector(ImageSize size) const {
+    const double w = size.width, h = size.height;
+    return {S(fx),
+            S(fy),
+            S(cx),
+            S(cy),
+            S((-kGuardBand * w - cx) / fx),
+            S(((1 + kGuardBand) * w - cx) / fx),
+            S((-kGuardBand * h - cy) / fy),
+            S(((1 + kGuardBand) * h - cy) / fy)};
+  }
+
+  // False only if no splat with its centre in the box, deeper than `near`, and reaching no further than
+  // `reach` from its centre can land within `margin` pixels of the image.
+  bool may_see(ImageSize size, const OrientedBox& box, double reach, double near, double margin) const {
+    const Projector<double> band = projector<double>(size);
+    const double reach_x = reach * std::hypot(1.0, max(-band.min_x, band.max_x));
+    const double reach_y = reach * std::hypot(1.0, max(-band.min_y, band.max_y));
+    return box.support({0, 0, 1}) >= near && box.support({1, 0, (cx + margin) / fx}) >= -reach_x &&
+           box.support({-1, 0, (size.width - cx + margin) / fx}) >= -reach_x &&
+           box.support({0, 1, (cy + margin) / fy}) >= -reach_y &&
+           box.support({0, -1, (size.height - cy + margin) / fy}) >= -reach_y;
+  }
+
+  Pinhole scaled(double x, double y) const { return {fx * x, fy * y, cx * x, cy * y}; }
+};
+
+}  // namespace msp

@@ -1,0 +1,24 @@
+#pragma once
+
+namespace msp {
+
+// What one update does. The loss behind the gradients is summed over pixels, and averaged over channels.
+struct UpdateRates {
+  // Adam's learning rates.
+  float position = 0;  // As a share of the splat's distance from the camera, so it has no unit.
+  float log_scale = 0;
+  float opacity = 0;
+  float rotation = 0;
+  float base_colour = 0;
+  float higher_sh = 0;
+
+  float beta1 = 0.9F;
+  float beta2 = 0.999F;
+
+  // Added to the loss for each splat in view, times its opacity.
+  float opacity_penalty = 0;
+  // The same, times the sum of its three sigmas as seen from the camera, in radians.
+  float size_penalty = 0;
+};
+
+}  // namespace msp

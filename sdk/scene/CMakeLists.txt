@@ -1,0 +1,4 @@
+msp_module(
+  SOURCES bounds_tree.cpp page.cpp page_store.cpp paging.cpp
+  PUBLIC msp_core msp_math
+  PRIVATE TBB::tbb)

@@ -1,0 +1,61 @@
+#include "scene/page.h"
+
+#include <algorithm>
+
+namespace msp {
+namespace {
+
+Vec3f load(const SplatRows& rows, int first, std::uint32_t lane) {
+  return {rows[first][lane], rows[first + 1][lane], rows[first + 2][lane]};
+}
+
+void store(SplatRows& rows, int first, std::uint32_t lane, const Vec3f& value) {
+  for (int axis = 0; axis < 3; ++axis) rows[first + axis][lane] = value[axis];
+}
+
+}  // namespace
+
+Splat Page::splat(std::uint32_t lane) const {
+  const SplatRows& rows = *splats;
+  const Vec3f axis = load(rows, row::rotation + 1, lane);
+  Splat splat{.position = record.origin + cast<double>(load(rows, row::position, lane)),
+              .log_scale = load(rows, row::log_scale, lane),
+              .opacity = rows[row::opacity][lane],
+              .rotation = {rows[row::rotation][lane], axis.x, axis.y, axis.z}};
+  for (int k = 0; k < sh_coefficients(kMaxShDegree); ++k) splat.sh[k] = load(rows, row::sh + 3 * k, lane);
+  return splat;
+}
+
+void Page::set_splat(std::uint32_t lane, const Splat& splat) {
+  SplatRows& rows = *splats;
+  store(rows, row::position, lane, cast<float>(splat.position - record.origin));
+  store(rows, row::log_scale, lane, splat.log_scale);
+  rows[row::opacity][lane] = splat.opacity;
+  rows[row::rotation][lane] = splat.rotation.w;
+  store(rows, row::rotation + 1, lane, {splat.rotation.x, splat.rotation.y, splat.rotation.z});
+  for (int k = 0; k < sh_coefficients(kMaxShDegree); ++k) store(rows, row::sh + 3 * k, lane, splat.sh[k]);
+}
+
+PageBound Page::tight_bound() const {
+  const Vec3f first = load(*splats, row::position, 0);
+  PageBound bound{first, first, -HUGE_VALF};
+  for (std::uint32_t lane = 0; lane < record.count; ++lane) {
+    const Vec3f position = load(*splats, row::position, lane);
+    bound.min = min(position, bound.min);
+    bound.max = max(position, bound.max);
+    bound.max_log_scale = std::max(bound.max_log_scale, max_element(load(*splats, row::log_scale, lane)));
+  }
+  return bound;
+}
+
+Box Page::tight_centres() const {
+  return PageRecord{.origin = record.origin, .bound = tight_bound()}.centres();
+}
+
+Page Page::clone(WithOptimiser with_optimiser) const {
+  const bool copy_optimiser = optimiser && with_optimiser == WithOptimiser::yes;
+  return {record, std::make_unique<SplatRows>(*splats),
+          copy_optimiser ? std::make_unique<OptimiserRows>(*optimiser) : nullptr};
+}
+
+}  // namespace msp

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+#include "math/layout.h"
+#include "math/quaternion.h"
+
+namespace msp {
+
+// One splat on its own, on its way into or out of a page. Fields mean what the rows of a page do.
+struct Splat {
+  Vec3d position;  // In the world.
+  Vec3f log_scale;
+  float opacity = 0;
+  Quat<float> rotation;
+  std::array<Vec3f, sh_coefficients(kMaxShDegree)> sh{};
+};
+
+// What every splat of a page stays within. While training it has slack, and the update enforces it.
+struct PageBound {
+  Vec3f min, max;  // Of the centres, from the page's origin.
+  float max_log_scale = 0;
+};
+
+struct PageRecord {
+  std::uint64_t id = 0;     // Unique within a scene.
+  std::uint32_t count = 0;  // 1 to kPageSize.
+  Vec3d origin;
+  PageBound bound;
+
+  Box centres() const { return {origin + cast<double>(bound.min), origin + cast<double>(bound.max)}; }
+};
+
+enum class WithOptimiser : bool { no, yes };
+
+// Up to kPageSize splats that lie close together. Unused lanes and SH bands hold zeros.
+struct Page {
+  PageRecord record;
+  std::unique_ptr<SplatRows> splats = std::make_unique<SplatRows>();
+  std::unique_ptr<OptimiserRows> optimiser;  // Only while training, and in checkpoints.
+
+  Splat splat(std::uint32_t lane) const;
+  void set_splat(std::uint32_t lane, const Splat& splat);
+  // The bound with no slack.
+  PageBound tight_bound() const;
+  Box tight_centres() const;
+  Page clone(WithOptimiser with_optimiser) const;
+};
+
+}  // namespace msp

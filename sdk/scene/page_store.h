@@ -1,0 +1,30 @@
+#pragma once
+
+#include "scene/source.h"
+
+namespace msp {
+
+inline constexpr std::uint32_t kPagesPerTile = 32;
+
+// A scene held in host memory.
+class PageStore final : public SceneSource {
+ public:
+  // `bytes_read` is what it took to load the pages, if they came from a file.
+  PageStore(const Appearance& appearance, std::vector<Page> pages,
+            std::optional<TrainingRecord> training = {}, std::uint64_t bytes_read = 0);
+
+  const SceneSummary& summary() const override { return summary_; }
+  std::optional<TrainingRecord> training() const override { return training_; }
+  TileSummary tile(std::uint64_t index) const override { return tiles_.at(index); }
+  std::vector<Page> read_tile(std::uint64_t index, WithOptimiser with_optimiser) const override;
+  std::uint64_t bytes_read() const override { return bytes_read_; }
+
+ private:
+  SceneSummary summary_;
+  std::vector<Page> pages_;
+  std::vector<TileSummary> tiles_;
+  std::optional<TrainingRecord> training_;
+  std::uint64_t bytes_read_;
+};
+
+}  // namespace msp

@@ -1,0 +1,133 @@
+#include "scene/paging.h"
+
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/error.h"
+
+namespace msp {
+namespace {
+
+// Positions are relative to a splat from the middle of the list, which is precise enough to order by.
+struct Item {
+  Vec3f position;
+  std::uint32_t index;
+};
+
+// Splats count as unusually large when their sigma is this many times the median, as a natural log.
+constexpr float kLargeLogRatio = 2.8F;
+constexpr std::size_t kSampleCount = 256;
+constexpr std::size_t kParallelItems = 4096;
+
+// The axis along which the middle half of a sample spreads most. Far outliers do not sway it.
+int widest_axis(std::span<const Item> items) {
+  constexpr std::size_t kCount = 32;
+  int widest = 0;
+  float widest_spread = -1;
+  for (int axis = 0; axis < 3; ++axis) {
+    std::array<float, kCount> values{};
+    for (std::size_t i = 0; i < kCount; ++i) values[i] = items[i * items.size() / kCount].position[axis];
+    std::ranges::sort(values);
+    const float spread = values[kCount - 1 - kCount / 8] - values[kCount / 8];
+    if (spread > widest_spread) {
+      widest = axis;
+      widest_spread = spread;
+    }
+  }
+  return widest;
+}
+
+// Halves the items at a page boundary, again and again. Unlike runs of a Morton curve, which jump, every page
+// is then one cell of a k-d tree.
+void split_into_pages(std::span<Item> items) {
+  if (items.size() <= kPageSize) return;
+  const std::size_t pages = (items.size() + kPageSize - 1) / kPageSize;
+  const std::size_t half = pages / 2 * kPageSize;
+  const int axis = widest_axis(items);
+  std::ranges::nth_element(items, items.begin() + std::ptrdiff_t(half), {},
+                           [axis](const Item& item) { return item.position[axis]; });
+  const auto lower = [=] { split_into_pages(items.first(half)); };
+  const auto upper = [=] { split_into_pages(items.subspan(half)); };
+  if (items.size() > kParallelItems) {
+    tbb::parallel_invoke(lower, upper);
+  } else {
+    lower();
+    upper();
+  }
+}
+
+float large_log_scale(std::span<const Placement> splats) {
+  std::array<float, kSampleCount> sample{};
+  for (std::size_t i = 0; i < kSampleCount; ++i)
+    sample[i] = splats[i * splats.size() / kSampleCount].max_log_scale;
+  std::ranges::nth_element(sample, sample.begin() + kSampleCount / 2);
+  return sample[kSampleCount / 2] + kLargeLogRatio;
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> page_order(std::span<const Placement> splats) {
+  if (splats.empty()) return {};
+  if (splats.size() > std::numeric_limits<std::uint32_t>::max()) {
+    fail(Status::unsupported, "{} splats are more than can be paged at once", splats.size());
+  }
+  const Vec3d anchor = splats[splats.size() / 2].position;
+  const float large = large_log_scale(splats);
+  // Ordinary splats fill the list from the front, and large ones from the back.
+  std::vector<Item> items(splats.size());
+  std::size_t ordinary = 0, first_large = items.size();
+  for (std::uint32_t index = 0; index < splats.size(); ++index) {
+    const Placement& splat = splats[index];
+    items[splat.max_log_scale > large ? --first_large : ordinary++] = {cast<float>(splat.position - anchor),
+                                                                       index};
+  }
+  // Ordinary splats that would not fill a page go with the large ones.
+  const std::size_t boundary = ordinary / kPageSize * kPageSize;
+  tbb::parallel_invoke([&] { split_into_pages(std::span(items).first(boundary)); },
+                       [&] { split_into_pages(std::span(items).subspan(boundary)); });
+  std::vector<std::uint32_t> order(items.size());
+  std::ranges::transform(items, order.begin(), &Item::index);
+  return order;
+}
+
+Vec3d page_origin(const Box& centres) {
+  Vec3d origin;
+  for (int axis = 0; axis < 3; ++axis) {
+    // A multiple of a power of two that lies between zero and every centre: subtracting it drops high bits
+    // only.
+    const double nearest = std::clamp(0.0, centres.min[axis], centres.max[axis]);
+    int exponent = 0;
+    std::frexp(std::max(centres.size()[axis], std::abs(nearest) * 0x1p-22), &exponent);
+    origin[axis] = std::ldexp(std::trunc(std::ldexp(nearest, -exponent)), exponent);
+  }
+  return origin;
+}
+
+std::vector<Page> make_pages(std::span<const Placement> placements,
+                             const std::function<Splat(std::size_t index)>& splat) {
+  const std::vector<std::uint32_t> order = page_order(placements);
+  std::vector<Page> pages((order.size() + kPageSize - 1) / kPageSize);
+  tbb::parallel_for(std::size_t{0}, pages.size(), [&](std::size_t index) {
+    const auto members = page_members(order, index);
+    Box centres;
+    for (const std::uint32_t member : members) centres.include(placements[member].position);
+    Page& page = pages[index];
+    page.record = {.id = index, .count = std::uint32_t(members.size()), .origin = page_origin(centres)};
+    for (std::uint32_t lane = 0; lane < members.size(); ++lane) page.set_splat(lane, splat(members[lane]));
+    page.record.bound = page.tight_bound();
+  });
+  return pages;
+}
+
+std::vector<Page> make_pages(std::span<const Splat> splats) {
+  std::vector<Placement> placements(splats.size());
+  std::ranges::transform(splats, placements.begin(), [](const Splat& splat) {
+    return Placement{splat.position, max_element(splat.log_scale)};
+  });
+  return make_pages(placements, [&](std::size_t index) { return splats[index]; });
+}
+
+}  // namespace msp

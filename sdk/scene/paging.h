@@ -1,0 +1,38 @@
+// Sorts splats into pages.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "scene/page.h"
+
+namespace msp {
+
+// All that decides a splat's page.
+struct Placement {
+  Vec3d position;  // Finite.
+  float max_log_scale = 0;
+};
+
+// The splats' indices in page order: page p holds order[p * kPageSize] and the next ones, so every page but
+// the last is full. Neighbouring pages lie close together, and unusually large splats have pages of their
+// own.
+std::vector<std::uint32_t> page_order(std::span<const Placement> splats);
+
+inline std::span<const std::uint32_t> page_members(std::span<const std::uint32_t> order, std::size_t page) {
+  const auto rest = order.subspan(page * kPageSize);
+  return rest.first(std::min<std::size_t>(rest.size(), kPageSize));
+}
+
+// An origin for a page with these centres. Positions that were floats in the world are exact about it.
+Vec3d page_origin(const Box& centres);
+
+// Pages with tight bounds and ids from 0. `splat(index)` is called from several threads.
+std::vector<Page> make_pages(std::span<const Placement> placements,
+                             const std::function<Splat(std::size_t index)>& splat);
+std::vector<Page> make_pages(std::span<const Splat> splats);
+
+}  // namespace msp

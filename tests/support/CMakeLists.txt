@@ -1,0 +1,5 @@
+add_library(msp_test_support STATIC files.cpp)
+target_include_directories(msp_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(msp_test_support PRIVATE MSP_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+target_link_libraries(msp_test_support PUBLIC GTest::gmock)
+msp_warnings(msp_test_support)
