@@ -36,6 +36,10 @@ struct Capture {
 // Recognises the layout from what the folder or file holds. Reads the photos' headers, but no pixels.
 Capture open_capture(const std::filesystem::path& path, const Monitor& monitor);
 
+// Checks a capture that a host built in memory, sorts its photos by name and counts its calibrations.
+// Fails with Status::argument, naming the photo or point at fault.
+void finish_capture(Capture& capture);
+
 // Whether the photo at this index of Capture::photos is kept out of training. A holdout of 0 keeps none out.
 inline bool is_held_out(std::size_t index, std::uint32_t holdout) {
   return holdout != 0 && index % holdout == 0;
@@ -43,7 +47,7 @@ inline bool is_held_out(std::size_t index, std::uint32_t holdout) {
 
 // The camera of the image that load_photo() gives.
 Camera downscaled(const Camera& camera, std::uint32_t downscale);
-// Decodes a photo and shrinks it by averaging over area.
+// Decodes a photo and shrinks it to max(1, round(size / downscale)) by averaging over area. Thread-safe.
 Image load_photo(const Photo& photo, std::uint32_t downscale);
 
 }  // namespace msp
