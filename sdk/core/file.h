@@ -1,0 +1,44 @@
+// Reading files, and replacing them atomically. Failures are Status::io, and name the file and the cause.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/byte_source.h"
+
+namespace msp {
+
+// The source keeps giving the same bytes if an OutputFile replaces the file meanwhile.
+std::shared_ptr<const ByteSource> open_file(const std::filesystem::path& path);
+
+// With its dot, in lower case: ".ply".
+std::string lower_case_extension(const std::filesystem::path& path);
+
+// Writes to a temporary file beside `path`, which takes its place on commit(). Until then `path` is left as
+// it was, and destroying the object leaves nothing behind. A replaced file keeps its permissions, and a
+// symbolic link keeps pointing to the new content. The folder must exist.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  // Appends. There is no buffer, so write in large pieces.
+  void write(std::span<const std::byte> bytes) { write_at(size_, bytes); }
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+  void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
+  std::uint64_t size() const { return size_; }
+
+  // When this returns, the new content is on the disk under its name.
+  void commit();
+
+ private:
+  std::filesystem::path path_, target_, temporary_;
+  int descriptor_ = -1;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace msp

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace msp {
+
+// Changes ASCII letters only, whatever the locale.
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? char(c - 'A' + 'a') : c;
+  return lower;
+}
+
+// Words from a file, made fit to quote in a message: short, and with no control codes or broken UTF-8.
+inline std::string printable(std::string_view text) {
+  constexpr std::size_t kMaxLength = 60;
+  std::string safe(text.substr(0, kMaxLength));
+  for (char& c : safe) c = c >= ' ' && c <= '~' ? c : '?';
+  return text.size() > kMaxLength ? safe + "..." : safe;
+}
+
+}  // namespace msp
