@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdint>
 
+#include "math/vector.h"
+
 namespace msp {
 
 inline constexpr std::uint32_t kPageSize = 256;
@@ -35,6 +37,12 @@ inline constexpr int error = updates + 3;   // The same, with each pixel weighte
 inline constexpr int tension = updates + 4;
 inline constexpr int count = updates + 5;
 }  // namespace optimiser_row
+
+// What every splat of a page stays within. While training it has slack, and the update enforces it.
+struct PageBound {
+  Vec3f min, max;  // Of the centres, from the page's origin.
+  float max_log_scale = 0;
+};
 
 using Row = std::array<float, kPageSize>;
 

@@ -12,7 +12,7 @@
 #define MSP_UNROLL _Pragma("unroll")
 #else
 #define MSP_HD inline __attribute__((always_inline))
-#define MSP_UNROLL _Pragma("GCC unroll 16")
+#define MSP_UNROLL _Pragma("GCC unroll 32")
 #endif
 
 namespace msp {

@@ -18,12 +18,6 @@ struct Splat {
   std::array<Vec3f, sh_coefficients(kMaxShDegree)> sh{};
 };
 
-// What every splat of a page stays within. While training it has slack, and the update enforces it.
-struct PageBound {
-  Vec3f min, max;  // Of the centres, from the page's origin.
-  float max_log_scale = 0;
-};
-
 struct PageRecord {
   std::uint64_t id = 0;     // Unique within a scene.
   std::uint32_t count = 0;  // 1 to kPageSize.

@@ -1,0 +1,65 @@
+// The projection stage for the splats in some lanes of a page. A back end supplies `Lanes`, whose
+// load(row) gives a T: one lane on the GPU, a pack of them on the CPU.
+#pragma once
+
+#include "math/projection.h"
+#include "math/spherical_harmonics.h"
+
+namespace msp {
+
+// What is the same for every splat of a view.
+template <class Projector>
+struct ViewConstants {
+  Projector lens;
+  Mat3f rotation;
+  ImageSize size;
+  float near_plane = 0;
+  int sh_degree = 0;
+  bool antialiased = false;
+};
+
+template <class Lanes>
+MSP_HD auto load_vector(const Lanes& lanes, int first_row) {
+  return Vec3<decltype(lanes.load(0))>{lanes.load(first_row), lanes.load(first_row + 1), lanes.load(first_row + 2)};
+}
+
+// `offset` is the page's origin minus the camera's position.
+template <class T, class Lanes>
+MSP_HD Ellipsoid<T> load_ellipsoid(const Lanes& splats, const Vec3f& offset) {
+  const Vec3<T> axis = load_vector(splats, row::rotation + 1);
+  return {load_vector(splats, row::position) + cast<T>(offset),
+          load_vector(splats, row::log_scale),
+          splats.load(row::opacity),
+          {splats.load(row::rotation), axis.x, axis.y, axis.z}};
+}
+
+template <class T, class Projector>
+MSP_HD Projection<T, Projector> project(const Ellipsoid<T>& splat, const ViewConstants<Projector>& view) {
+  return {splat, view.lens, cast<T>(view.rotation), view.antialiased};
+}
+
+// False too if anything has overflowed to NaN.
+template <class T, class Projector>
+MSP_HD auto is_visible(const Footprint<T>& f, const ViewConstants<Projector>& view) {
+  const T half_x = T(0.5F * float(view.size.width)), half_y = T(0.5F * float(view.size.height));
+  const auto drawn = both(both(f.depth > T(view.near_plane), f.log2_opacity >= T(kMinLog2Alpha)), f.a * f.c > T(0));
+  return both(drawn, both(abs(f.u - half_x) < half_x - T(0.5) + f.half_width(),
+                          abs(f.v - half_y) < half_y - T(0.5) + f.half_height()));
+}
+
+template <class T, class Lanes>
+MSP_HD Vec3<T> splat_colour(const Lanes& splats, const Vec3<T>& position, int sh_degree) {
+  const ShValues<T> basis = sh_basis(normalised(position));
+  Vec3<T> colour{T(sh::kOffset), T(sh::kOffset), T(sh::kOffset)};
+  MSP_UNROLL
+  for (int band = 0; band <= kMaxShDegree; ++band) {
+    if (band > sh_degree) break;
+    MSP_UNROLL
+    for (int k = band * band; k < sh_coefficients(band); ++k) {
+      colour = colour + load_vector(splats, row::sh + 3 * k) * basis[k];
+    }
+  }
+  return max(colour, Vec3<T>{});
+}
+
+}  // namespace msp

@@ -1,0 +1,136 @@
+// The update stage: a splat's 2D gradient goes back through the projection and straight into Adam, so no
+// array of parameter gradients exists. Here `Lanes` also has store(row, value).
+#pragma once
+
+#include "math/blend.h"
+#include "math/rates.h"
+#include "math/splat_view.h"
+
+namespace msp {
+
+inline constexpr double kAdamEpsilon = 1e-9;
+
+// What Adam keeps of the geometry and base colour, held in registers between one load and one store.
+template <class T>
+using CoreRows = std::array<T, row::count(0)>;
+
+template <class T, class Lanes>
+MSP_HD CoreRows<T> load_core(const Lanes& lanes, int first_row) {
+  CoreRows<T> values;
+  MSP_UNROLL
+  for (int r = 0; r < row::count(0); ++r) values[r] = lanes.load(first_row + r);
+  return values;
+}
+
+// The higher SH bands keep no second moment. Over a band, the squared basis has the same mean in every
+// direction, and it is the base colour's: so the base colour's second moment serves them all, and unlike one
+// for each coefficient it does not depend on the world's axes.
+// `step` is the rate over Adam's denominator, for each channel. Adds to the gradient by the basis.
+template <int Band, class T, class Lanes>
+MSP_HD void update_sh_band(Lanes& splats, Lanes& optimiser, const ShValues<T>& basis, const Vec3<T>& d_colour,
+                           const Vec3<T>& step, float beta1, ShValues<T>& d_basis) {
+  constexpr int kFirst = Band * Band, kRows = 3 * (2 * Band + 1), kFirstRow = row::sh + 3 * kFirst;
+  // Loading all before storing any keeps many loads in flight.
+  std::array<T, kRows> values, moments;
+  MSP_UNROLL
+  for (int i = 0; i < kRows; ++i) {
+    values[i] = splats.load(kFirstRow + i);
+    moments[i] = optimiser.load(optimiser_row::first_moment + kFirstRow + i);
+  }
+  MSP_UNROLL
+  for (int i = 0; i < kRows; ++i) {
+    const int k = kFirst + i / 3, channel = i % 3;
+    d_basis[k] = d_basis[k] + values[i] * d_colour[channel];
+    const T moment = T(beta1) * moments[i] + T(1 - beta1) * d_colour[channel] * basis[k];
+    optimiser.store(optimiser_row::first_moment + kFirstRow + i, moment);
+    splats.store(kFirstRow + i, values[i] - step[channel] * moment);
+  }
+}
+
+template <class T, class Lanes>
+MSP_HD void add_statistics(Lanes& optimiser, const SplatGradient<T>& d, const T& sharpness) {
+  const T views = optimiser.load(optimiser_row::views), weight = optimiser.load(optimiser_row::weight);
+  const T error = optimiser.load(optimiser_row::error), tension = optimiser.load(optimiser_row::tension);
+  optimiser.store(optimiser_row::views, views + T(1));
+  optimiser.store(optimiser_row::weight, weight + d.weight);
+  optimiser.store(optimiser_row::error, error + d.error);
+  optimiser.store(optimiser_row::tension, tension + d.tension * sharpness);
+}
+
+// `colour` is what projection gave. Keeps the splat within `bound`.
+template <class T, class Lanes, class Projector>
+MSP_HD void update_splat(Lanes& splats, Lanes& optimiser, const ViewConstants<Projector>& view, const Vec3f& offset,
+                         const PageBound& bound, const Vec3<T>& colour, const SplatGradient<T>& d,
+                         const UpdateRates& rates) {
+  const Ellipsoid<T> splat = load_ellipsoid<T>(splats, offset);
+  const CoreRows<T> values = load_core<T>(splats, 0);
+  const CoreRows<T> first = load_core<T>(optimiser, optimiser_row::first_moment);
+  CoreRows<T> second = load_core<T>(optimiser, optimiser_row::second_moment);
+  const T updates = optimiser.load(optimiser_row::updates) + T(1);
+
+  const Projection<T, Projector> projection = project(splat, view);
+  const T distance = length(splat.position);
+  const Vec3<T> direction = splat.position * (T(1) / distance);
+  const Vec3<T> d_colour{select(colour.x > T(0), d.colour.x, T(0)), select(colour.y > T(0), d.colour.y, T(0)),
+                         select(colour.z > T(0), d.colour.z, T(0))};
+  Ellipsoid<T> d_splat = projection.backward(d.footprint);
+  d_splat.opacity = d_splat.opacity + T(rates.opacity_penalty) * projection.opacity() * (T(1) - projection.opacity());
+  d_splat.log_scale = d_splat.log_scale + projection.scale() * (T(rates.size_penalty) / distance);
+  add_statistics(optimiser, d, sqrt(projection.footprint().a * projection.footprint().c));
+  optimiser.store(optimiser_row::updates, updates);
+
+  // Bias correction follows the splat's own count, so a splat that few views hold is not slowed.
+  const T first_correction = T(1) / (T(1) - exp2(updates * log2(T(rates.beta1))));
+  const T second_correction = T(1) / (T(1) - exp2(updates * log2(T(rates.beta2))));
+  CoreRows<T> gradient, step;
+  const auto& [d_w, d_x, d_y, d_z] = d_splat.rotation;
+  gradient[row::opacity] = d_splat.opacity;
+  gradient[row::rotation] = d_w;
+  gradient[row::rotation + 1] = d_x;
+  gradient[row::rotation + 2] = d_y;
+  gradient[row::rotation + 3] = d_z;
+  MSP_UNROLL
+  for (int axis = 0; axis < 3; ++axis) {
+    gradient[row::log_scale + axis] = d_splat.log_scale[axis];
+    gradient[row::sh + axis] = T(sh::k0) * d_colour[axis];
+  }
+  MSP_UNROLL
+  for (int r = row::log_scale; r < row::count(0); ++r) {
+    second[r] = T(rates.beta2) * second[r] + T(1 - rates.beta2) * gradient[r] * gradient[r];
+    step[r] = first_correction / (sqrt(second[r] * second_correction) + T(kAdamEpsilon));
+  }
+
+  if (view.sh_degree >= 1) {
+    const ShValues<T> basis = sh_basis(direction);
+    const Vec3<T> sh_step = Vec3<T>{step[row::sh], step[row::sh + 1], step[row::sh + 2]} * T(rates.higher_sh);
+    ShValues<T> d_basis{};
+    update_sh_band<1>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
+    if (view.sh_degree >= 2) update_sh_band<2>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
+    if (view.sh_degree >= 3) update_sh_band<3>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
+    d_splat.position = d_splat.position + sh_basis_backward(direction, distance, d_basis);
+  }
+  MSP_UNROLL
+  for (int r = row::position; r < row::position + 3; ++r) {
+    gradient[r] = d_splat.position[r];
+    second[r] = T(rates.beta2) * second[r] + T(1 - rates.beta2) * gradient[r] * gradient[r];
+    step[r] = first_correction / (sqrt(second[r] * second_correction) + T(kAdamEpsilon));
+  }
+
+  MSP_UNROLL
+  for (int r = 0; r < row::count(0); ++r) {
+    const T moment = T(rates.beta1) * first[r] + T(1 - rates.beta1) * gradient[r];
+    const T move = step[r] * moment;
+    optimiser.store(optimiser_row::first_moment + r, moment);
+    optimiser.store(optimiser_row::second_moment + r, second[r]);
+    if (r < row::log_scale) {
+      splats.store(r, clamp(values[r] - T(rates.position) * distance * move, T(bound.min[r]), T(bound.max[r])));
+    } else if (r < row::opacity) {
+      splats.store(r, min(values[r] - T(rates.log_scale) * move, T(bound.max_log_scale)));
+    } else {
+      const float rate = r == row::opacity ? rates.opacity : (r < row::sh ? rates.rotation : rates.base_colour);
+      splats.store(r, values[r] - T(rate) * move);
+    }
+  }
+}
+
+}  // namespace msp
