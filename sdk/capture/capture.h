@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/error.h"
 #include "core/image.h"
 #include "core/monitor.h"
 #include "math/camera.h"
@@ -15,7 +16,7 @@
 namespace msp {
 
 struct Photo {
-  std::string name;  // UTF-8, with '/' between folders.
+  std::string name;  // UTF-8: a relative path with '/' between folders, and no "..".
   Camera camera;     // For the pixels as they are stored.
   std::variant<std::filesystem::path, std::shared_ptr<const Image>> source;
 };
@@ -36,9 +37,9 @@ struct Capture {
 // Recognises the layout from what the folder or file holds. Reads the photos' headers, but no pixels.
 Capture open_capture(const std::filesystem::path& path, const Monitor& monitor);
 
-// Checks a capture that a host built in memory, sorts its photos by name and counts its calibrations.
-// Fails with Status::argument, naming the photo or point at fault.
-void finish_capture(Capture& capture);
+// Checks a capture, sorts its photos by name and counts its calibrations. open_capture() has done this; one
+// that a host built in memory needs it before use. Fails with `blame`, naming the photo or point at fault.
+void finish_capture(Capture& capture, Status blame = Status::argument);
 
 // Whether the photo at this index of Capture::photos is kept out of training. A holdout of 0 keeps none out.
 inline bool is_held_out(std::size_t index, std::uint32_t holdout) {

@@ -1,0 +1,90 @@
+#include "capture/capture.h"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "capture/colmap.h"
+#include "capture/image_io.h"
+#include "capture/layout.h"
+
+namespace msp {
+namespace {
+
+// Whether one size can be the other one scaled, and rounded or trimmed a little.
+bool has_same_shape(ImageSize a, ImageSize b) {
+  const double stretch = (double(a.width) / b.width) / (double(a.height) / b.height);
+  return std::abs(stretch - 1) <= 0.01 + 2.0 / std::min({a.width, a.height, b.width, b.height});
+}
+
+// Gives each photo its file, and drops those that have none.
+void attach_files(std::vector<Photo>& photos, const std::filesystem::path& folder, const Monitor& monitor) {
+  std::vector<Photo> found;
+  for (Photo& photo : photos) {
+    const std::filesystem::path file = folder / photo.name;
+    if (is_present(file)) {
+      photo.source = file;
+      found.push_back(std::move(photo));
+    } else {
+      monitor.warn(fmt::format("{}: this photo is missing, so it is left out", file.string()));
+    }
+  }
+  photos = std::move(found);
+}
+
+// Models often describe larger photos than the files hold.
+void fit_cameras_to_files(std::vector<Photo>& photos, const Monitor& monitor) {
+  std::vector<ImageSize> sizes(photos.size());
+  std::mutex progress_mutex;
+  std::uint64_t done = 0;
+  tbb::parallel_for(std::size_t{0}, photos.size(), [&](std::size_t i) {
+    sizes[i] = read_image_size(std::get<std::filesystem::path>(photos[i].source));
+    const std::scoped_lock lock(progress_mutex);
+    monitor.progress("finding photos", ++done, photos.size());
+  });
+  for (std::size_t i = 0; i < photos.size(); ++i) {
+    Camera& camera = photos[i].camera;
+    if (!has_same_shape(sizes[i], camera.size)) {
+      monitor.warn(fmt::format(
+          "{}: it is {}x{} pixels but the model says {}x{}; if it was turned or cropped "
+          "after it was posed, its camera is wrong",
+          photos[i].name, sizes[i].width, sizes[i].height, camera.size.width, camera.size.height));
+    }
+    camera = camera.resized(sizes[i]);
+  }
+}
+
+}  // namespace
+
+Capture open_capture(const std::filesystem::path& path, const Monitor& monitor) {
+  Capture capture{path.string()};
+  const std::vector<ColmapModel> models = find_colmap_models(path);
+  ColmapModel largest = models.front();
+  for (const ColmapModel& model : models) {
+    std::vector<Photo> photos = read_colmap_photos(model, monitor);
+    if (photos.size() <= capture.photos.size()) continue;
+    capture.photos = std::move(photos);
+    largest = model;
+  }
+  if (capture.photos.empty())
+    fail(Status::corrupt, "{}: it lists no photos", largest.file("images").string());
+  if (models.size() > 1) {
+    monitor.warn(fmt::format("{}: it has {} separate models; using the one with the most photos, {}",
+                             capture.origin, models.size(), largest.folder.string()));
+  }
+
+  if (is_present(largest.file("points3D"))) {
+    capture.points = read_colmap_points(largest, monitor);
+  } else {
+    monitor.warn(fmt::format("{}: it is missing, so there are no points", largest.file("points3D").string()));
+  }
+
+  attach_files(capture.photos, find_photo_folder(largest, capture.photos), monitor);
+  fit_cameras_to_files(capture.photos, monitor);
+  finish_capture(capture, Status::corrupt);
+  return capture;
+}
+
+}  // namespace msp

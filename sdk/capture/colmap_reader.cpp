@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "capture/colmap.h"
+#include "capture/colmap_fields.h"
+#include "core/text.h"
+#include "math/quaternion.h"
+
+namespace msp {
+namespace {
+
+std::unique_ptr<ColmapFields> open_fields(const ColmapModel& model, const char* stem,
+                                          const Monitor& monitor) {
+  return model.binary ? open_colmap_binary(model.file(stem)) : open_colmap_text(model.file(stem), monitor);
+}
+
+double read_finite(ColmapFields& fields, const char* what) {
+  const double value = fields.real(what);
+  if (!std::isfinite(value)) fields.refuse(Status::corrupt, "the {} is {}", what, value);
+  return value;
+}
+
+Vec3d read_vector(ColmapFields& fields, const char* what) {
+  return {read_finite(fields, what), read_finite(fields, what), read_finite(fields, what)};
+}
+
+std::uint32_t read_side(ColmapFields& fields, const char* what) {
+  const std::uint64_t side = fields.integer(8, what);
+  // Not kMaxImageSide: the files may be smaller than the model says.
+  if (side == 0 || side > INT32_MAX) fields.refuse(Status::corrupt, "the {} is {} pixels", what, side);
+  return std::uint32_t(side);
+}
+
+Lens read_lens(ColmapFields& fields, const std::string& model) {
+  const std::string name = lower_case(model);
+  if (name != "simple_pinhole" && name != "pinhole") {
+    fields.refuse(Status::unsupported,
+                  "the camera model is {}, and only PINHOLE and SIMPLE_PINHOLE are supported; "
+                  "run `colmap image_undistorter` and use the folder that it writes",
+                  model);
+  }
+  const double fx = read_finite(fields, "focal length");
+  const double fy = name == "pinhole" ? read_finite(fields, "focal length") : fx;
+  if (fx <= 0 || fy <= 0) fields.refuse(Status::corrupt, "the focal length is {}", std::min(fx, fy));
+  return Pinhole{fx, fy, read_finite(fields, "principal point"), read_finite(fields, "principal point")};
+}
+
+// By id, and without poses.
+std::map<std::uint64_t, Camera> read_cameras(ColmapFields& fields) {
+  std::map<std::uint64_t, Camera> cameras;
+  while (fields.next_record()) {
+    const std::uint64_t id = fields.integer(4, "camera id");
+    const std::string model = fields.camera_model();
+    const ImageSize size{read_side(fields, "width"), read_side(fields, "height")};
+    if (!cameras.emplace(id, Camera{size, read_lens(fields, model)}).second) {
+      fields.refuse(Status::corrupt, "a second camera has the id {}", id);
+    }
+  }
+  return cameras;
+}
+
+// COLMAP's pose is camera point = rotation * world point + translation.
+Pose read_pose(ColmapFields& fields) {
+  const double w = read_finite(fields, "rotation");
+  const Vec3d v = read_vector(fields, "rotation");
+  const double norm = std::hypot(w, length(v));
+  if (norm < 1e-6 || norm > 1e6)
+    fields.refuse(Status::corrupt, "the rotation's quaternion has length {}", norm);
+  const Mat3d rotation = rotation_matrix(Quat<double>{w, v.x, v.y, v.z});
+  return {rotation, (read_vector(fields, "translation") * rotation) * -1.0};
+}
+
+}  // namespace
+
+std::vector<Photo> read_colmap_photos(const ColmapModel& model, const Monitor& monitor) {
+  const auto cameras = read_cameras(*open_fields(model, "cameras", monitor));
+  const auto fields = open_fields(model, "images", monitor);
+  std::vector<Photo> photos;
+  while (fields->next_record()) {
+    fields->integer(4, "image id");
+    const Pose pose = read_pose(*fields);
+    const std::uint64_t camera_id = fields->integer(4, "camera id");
+    const auto camera = cameras.find(camera_id);
+    if (camera == cameras.end()) {
+      fields->refuse(Status::corrupt, "camera {} is not in {}", camera_id, model.file("cameras").string());
+    }
+    std::string name = fields->image_name();
+    std::ranges::replace(name, '\\', '/');  // From tools on Windows.
+    fields->skip_keypoints();
+    photos.push_back({std::filesystem::path(name).lexically_normal().string(),
+                      {camera->second.size, camera->second.lens, pose}});
+  }
+  return photos;
+}
+
+std::vector<SeedPoint> read_colmap_points(const ColmapModel& model, const Monitor& monitor) {
+  const auto fields = open_fields(model, "points3D", monitor);
+  const auto channel = [&] { return std::uint8_t(fields->integer(1, "colour")); };
+  std::vector<SeedPoint> points;
+  while (fields->next_record()) {
+    fields->integer(8, "point id");
+    points.push_back({read_vector(*fields, "position"), {channel(), channel(), channel()}});
+    fields->real("error");
+    fields->skip_track();
+  }
+  return points;
+}
+
+}  // namespace msp

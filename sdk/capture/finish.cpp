@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+#include "capture/capture.h"
+
+namespace msp {
+namespace {
+
+// Far beyond any real capture, and small enough for squares to fit a float.
+constexpr double kMaxCoordinate = 1e12;
+constexpr double kMinFocalLength = 1e-3, kMaxPixels = 1e9;
+// Admits a matrix that was printed to four places.
+constexpr double kRotationTolerance = 1e-3;
+
+// The comparisons below are written so that NaN fails them.
+bool is_sensible(const Vec3d& p) {
+  return abs(p.x) <= kMaxCoordinate && abs(p.y) <= kMaxCoordinate && abs(p.z) <= kMaxCoordinate;
+}
+
+bool is_rotation(const Mat3d& m) {
+  return abs(length(m.x) - 1) <= kRotationTolerance && abs(length(m.y) - 1) <= kRotationTolerance &&
+         abs(dot(m.x, m.y)) <= kRotationTolerance && length(cross(m.x, m.y) - m.z) <= kRotationTolerance;
+}
+
+// Names become the paths of rendered images, which must stay within their folder.
+bool is_relative_name(const std::string& name) {
+  const std::filesystem::path path(name);
+  return path.is_relative() && path.has_filename() && name.find('\0') == std::string::npos &&
+         std::find(path.begin(), path.end(), "..") == path.end();
+}
+
+// The functions named fault() say what is wrong, or return nothing.
+std::string fault(const Pinhole& lens) {
+  const auto is_focal_length = [](double f) { return f >= kMinFocalLength && f <= kMaxPixels; };
+  if (!is_focal_length(lens.fx) || !is_focal_length(lens.fy)) {
+    return fmt::format("its focal length ({}, {}) is not a sensible, positive number of pixels", lens.fx,
+                       lens.fy);
+  }
+  if (abs(lens.cx) <= kMaxPixels && abs(lens.cy) <= kMaxPixels) return {};
+  return fmt::format("its principal point ({}, {}) is not a sensible position in pixels", lens.cx, lens.cy);
+}
+
+std::string fault(const Vec3d& position) {
+  if (is_sensible(position)) return {};
+  return fmt::format("its position ({}, {}, {}) is not finite and within {:g} of the origin", position.x,
+                     position.y, position.z, kMaxCoordinate);
+}
+
+std::string fault(const Photo& photo) {
+  const auto [width, height] = photo.camera.size;
+  if (!is_relative_name(photo.name)) return "its name must be a relative path without \"..\"";
+  if (width == 0 || height == 0 || width > kMaxImageSide || height > kMaxImageSide) {
+    return fmt::format("its size, {}x{}, is not from 1 to {} pixels a side", width, height, kMaxImageSide);
+  }
+  if (const auto* held = std::get_if<std::shared_ptr<const Image>>(&photo.source)) {
+    const Image* image = held->get();
+    if (image == nullptr || image->width != width || image->height != height ||
+        image->pixels.size() != std::size_t(width) * height) {
+      return fmt::format("it does not have the {}x{} pixels that its camera has", width, height);
+    }
+  }
+  if (!is_rotation(photo.camera.pose.rotation)) {
+    return "its rotation is not finite, orthonormal and right-handed";
+  }
+  if (!is_sensible(photo.camera.pose.position)) return fault(photo.camera.pose.position);
+  return std::visit([](const auto& lens) { return fault(lens); }, photo.camera.lens);
+}
+
+std::uint64_t count_calibrations(const std::vector<Photo>& photos) {
+  std::set<std::array<double, 6>> distinct;
+  for (const Photo& photo : photos) {
+    const ImageSize size = photo.camera.size;
+    const auto add = [&](const Pinhole& lens) {
+      distinct.insert({double(size.width), double(size.height), lens.fx, lens.fy, lens.cx, lens.cy});
+    };
+    std::visit(add, photo.camera.lens);
+  }
+  return distinct.size();
+}
+
+}  // namespace
+
+void finish_capture(Capture& capture, Status blame) {
+  const std::string origin = capture.origin.empty() ? "the capture" : capture.origin;
+  if (capture.photos.empty()) fail(blame, "{}: it has no photos", origin);
+  for (const Photo& photo : capture.photos) {
+    const std::string what = fault(photo);
+    if (!what.empty()) fail(blame, "{}: photo \"{}\": {}", origin, photo.name, what);
+  }
+  for (std::size_t i = 0; i < capture.points.size(); ++i) {
+    const std::string what = fault(capture.points[i].position);
+    if (!what.empty()) fail(blame, "{}: the point at index {}: {}", origin, i, what);
+  }
+  std::ranges::sort(capture.photos, {}, &Photo::name);
+  const auto twin = std::ranges::adjacent_find(capture.photos, {}, &Photo::name);
+  if (twin != capture.photos.end()) fail(blame, "{}: two photos are named \"{}\"", origin, twin->name);
+  capture.camera_count = count_calibrations(capture.photos);
+}
+
+}  // namespace msp

@@ -1,0 +1,61 @@
+#include <turbojpeg.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "capture/codecs.h"
+#include "core/error.h"
+
+namespace msp {
+namespace {
+
+using Decoder = std::unique_ptr<void, decltype(&tjDestroy)>;
+
+Decoder new_decoder() {
+  Decoder decoder(tjInitDecompress(), tjDestroy);
+  if (!decoder) throw std::bad_alloc();
+  return decoder;
+}
+
+const unsigned char* data_of(const std::vector<std::byte>& bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+
+[[noreturn]] void fail_damaged(const ByteSource& file, const char* cause) {
+  fail(Status::corrupt, "{}: truncated or damaged JPEG image: {}", file.name(), cause);
+}
+
+}  // namespace
+
+ImageSize jpeg_size(const ByteSource& file) {
+  // Metadata of any length comes before the size, so read more until the header is whole.
+  for (std::uint64_t length = 16 << 10;; length *= 8) {
+    const std::vector<std::byte> start = file.read(0, std::min(length, file.size()));
+    const Decoder decoder = new_decoder();
+    int width = 0, height = 0, subsampling = 0, colour_space = 0;
+    // An unusual chroma subsampling fails here, yet gives the size and decodes.
+    const int status = tjDecompressHeader3(decoder.get(), data_of(start), start.size(), &width, &height,
+                                           &subsampling, &colour_space);
+    if (colour_space == TJCS_CMYK || colour_space == TJCS_YCCK) {
+      fail(Status::unsupported, "{}: CMYK JPEG images are not supported; save it as RGB", file.name());
+    }
+    if (width > 0 && height > 0) return {std::uint32_t(width), std::uint32_t(height)};
+    if (start.size() == file.size()) {
+      fail_damaged(file, status != 0 ? tjGetErrorStr2(decoder.get()) : "it holds no picture");
+    }
+  }
+}
+
+void decode_jpeg(const ByteSource& file, Image& image) {
+  const std::vector<std::byte> bytes = file.read(0, file.size());
+  const Decoder decoder = new_decoder();
+  // To libjpeg, missing or garbled data is only a warning, after which it makes pixels up.
+  constexpr int kFlags = TJFLAG_ACCURATEDCT | TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS;
+  if (tjDecompress2(decoder.get(), data_of(bytes), bytes.size(),
+                    reinterpret_cast<unsigned char*>(image.pixels.data()), int(image.width), 0,
+                    int(image.height), TJPF_RGBA, kFlags) != 0) {
+    fail_damaged(file, tjGetErrorStr2(decoder.get()));
+  }
+}
+
+}  // namespace msp

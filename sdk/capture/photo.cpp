@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <array>
+
+#include "capture/capture.h"
+#include "capture/image_io.h"
+#include "core/error.h"
+
+namespace msp {
+namespace {
+
+// Calls add(input pixel, weight) for the pixels under one output pixel, along an axis that shrinks from
+// `from` pixels to `to`. The weights are the overlaps, in units that make them whole and sum to `from`.
+template <class Add>
+void for_each_overlap(std::uint32_t output, std::uint32_t from, std::uint32_t to, const Add& add) {
+  const std::uint32_t begin = output * from, end = begin + from;
+  for (std::uint32_t input = begin / to; input * to < end; ++input) {
+    add(input, std::min(end, (input + 1) * to) - std::max(begin, input * to));
+  }
+}
+
+Image shrunk(const Image& image, ImageSize size) {
+  Image result{size.width, size.height, std::vector<Rgba8>(std::size_t(size.width) * size.height)};
+  const std::uint64_t total_weight = std::uint64_t(image.width) * image.height;
+  std::vector<std::uint32_t> column_sums(std::size_t(image.width) * 4);
+  for (std::uint32_t y = 0; y < size.height; ++y) {
+    std::ranges::fill(column_sums, 0);
+    for_each_overlap(y, image.height, size.height, [&](std::size_t row, std::uint32_t weight) {
+      const auto* samples = reinterpret_cast<const std::uint8_t*>(&image.pixels[row * image.width]);
+      for (std::size_t i = 0; i < column_sums.size(); ++i) column_sums[i] += weight * samples[i];
+    });
+    for (std::uint32_t x = 0; x < size.width; ++x) {
+      std::array<std::uint64_t, 4> sums{};
+      for_each_overlap(x, image.width, size.width, [&](std::size_t column, std::uint64_t weight) {
+        for (std::size_t c = 0; c < 4; ++c) sums[c] += weight * column_sums[column * 4 + c];
+      });
+      const auto mean = [&](int c) { return std::uint8_t((sums[c] + total_weight / 2) / total_weight); };
+      result.pixels[std::size_t(y) * size.width + x] = {mean(0), mean(1), mean(2), mean(3)};
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Camera downscaled(const Camera& camera, std::uint32_t downscale) {
+  if (downscale == 0) fail(Status::argument, "the downscale must be 1 or more");
+  const auto shrink = [&](std::uint32_t side) { return std::max(1U, (side + downscale / 2) / downscale); };
+  return camera.resized({shrink(camera.size.width), shrink(camera.size.height)});
+}
+
+Image load_photo(const Photo& photo, std::uint32_t downscale) {
+  const ImageSize stored = photo.camera.size, size = downscaled(photo.camera, downscale).size;
+  if (const auto* image = std::get_if<std::shared_ptr<const Image>>(&photo.source)) {
+    return size == stored ? **image : shrunk(**image, size);
+  }
+  const auto& file = std::get<std::filesystem::path>(photo.source);
+  Image image = decode_image(file);
+  if (ImageSize{image.width, image.height} != stored) {
+    fail(Status::corrupt, "{}: it is {}x{} pixels, but its camera is {}x{}", file.string(), image.width,
+         image.height, stored.width, stored.height);
+  }
+  if (size == stored) return image;
+  return shrunk(image, size);
+}
+
+}  // namespace msp
