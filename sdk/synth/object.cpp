@@ -1,0 +1,55 @@
+#include "synth/object.h"
+
+#include <algorithm>
+#include <numbers>
+#include <vector>
+
+#include "core/error.h"
+#include "core/image.h"
+#include "synth/photograph.h"
+#include "synth/still_life.h"
+
+namespace msp {
+namespace {
+
+constexpr std::uint32_t kMaxViews = 100000;  // Their names have five digits.
+constexpr std::size_t kPointRays = 16000;
+
+// A golden-angle spiral, so that the views cover the dome evenly, as does every Nth of them.
+std::vector<Camera> cameras_around(const ObjectOptions& options, synth::Random& random) {
+  constexpr double kGoldenAngle = 2 * std::numbers::pi / (std::numbers::phi * std::numbers::phi);
+  constexpr double kLowest = 0.12, kHighest = 0.9;  // Sines of the angle above the table.
+  const auto [width, height] = options.size;
+  const double focal_length = std::min(1.15 * width, 1.53 * height);
+  const Vec3d target = synth::kUp * 0.2;
+
+  std::vector<Camera> cameras;
+  for (std::uint32_t view = 0; view < options.views; ++view) {
+    const double rise = synth::mix(kLowest, kHighest, (view + 0.5) / options.views);
+    const Vec3d level{std::cos(view * kGoldenAngle), 0, std::sin(view * kGoldenAngle)};
+    const Vec3d direction = level * sqrt(1 - rise * rise) + synth::kUp * rise;
+    const Vec3d eye = target + direction * (synth::StillLife::kTableRadius * random.between(2.45, 2.85));
+    cameras.push_back({options.size, Pinhole{focal_length, focal_length, width / 2.0, height / 2.0},
+                       Pose::look_at(eye, target, synth::kUp)});
+  }
+  return cameras;
+}
+
+}  // namespace
+
+void synthesise_object(const std::filesystem::path& folder, const ObjectOptions& options,
+                       const Monitor& monitor) {
+  if (options.views == 0 || options.views > kMaxViews) {
+    fail(Status::argument, "the number of views must be from 1 to {}, not {}", kMaxViews, options.views);
+  }
+  const auto [width, height] = options.size;
+  if (std::min(width, height) == 0 || std::max(width, height) > kMaxImageSide) {
+    fail(Status::argument, "photos must be from 1 to {} pixels a side, not {}x{}", kMaxImageSide, width,
+         height);
+  }
+  synth::Random random(options.seed);
+  const synth::StillLife world(random);
+  synth::photograph(world, cameras_around(options, random), kPointRays, random, folder, monitor);
+}
+
+}  // namespace msp

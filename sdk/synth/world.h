@@ -1,0 +1,56 @@
+// What the ray tracer needs to know of a procedural scene.
+#pragma once
+
+#include <optional>
+
+#include "math/vector.h"
+
+namespace msp::synth {
+
+// As in COLMAP models, which viewers show with +y down.
+inline constexpr Vec3d kUp{0, -1, 0};
+
+using Colour = Vec3d;  // Red, green and blue, in proportion to the light.
+
+template <class T>
+T mix(const T& from, const T& to, double share) {
+  return from + (to - from) * share;
+}
+
+struct Ray {
+  Vec3d origin;
+  Vec3d direction;  // Of unit length.
+
+  Vec3d at(double distance) const { return origin + direction * distance; }
+};
+
+struct Material {
+  Colour diffuse;
+  Colour mirror;         // The share of light that it reflects like a mirror, seen head on.
+  double highlight = 0;  // How bright the sun's reflection is.
+};
+
+struct Surface {
+  Vec3d position, normal;
+  Material material;
+  double openness = 1;  // The share of the ambient light that reaches it.
+};
+
+struct Lighting {
+  Vec3d to_sun;  // Of unit length.
+  Colour sun;
+  Colour above, below;  // Ambient light, which glossy surfaces also reflect.
+  Colour backdrop;      // What a camera sees where there is nothing.
+};
+
+// Every method is thread-safe.
+class World {
+ public:
+  virtual ~World() = default;
+
+  virtual Lighting lighting() const = 0;
+  virtual std::optional<Surface> first_surface(const Ray& ray) const = 0;
+  virtual bool blocks(const Ray& ray) const = 0;
+};
+
+}  // namespace msp::synth
