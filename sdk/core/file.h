@@ -31,6 +31,7 @@ class OutputFile {
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
   std::uint64_t size() const { return size_; }
+  std::string name() const { return path_.string(); }
 
   // When this returns, the new content is on the disk under its name.
   void commit();

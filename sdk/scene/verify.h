@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,10 @@ struct VerifyReport {
   std::uint64_t splats = 0;         // In the other tiles.
   // One message for each damaged part, naming the file, the part and the cause. Empty if all is sound.
   std::vector<std::string> problems;
+
+  void add(const std::string& problem);
+  // Adds the damage, if any, that `read` fails with. Other failures pass through.
+  void attempt(const std::function<void()>& read);
 };
 
 // Reads every part of the scene, going on past the damaged ones.

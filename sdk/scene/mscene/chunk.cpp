@@ -1,0 +1,138 @@
+#include "scene/mscene/chunk.h"
+
+#include <xxhash.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+namespace msp::mscene {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "headers are copied as they lie in memory");
+
+using Magic = std::array<char, 8>;
+using Type = std::array<char, 16>;
+constexpr Magic kFileMagic{'\x89', 'M', 'S', 'C', 'E', 'N', 'E', '\n'};
+constexpr Magic kChunkMagic{'M', 'S', 'P', 'C', 'H', 'U', 'N', 'K'};
+constexpr std::uint64_t kVersion = 1;
+// Higher levels take several times as long, and find little more in the low bytes of floats.
+constexpr int kZstdLevel = 1;
+// A frame can be a little larger than what it holds.
+constexpr std::uint64_t kMaxChunkBytes = kMaxPayloadBytes + (1 << 20);
+
+// Both headers start with a magic and the checksum of all that follows it.
+constexpr std::size_t kChecksummedFrom = 16;
+
+struct StoredFileHeader {
+  Magic magic = kFileMagic;
+  std::uint64_t checksum = 0;
+  std::uint64_t version = kVersion;
+  FileHeader fields;
+};
+static_assert(sizeof(StoredFileHeader) == kFileHeaderBytes);
+
+struct ChunkHeader {
+  Magic magic = kChunkMagic;
+  std::uint64_t checksum = 0;
+  Type type{};
+  std::uint64_t number = 0, frame_length = 0, payload_length = 0;
+};
+static_assert(sizeof(ChunkHeader) == kChunkHeaderBytes);
+
+std::uint64_t checksum(std::span<const std::byte> bytes) {
+  return XXH64(bytes.data() + kChecksummedFrom, bytes.size() - kChecksummedFrom, 0);
+}
+
+// Puts the header, with the checksum filled in, at the start of `bytes`.
+template <class Header>
+std::uint64_t seal(Header header, Bytes& bytes) {
+  std::memcpy(bytes.data(), &header, sizeof header);
+  header.checksum = checksum(bytes);
+  std::memcpy(bytes.data(), &header, sizeof header);
+  return header.checksum;
+}
+
+Type padded(std::string_view name) {
+  Type type{};
+  name.copy(type.data(), type.size());
+  return type;
+}
+
+}  // namespace
+
+Bytes pack_file_header(const FileHeader& header) {
+  Bytes bytes(kFileHeaderBytes);
+  seal(StoredFileHeader{.fields = header}, bytes);
+  return bytes;
+}
+
+FileHeader unpack_file_header(std::span<const std::byte> head, std::uint64_t file_size) {
+  if (head.empty()) fail(Status::corrupt, "the file is empty");
+  StoredFileHeader header;
+  std::memcpy(static_cast<void*>(&header), head.data(), std::min(head.size(), sizeof header));
+  if (header.magic != kFileMagic) fail(Status::corrupt, "not a .mscene file: it does not start as one");
+  if (head.size() < sizeof header) fail(Status::corrupt, "truncated: it ends within its header");
+  if (header.checksum != checksum(head.first(sizeof header))) {
+    fail(Status::corrupt, "the header is damaged: its checksum does not match");
+  }
+  if (header.version != kVersion) {
+    fail(Status::version, "it has format version {}, and this release reads version {}", header.version,
+         kVersion);
+  }
+  if (file_size < header.fields.file_length) {
+    fail(Status::corrupt, "truncated: it has {} of {} bytes", file_size, header.fields.file_length);
+  }
+  return header.fields;
+}
+
+Chunk pack_chunk(std::string_view type, std::uint64_t number, std::span<const std::byte> payload) {
+  if (payload.size() > kMaxPayloadBytes) {
+    fail(Status::unsupported, "the {} chunk would hold {} bytes; the limit is {}", type, payload.size(),
+         kMaxPayloadBytes);
+  }
+  Chunk chunk{Bytes(kChunkHeaderBytes + ZSTD_compressBound(payload.size()))};
+  const std::span frame = std::span(chunk.bytes).subspan(kChunkHeaderBytes);
+  const std::size_t length =
+      ZSTD_compress(frame.data(), frame.size(), payload.data(), payload.size(), kZstdLevel);
+  if (ZSTD_isError(length) != 0) fail(Status::memory, "cannot compress: {}", ZSTD_getErrorName(length));
+  chunk.bytes.resize(kChunkHeaderBytes + length);
+  chunk.checksum = seal(
+      ChunkHeader{
+          .type = padded(type), .number = number, .frame_length = length, .payload_length = payload.size()},
+      chunk.bytes);
+  return chunk;
+}
+
+Bytes read_chunk(const ByteSource& source, const ChunkRef& ref, std::string_view type, std::uint64_t number) {
+  if (ref.length <= kChunkHeaderBytes || ref.length > kMaxChunkBytes) {
+    fail(Status::corrupt, "its length, {} bytes, is outside the limits of a chunk", ref.length);
+  }
+  if (ref.offset > source.size() || ref.length > source.size() - ref.offset) {
+    fail(Status::corrupt, "its {} bytes at offset {} are out of bounds", ref.length, ref.offset);
+  }
+  const Bytes bytes = source.read(ref.offset, ref.length);
+  ChunkHeader header;
+  std::memcpy(static_cast<void*>(&header), bytes.data(), sizeof header);
+  if (header.magic != kChunkMagic || header.checksum != ref.checksum || checksum(bytes) != ref.checksum) {
+    fail(Status::corrupt, "damaged: the {} bytes at offset {} do not match their checksum", ref.length,
+         ref.offset);
+  }
+  const std::span frame = std::span(bytes).subspan(kChunkHeaderBytes);
+  if (header.type != padded(type) || header.number != number || header.frame_length != frame.size()) {
+    fail(Status::corrupt, "the index points to another chunk, at offset {}", ref.offset);
+  }
+  if (header.payload_length > kMaxPayloadBytes) {
+    fail(Status::corrupt, "it claims to hold {} bytes; the limit is {}", header.payload_length,
+         kMaxPayloadBytes);
+  }
+  Bytes payload(header.payload_length);
+  if (ZSTD_decompress(payload.data(), payload.size(), frame.data(), frame.size()) != payload.size()) {
+    fail(Status::corrupt, "it does not decompress to the {} bytes that it claims", payload.size());
+  }
+  return payload;
+}
+
+}  // namespace msp::mscene

@@ -1,0 +1,137 @@
+#include "scene/mscene/index.h"
+
+#include "format/index_generated.h"
+#include "scene/mscene/geometry.h"
+#include "scene/page_store.h"
+#include "scene/validity.h"
+
+namespace msp::mscene {
+namespace {
+
+constexpr std::size_t kMaxListLength = 1024;
+constexpr std::size_t kMaxTypeLength = 16;
+// With the limit on lists, this keeps every sum far from overflowing.
+constexpr std::uint64_t kMaxTiles = std::uint64_t{1} << 32;
+
+using StoredEntries = flatbuffers::Vector<flatbuffers::Offset<fb::Entry>>;
+
+fb::ChunkRef stored_ref(const ChunkRef& ref) { return {ref.offset, ref.length, ref.checksum}; }
+
+ChunkRef loaded_ref(const fb::ChunkRef& ref) { return {ref.offset(), ref.length(), ref.checksum()}; }
+
+std::optional<ChunkRef> loaded_ref(const fb::ChunkRef* ref) {
+  return ref != nullptr ? std::optional(loaded_ref(*ref)) : std::nullopt;
+}
+
+flatbuffers::Offset<StoredEntries> store_entries(flatbuffers::FlatBufferBuilder& builder,
+                                                 std::span<const Entry> entries) {
+  std::vector<flatbuffers::Offset<fb::Entry>> offsets;
+  for (const Entry& entry : entries) {
+    const fb::Box centres(stored(entry.centres.min), stored(entry.centres.max));
+    const fb::ChunkRef children = stored_ref(entry.children.value_or(ChunkRef{}));
+    const fb::ChunkRef tile = stored_ref(entry.tile.value_or(ChunkRef{}));
+    const fb::ChunkRef optimiser = stored_ref(entry.optimiser.value_or(ChunkRef{}));
+    offsets.push_back(fb::CreateEntry(builder, entry.tiles, entry.splats, &centres,
+                                      entry.children ? &children : nullptr, entry.tile ? &tile : nullptr,
+                                      entry.optimiser ? &optimiser : nullptr));
+  }
+  return builder.CreateVector(offsets);
+}
+
+void check_entry(const Entry& entry) {
+  if (entry.children.has_value() == entry.tile.has_value()) {
+    fail(Status::corrupt, "an entry must have either children or a tile");
+  }
+  if (entry.tiles < 1 || entry.tiles > (entry.tile ? 1 : kMaxTiles) || entry.splats < entry.tiles ||
+      entry.splats > entry.tiles * kPagesPerTile * kPageSize) {
+    fail(Status::corrupt, "an entry claims {} splats in {} tiles", entry.splats, entry.tiles);
+  }
+  const Box& box = entry.centres;
+  if (!is_in_range(box.min) || !is_in_range(box.max) || !is_at_most(box.min, box.max)) {
+    fail(Status::corrupt, "the box of an entry is inverted or out of range");
+  }
+}
+
+void check_length(std::size_t length, const char* what) {
+  if (length > kMaxListLength)
+    fail(Status::corrupt, "it has {} {}; the limit is {}", length, what, kMaxListLength);
+}
+
+std::vector<Entry> load_entries(const StoredEntries& list) {
+  check_length(list.size(), "entries");
+  std::vector<Entry> entries;
+  for (const fb::Entry* entry : list) {
+    entries.push_back({.tiles = entry->tiles(),
+                       .splats = entry->splats(),
+                       .centres = {loaded(entry->centres()->min()), loaded(entry->centres()->max())},
+                       .children = loaded_ref(entry->children()),
+                       .tile = loaded_ref(entry->tile()),
+                       .optimiser = loaded_ref(entry->optimiser())});
+    check_entry(entries.back());
+  }
+  return entries;
+}
+
+}  // namespace
+
+bool Entry::describes(const Entry& part) const {
+  return part.tiles == tiles && part.splats == splats && is_at_most(centres.min, part.centres.min) &&
+         is_at_most(part.centres.max, centres.max);
+}
+
+Entry total(std::span<const Entry> entries) {
+  Entry sum;
+  for (const Entry& entry : entries) {
+    sum.tiles += entry.tiles;
+    sum.splats += entry.splats;
+    sum.centres.include(entry.centres);
+  }
+  return sum;
+}
+
+Bytes encode_root(const Root& root) {
+  flatbuffers::FlatBufferBuilder builder;
+  const auto entries = store_entries(builder, root.entries);
+  std::vector<flatbuffers::Offset<fb::Attachment>> offsets;
+  for (const Attachment& attachment : root.attachments) {
+    const fb::ChunkRef chunk = stored_ref(attachment.chunk);
+    offsets.push_back(
+        fb::CreateAttachmentDirect(builder, attachment.type.c_str(), &chunk, attachment.essential));
+  }
+  const auto attachments = builder.CreateVector(offsets);
+  const Appearance& look = root.appearance;
+  const fb::Vec3f background = stored(look.background);
+  return finish_payload(
+      builder, fb::CreateRoot(builder, entries, attachments, std::uint8_t(look.sh_degree), look.antialiased,
+                              &background, look.near_plane, root.checkpoint));
+}
+
+Root decode_root(const Bytes& payload) {
+  const auto& table = verified<fb::Root>(payload);
+  Root root{.appearance = {.sh_degree = table.sh_degree(),
+                           .antialiased = table.antialiased(),
+                           .background = loaded(*table.background()),
+                           .near_plane = table.near_plane()},
+            .checkpoint = table.checkpoint(),
+            .entries = load_entries(*table.entries())};
+  check_appearance(root.appearance);
+  check_length(table.attachments()->size(), "attachments");
+  for (const fb::Attachment* attachment : *table.attachments()) {
+    if (attachment->type()->size() > kMaxTypeLength)
+      fail(Status::corrupt, "an attachment's type is too long");
+    root.attachments.push_back(
+        {attachment->type()->str(), loaded_ref(*attachment->chunk()), attachment->essential()});
+  }
+  return root;
+}
+
+Bytes encode_index(std::span<const Entry> entries) {
+  flatbuffers::FlatBufferBuilder builder;
+  return finish_payload(builder, fb::CreateIndex(builder, store_entries(builder, entries)));
+}
+
+std::vector<Entry> decode_index(const Bytes& payload) {
+  return load_entries(*verified<fb::Index>(payload).entries());
+}
+
+}  // namespace msp::mscene

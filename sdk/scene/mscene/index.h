@@ -1,0 +1,43 @@
+// The payloads of root and index chunks.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "scene/mscene/chunk.h"
+#include "scene/source.h"
+
+namespace msp::mscene {
+
+struct Entry {
+  std::uint64_t tiles = 0, splats = 0;
+  Box centres;
+  // Either `children` or `tile`, the latter with `optimiser` in a checkpoint.
+  std::optional<ChunkRef> children, tile, optimiser;
+
+  // Whether `part` has this entry's counts, and lies within its box.
+  bool describes(const Entry& part) const;
+};
+
+// The counts and the box of all the entries together.
+Entry total(std::span<const Entry> entries);
+
+struct Attachment {
+  std::string type;
+  ChunkRef chunk;
+  bool essential = false;  // Whether a reader that does not know the type must refuse the file.
+};
+
+struct Root {
+  Appearance appearance;
+  bool checkpoint = false;
+  std::vector<Entry> entries;
+  std::vector<Attachment> attachments;
+};
+
+Bytes encode_root(const Root& root);
+Root decode_root(const Bytes& payload);
+Bytes encode_index(std::span<const Entry> entries);
+std::vector<Entry> decode_index(const Bytes& payload);
+
+}  // namespace msp::mscene

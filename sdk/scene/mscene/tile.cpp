@@ -1,0 +1,141 @@
+#include "scene/mscene/tile.h"
+
+#include <bit>
+
+#include "format/tile_generated.h"
+#include "scene/mscene/geometry.h"
+#include "scene/validity.h"
+
+namespace msp::mscene {
+namespace {
+
+// Planes hold byte 0 of every value of every row, then byte 1, and so on. That keeps the exponents, which
+// compress well, apart from the low bytes, which do not.
+using Planes = flatbuffers::Vector<std::uint8_t>;
+
+std::size_t count_splats(std::span<const Page> pages) {
+  std::size_t splats = 0;
+  for (const Page& page : pages) splats += page.record.count;
+  return splats;
+}
+
+// Calls visit(values of a row, how many, their offset within a plane).
+template <class Rows, class Visit>
+void for_each_run(std::span<const Page> pages, std::unique_ptr<Rows> Page::* member, int rows,
+                  const Visit& visit) {
+  std::size_t offset = 0;
+  for (int r = 0; r < rows; ++r) {
+    for (const Page& page : pages) {
+      visit((*(page.*member))[r].data(), page.record.count, offset);
+      offset += page.record.count;
+    }
+  }
+}
+
+template <class Rows>
+flatbuffers::Offset<Planes> store_planes(flatbuffers::FlatBufferBuilder& builder, std::span<const Page> pages,
+                                         std::unique_ptr<Rows> Page::* member, int rows) {
+  const std::size_t plane = rows * count_splats(pages);
+  std::uint8_t* planes = nullptr;
+  const auto vector = builder.CreateUninitializedVector(plane * sizeof(float), &planes);
+  for_each_run(pages, member, rows, [=](const float* values, std::size_t count, std::size_t offset) {
+    for (std::size_t byte = 0; byte < sizeof(float); ++byte) {
+      std::uint8_t* out = planes + byte * plane + offset;
+      for (std::size_t i = 0; i < count; ++i) out[i] = std::bit_cast<std::uint32_t>(values[i]) >> (8 * byte);
+    }
+  });
+  return vector;
+}
+
+template <class Rows>
+void load_planes(const Planes& planes, std::span<const Page> pages, std::unique_ptr<Rows> Page::* member,
+                 int rows) {
+  const std::size_t plane = rows * count_splats(pages);
+  if (planes.size() != plane * sizeof(float)) {
+    fail(Status::corrupt, "its planes have {} bytes, and its pages need {}", planes.size(),
+         plane * sizeof(float));
+  }
+  for_each_run(pages, member, rows, [&planes, plane](float* values, std::size_t count, std::size_t offset) {
+    const std::uint8_t* in = planes.data() + offset;
+    for (std::size_t i = 0; i < count; ++i) {
+      values[i] = std::bit_cast<float>(std::uint32_t{in[i]} | std::uint32_t{in[plane + i]} << 8 |
+                                       std::uint32_t{in[2 * plane + i]} << 16 |
+                                       std::uint32_t{in[3 * plane + i]} << 24);
+    }
+  });
+}
+
+void check_encoding(fb::Encoding encoding) {
+  if (encoding != fb::Encoding::exact) {
+    fail(Status::version, "it has encoding {}, which needs a later release", int(encoding));
+  }
+}
+
+}  // namespace
+
+Entry describe_tile(std::span<const Page> pages) {
+  Entry entry{.tiles = 1, .splats = count_splats(pages)};
+  for (const Page& page : pages) entry.centres.include(page.tight_centres());
+  return entry;
+}
+
+Bytes encode_tile(std::span<const Page> pages, int sh_degree) {
+  flatbuffers::FlatBufferBuilder builder;
+  std::vector<flatbuffers::Offset<fb::Page>> offsets;
+  for (const Page& page : pages) {
+    const PageRecord& record = page.record;
+    const fb::Vec3d origin = stored(record.origin);
+    const fb::PageBound bound(stored(record.bound.min), stored(record.bound.max), record.bound.max_log_scale);
+    offsets.push_back(fb::CreatePage(builder, record.id, record.count, &origin, &bound));
+  }
+  const auto records = builder.CreateVector(offsets);
+  const auto planes = store_planes(builder, pages, &Page::splats, row::count(sh_degree));
+  return finish_payload(
+      builder, fb::CreateTile(builder, records, std::uint8_t(sh_degree), fb::Encoding::exact, planes));
+}
+
+std::vector<Page> decode_tile(const Bytes& payload, int max_sh_degree) {
+  const auto& tile = verified<fb::Tile>(payload);
+  check_encoding(tile.encoding());
+  if (tile.sh_degree() > max_sh_degree) {
+    fail(Status::corrupt, "its SH degree, {}, is above the scene's", tile.sh_degree());
+  }
+  check_page_count(tile.pages()->size());
+  std::vector<Page> pages;
+  for (const fb::Page* page : *tile.pages()) {
+    const fb::PageBound& bound = *page->bound();
+    const PageRecord record{page->id(),
+                            page->count(),
+                            loaded(*page->origin()),
+                            {loaded(bound.min()), loaded(bound.max()), bound.max_log_scale()}};
+    check_splat_count(record);
+    pages.push_back({record});
+  }
+  load_planes(*tile.planes(), pages, &Page::splats, row::count(tile.sh_degree()));
+  for (const Page& page : pages) {
+    check_splats(page, tile.sh_degree());
+    check_bound(page);
+  }
+  return pages;
+}
+
+Bytes encode_optimiser(std::span<const Page> pages) {
+  flatbuffers::FlatBufferBuilder builder;
+  const auto planes = store_planes(builder, pages, &Page::optimiser, optimiser_row::count);
+  return finish_payload(builder,
+                        fb::CreateOptimiser(builder, optimiser_row::count, fb::Encoding::exact, planes));
+}
+
+void decode_optimiser(const Bytes& payload, std::span<Page> pages) {
+  const auto& table = verified<fb::Optimiser>(payload);
+  check_encoding(table.encoding());
+  if (table.rows() != optimiser_row::count) {
+    fail(Status::version, "it has {} rows, and this release trains with {}", table.rows(),
+         optimiser_row::count);
+  }
+  for (Page& page : pages) page.optimiser = std::make_unique<OptimiserRows>();
+  load_planes(*table.planes(), pages, &Page::optimiser, optimiser_row::count);
+  for (const Page& page : pages) check_optimiser(page);
+}
+
+}  // namespace msp::mscene

@@ -1,0 +1,82 @@
+#include "scene/mscene/training.h"
+
+#include <algorithm>
+
+#include "core/image.h"
+#include "core/text.h"
+#include "format/training_generated.h"
+#include "scene/mscene/geometry.h"
+#include "scene/validity.h"
+
+namespace msp::mscene {
+namespace {
+
+std::pair<fb::Lens, flatbuffers::Offset<void>> store_lens(flatbuffers::FlatBufferBuilder& builder,
+                                                          const Pinhole& lens) {
+  return {fb::Lens::Pinhole, fb::CreatePinhole(builder, lens.fx, lens.fy, lens.cx, lens.cy).Union()};
+}
+
+Lens load_lens(const fb::View& view) {
+  const fb::Pinhole* lens = view.lens_as_Pinhole();
+  if (lens == nullptr) fail(Status::version, "lens model {} needs a later release", int(view.lens_type()));
+  const auto numbers = {lens->fx(), lens->fy(), lens->cx(), lens->cy()};
+  if (!std::ranges::all_of(numbers, [](double x) { return std::isfinite(x); }) || lens->fx() <= 0 ||
+      lens->fy() <= 0) {
+    fail(Status::corrupt, "the lens is not finite, or its focal length is not positive");
+  }
+  return Pinhole{lens->fx(), lens->fy(), lens->cx(), lens->cy()};
+}
+
+Camera load_camera(const fb::View& view) {
+  if (std::min(view.width(), view.height()) < 1 || std::max(view.width(), view.height()) > kMaxImageSide) {
+    fail(Status::corrupt, "the size is {}x{}", view.width(), view.height());
+  }
+  const fb::Pose& pose = *view.pose();
+  const Mat3d axes{loaded(pose.right()), loaded(pose.down()), loaded(pose.forward())};
+  const Vec3d position = loaded(pose.position());
+  if (!is_finite(axes.x) || !is_finite(axes.y) || !is_finite(axes.z) || !is_in_range(position)) {
+    fail(Status::corrupt, "the pose is not finite, or out of range");
+  }
+  return {{view.width(), view.height()}, load_lens(view), {axes, position}};
+}
+
+}  // namespace
+
+Bytes encode_training(const TrainingRecord& record) {
+  flatbuffers::FlatBufferBuilder builder;
+  std::vector<flatbuffers::Offset<fb::View>> views;
+  for (const auto& [name, camera] : record.views) {
+    const Mat3d& axes = camera.pose.rotation;
+    const fb::Pose pose(stored(axes.x), stored(axes.y), stored(axes.z), stored(camera.pose.position));
+    const auto [model, lens] =
+        std::visit([&](const auto& any) { return store_lens(builder, any); }, camera.lens);
+    views.push_back(fb::CreateView(builder, builder.CreateString(name), camera.size.width, camera.size.height,
+                                   &pose, model, lens));
+  }
+  return finish_payload(
+      builder, fb::CreateTrainingDirect(builder, record.step, record.steps, record.max_splats, record.seed,
+                                        record.holdout, record.downscale, &views));
+}
+
+TrainingRecord decode_training(const Bytes& payload) {
+  const auto& table = verified<fb::Training>(payload);
+  if (table.downscale() < 1) fail(Status::corrupt, "the downscale is 0");
+  TrainingRecord record{.step = table.step(),
+                        .steps = table.steps(),
+                        .max_splats = table.max_splats(),
+                        .seed = table.seed(),
+                        .holdout = table.holdout(),
+                        .downscale = table.downscale()};
+  std::uint64_t name_bytes = 0;
+  for (const fb::View* view : *table.views()) {
+    // Views can share one string, so the names could add up to far more than the payload.
+    name_bytes += view->name()->size();
+    if (name_bytes > kMaxPayloadBytes) fail(Status::corrupt, "the names of its views are too long");
+    std::string name = view->name()->str();
+    const Camera camera = with_context("view " + printable(name), [&] { return load_camera(*view); });
+    record.views.push_back({std::move(name), camera});
+  }
+  return record;
+}
+
+}  // namespace msp::mscene

@@ -1,0 +1,59 @@
+#include "scene/verify.h"
+
+#include <unordered_set>
+
+#include "core/error.h"
+#include "scene/in_order.h"
+
+namespace msp {
+namespace {
+
+struct TileReport {
+  VerifyReport report;
+  std::vector<PageRecord> pages;  // None if the splats cannot be read.
+};
+
+TileReport verify_tile(const SceneSource& scene, std::uint64_t index) {
+  TileReport tile;
+  const auto read = [&](WithOptimiser with_optimiser) {
+    for (const Page& page : scene.read_tile(index, with_optimiser)) tile.pages.push_back(page.record);
+  };
+  if (scene.summary().has_optimiser) tile.report.attempt([&] { read(WithOptimiser::yes); });
+  if (tile.pages.empty()) tile.report.attempt([&] { read(WithOptimiser::no); });
+  return tile;
+}
+
+}  // namespace
+
+void VerifyReport::add(const std::string& problem) {
+  // A damaged index fails alike for the whole run of tiles below it.
+  if (problems.empty() || problems.back() != problem) problems.push_back(problem);
+}
+
+void VerifyReport::attempt(const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const Error& error) {
+    if (error.status() != Status::corrupt) throw;
+    add(error.what());
+  }
+}
+
+VerifyReport verify(const SceneSource& scene, const Monitor& monitor) {
+  VerifyReport report{.tiles = scene.summary().tiles};
+  std::unordered_set<std::uint64_t> ids;
+  process_in_order(
+      report.tiles, "verifying", monitor, [&](std::uint64_t index) { return verify_tile(scene, index); },
+      [&](const TileReport& tile) {
+        for (const std::string& problem : tile.report.problems) report.add(problem);
+        if (tile.pages.empty()) ++report.damaged_tiles;
+        for (const PageRecord& page : tile.pages) {
+          report.splats += page.count;
+          if (!ids.insert(page.id).second) report.add(fmt::format("two pages have the id {}", page.id));
+        }
+      });
+  report.attempt([&] { scene.training(); });
+  return report;
+}
+
+}  // namespace msp
