@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(support)
+add_subdirectory(reference)
 
 # Makes the current folder of tests/ the program <folder>_tests.
 function(msp_tests)

@@ -1,0 +1,9 @@
+# Shared with the maths and trainer tests.
+add_library(msp_test_scenes STATIC scenes.cpp)
+target_link_libraries(msp_test_scenes PUBLIC msp_reference msp_scene)
+msp_warnings(msp_test_scenes)
+
+msp_tests(
+  SOURCES rig.cpp device_test.cpp gradient_test.cpp page_cache_test.cpp render_test.cpp replay_test.cpp
+          update_test.cpp
+  LIBRARIES msp_backend msp_test_scenes)

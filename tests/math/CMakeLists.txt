@@ -1,0 +1,1 @@
+msp_tests(SOURCES math_test.cpp LIBRARIES msp_test_scenes)

@@ -1,0 +1,151 @@
+#include "backend/rig.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "scene/page_store.h"
+
+namespace msp::test {
+namespace {
+
+// Gathers comparisons, and reports how many failed, the first few and the worst.
+class Mismatches {
+ public:
+  template <class Describe>
+  void check(double actual, double expected, double allowed, const Describe& describe) {
+    ++checked_;
+    const double error = std::abs(actual - expected);
+    if (error <= allowed) return;
+    const std::string line =
+        fmt::format("\n  {}: {:.7g}, expected {:.7g} within {:.2g}", describe(), actual, expected, allowed);
+    if (++failed_ <= 12) first_ += line;
+    if (error > worst_ratio_ * allowed) {
+      worst_ratio_ = error / allowed;
+      worst_ = line;
+    }
+  }
+
+  testing::AssertionResult result() const {
+    if (failed_ == 0) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << fmt::format("{} of {} values differ. The first:{}\nThe worst:{}",
+                                                      failed_, checked_, first_, worst_);
+  }
+
+ private:
+  std::size_t checked_ = 0, failed_ = 0;
+  double worst_ratio_ = 0;
+  std::string first_, worst_;
+};
+
+struct Attribute {
+  const char* name;
+  int first, end;
+
+  double largest(const reference::Splat& splat) const {
+    double value = 0;
+    for (int r = first; r < end; ++r) value = std::max(value, std::abs(splat[r]));
+    return value;
+  }
+};
+
+constexpr Attribute kAttributes[] = {
+    {"position", row::position, row::log_scale}, {"log scale", row::log_scale, row::opacity},
+    {"opacity", row::opacity, row::rotation},    {"rotation", row::rotation, row::sh},
+    {"base colour", row::sh, row::count(0)},     {"higher SH", row::count(0), row::count(kMaxShDegree)}};
+
+}  // namespace
+
+Rig::Rig(const Device& device, Purpose purpose, const Splats& splats, const Paging& paging)
+    : Rig(device, purpose, pages_of(splats, paging)) {}
+
+Rig::Rig(const Device& device, Purpose purpose, std::vector<Page> pages)
+    : backend(make_backend(device, purpose)),
+      cache(*backend, PageStore({.sh_degree = kMaxShDegree}, std::move(pages)),
+            WithOptimiser{purpose == Purpose::training}, Monitor()),
+      pipeline(*backend, cache) {}
+
+Rendering Rig::render(const reference::View& view) {
+  const std::size_t pixels = std::size_t(view.width) * view.height;
+  Rendering result{std::vector(3 * pixels, NAN), std::vector(pixels, NAN), std::vector(pixels, NAN)};
+  pipeline.render(camera_of(view), appearance_of(view),
+                  {result.colour.data(), result.alpha.data(), result.depth.data()});
+  return result;
+}
+
+TrainingStep Rig::step_for(const reference::View& view, Image photo, const UpdateRates& rates,
+                           float ssim_share) {
+  pipeline.drain();
+  return {camera_of(view), appearance_of(view), backend->add_photo(std::move(photo)), ssim_share, rates};
+}
+
+std::vector<Page> Rig::pages() {
+  pipeline.drain();
+  return cache.read_pages(WithOptimiser::yes);
+}
+
+std::vector<double> Rig::optimiser(int row) {
+  std::vector<double> values;
+  for (const Page& page : pages()) {
+    const Row& lanes = (*page.optimiser)[row];
+    values.insert(values.end(), lanes.begin(), lanes.begin() + page.record.count);
+  }
+  return values;
+}
+
+Splats Rig::first_moments() {
+  std::vector<Page> moments = pages();
+  for (Page& page : moments) {
+    page.record.origin = {};
+    std::copy_n(page.optimiser->begin() + optimiser_row::first_moment, page.splats->size(),
+                page.splats->begin());
+  }
+  return splats_of(moments);
+}
+
+testing::AssertionResult matches(const Rendering& actual, const reference::Picture& expected, int width,
+                                 double tolerance) {
+  // Bounds on the colours and depths of the scenes under test.
+  constexpr double kBrightest = 2, kDeepest = 10;
+  Mismatches mismatches;
+  for (std::size_t i = 0; i < expected.pixels.size(); ++i) {
+    const reference::Pixel& pixel = expected.pixels[i];
+    const auto check = [&](const char* what, double value, double right, double allowed) {
+      mismatches.check(value, right, allowed,
+                       [&] { return fmt::format("{} at x {}, y {}", what, i % width, i / width); });
+    };
+    for (int c = 0; c < 3; ++c) {
+      check(std::array{"red", "green", "blue"}[c], actual.colour[3 * i + c], pixel.colour[c],
+            tolerance + kBrightest * pixel.doubt);
+    }
+    check("alpha", actual.alpha[i], pixel.alpha, tolerance + pixel.doubt);
+    // Depth is a quotient, so it is only as sure as there is weight behind it.
+    check("depth times alpha", actual.depth[i] * actual.alpha[i], pixel.depth * pixel.alpha,
+          kDeepest * (tolerance + pixel.doubt));
+    if (actual.alpha[i] == 0) check("depth of nothing", actual.depth[i], 0, 0);
+  }
+  return mismatches.result();
+}
+
+testing::AssertionResult matches(const Splats& actual, const Splats& expected, double tolerance) {
+  if (actual.size() != expected.size()) {
+    return testing::AssertionFailure() << actual.size() << " splats, expected " << expected.size();
+  }
+  Mismatches mismatches;
+  for (const Attribute& attribute : kAttributes) {
+    double largest = 0;
+    for (const reference::Splat& splat : expected) largest = std::max(largest, attribute.largest(splat));
+    for (std::size_t index = 0; index < expected.size(); ++index) {
+      const double allowed = tolerance * (attribute.largest(expected[index]) + largest / 10);
+      for (int r = attribute.first; r < attribute.end; ++r) {
+        mismatches.check(actual[index][r], expected[index][r], allowed, [&] {
+          return fmt::format("{} [{}] of splat {}", attribute.name, r - attribute.first, index);
+        });
+      }
+    }
+  }
+  return mismatches.result();
+}
+
+}  // namespace msp::test

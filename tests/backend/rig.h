@@ -1,0 +1,53 @@
+// A scene on a back end, and checks of what comes out of it.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "backend/pipeline.h"
+#include "backend/scenes.h"
+
+namespace msp::test {
+
+struct Rendering {
+  std::vector<float> colour, alpha, depth;
+};
+
+struct Rig {
+  Rig(const Device& device, Purpose purpose, const Splats& splats, const Paging& paging = {});
+  Rig(const Device& device, Purpose purpose, std::vector<Page> pages);
+
+  Rendering render(const reference::View& view);
+  // Adds the photo to the back end, and so drains first.
+  TrainingStep step_for(const reference::View& view, Image photo, const UpdateRates& rates,
+                        float ssim_share = 0.2F);
+
+  // These drain first. Splats come in the order of the pages.
+  std::vector<Page> pages();
+  Splats splats() { return splats_of(pages()); }
+  std::vector<double> optimiser(int row);
+  Splats first_moments();
+
+  std::unique_ptr<Backend> backend;
+  PageCache cache;
+  Pipeline pipeline;
+};
+
+template <int Count>
+std::vector<float> lane_of(const Rows<Count>& rows, std::uint32_t lane) {
+  std::vector<float> values;
+  for (const Row& lanes : rows) values.push_back(lanes[lane]);
+  return values;
+}
+
+// A step that moves nothing, and leaves its gradients as the first moments.
+inline constexpr UpdateRates kGradientsOnly{.beta1 = 0};
+
+// Colour and alpha must lie within `tolerance`, beyond what each pixel's close calls allow.
+testing::AssertionResult matches(const Rendering& actual, const reference::Picture& expected, int width,
+                                 double tolerance = 2e-4);
+
+// For gradients and steps. Sums that cancel lose their relative precision, so `tolerance` is a share of the
+// largest value in the same attribute of the splat, plus a tenth of the largest in that of any splat.
+testing::AssertionResult matches(const Splats& actual, const Splats& expected, double tolerance);
+
+}  // namespace msp::test
