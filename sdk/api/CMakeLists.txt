@@ -1,0 +1,14 @@
+add_library(metrosplat SHARED
+  arguments.cpp capture.cpp context.cpp evaluation.cpp guard.cpp renderer.cpp scene.cpp splats.cpp trainer.cpp)
+add_library(Metrosplat::metrosplat ALIAS metrosplat)
+target_include_directories(metrosplat PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(metrosplat PRIVATE MSP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(metrosplat PRIVATE msp_capture msp_interchange msp_render msp_synth msp_train)
+msp_warnings(metrosplat)
+
+# Only msp_* is exported, so a host's own copies of our dependencies are safe. The library stays mapped after
+# dlclose, because worker threads outlive the calls that started them.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(metrosplat PRIVATE LINKER:--version-script=${exports},--no-undefined,-z,nodelete)
+set_target_properties(metrosplat PROPERTIES
+  LINK_DEPENDS ${exports} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,0 +1,1 @@
+msp_module(SOURCES orbit.cpp PUBLIC msp_backend)

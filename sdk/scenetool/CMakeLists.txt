@@ -1,0 +1,10 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(scenetool
+  arguments.cpp console.cpp interrupt.cpp json.cpp main.cpp numbers.cpp render.cpp short_commands.cpp
+  text.cpp train.cpp)
+target_link_libraries(scenetool PRIVATE metrosplat CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+# Nothing here is hot, and the two big headers build much faster so.
+target_compile_options(scenetool PRIVATE -O1)
+msp_warnings(scenetool)

@@ -1,0 +1,494 @@
+/* Metrosplat: trains, stores and renders 3D Gaussian splats. This header is C99 and C++11.
+ *
+ * Rules that hold for every function unless its comment says otherwise:
+ *
+ * Failure    A function returns an msp_status, and msp_last_error() has the details. Any function may fail
+ *            with MSP_ERROR_ARGUMENT or MSP_ERROR_MEMORY, and any that reports progress with
+ *            MSP_ERROR_CANCELLED; comments name the other failures. The library never prints or exits, and
+ *            damaged files are safe to open.
+ * Handles    A handle that a function puts in `out` is yours until its release function, and is NULL after a
+ *            failure. Handles keep what they need alive, so they may be released in any order. Releasing
+ *            NULL does nothing. No other call may be using a handle while it is released.
+ * Pointers   Must not be NULL, except that NULL `options` means the defaults. Nothing that you pass is kept
+ *            after the call, except callbacks and their user data. Strings and paths are UTF-8.
+ * Structs    Start each one, input or output, from its MSP_..._INIT, which sets struct_size and the
+ *            defaults. Structs have no padding and grow only at the end, so old programs keep working. A
+ *            struct longer than the library knows is accepted as input if the extra bytes are zero, and has
+ *            them zeroed as output.
+ * Threads    A function that takes a const handle may be called on it from several threads at once. One that
+ *            takes a non-const handle needs it to itself.
+ * Files      Are replaced atomically: after a failure or a cancel, an existing file is as it was.
+ * Space      Positions and lengths are in the frame and units of the capture. A camera looks along +z, with
+ *            +x right and +y down. The centre of the top-left pixel is (0.5, 0.5).
+ * Images     Are rows from the top with no padding. Colour is in the photos' own (sRGB) encoding, from 0 to
+ *            1 as floats.
+ */
+#ifndef METROSPLAT_METROSPLAT_H
+#define METROSPLAT_METROSPLAT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define MSP_API __attribute__((visibility("default")))
+#else
+#define MSP_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** For a field that allows it: leaves the choice to the library, as the field's comment says. */
+#define MSP_AUTO (-1)
+/** The longest side, in pixels, of a photo or a frame. */
+#define MSP_MAX_IMAGE_SIDE 16384
+#define MSP_MAX_LENS_PARAMETERS 16
+#define MSP_MAX_SH_DEGREE 3
+
+typedef struct msp_context msp_context;
+typedef struct msp_capture_builder msp_capture_builder;
+typedef struct msp_capture msp_capture;
+typedef struct msp_scene msp_scene;
+typedef struct msp_verification msp_verification;
+typedef struct msp_renderer msp_renderer;
+typedef struct msp_trainer msp_trainer;
+typedef struct msp_evaluation msp_evaluation;
+
+/* ---- Errors and version ---- */
+
+typedef enum msp_status {
+  MSP_OK = 0,
+  MSP_ERROR_ARGUMENT = 1,    /**< The call makes no sense. */
+  MSP_ERROR_IO = 2,          /**< A file is missing, or could not be read or written. */
+  MSP_ERROR_CORRUPT = 3,     /**< A file is truncated, damaged or not what it claims to be. */
+  MSP_ERROR_VERSION = 4,     /**< A file needs a later release. */
+  MSP_ERROR_UNSUPPORTED = 5, /**< Valid input that this release cannot handle, or that is past a limit. */
+  MSP_ERROR_MEMORY = 6,      /**< Out of host or device memory. */
+  MSP_ERROR_DEVICE = 7,      /**< The GPU is absent or has failed. */
+  MSP_ERROR_CANCELLED = 8,
+  MSP_ERROR_INTERNAL = 9 /**< A fault in the library. */
+} msp_status;
+
+/** Why this thread's latest failed call failed, naming the file if there is one; "" if none has.
+ *  Valid until the thread's next failure. */
+MSP_API const char* msp_last_error(void);
+
+/** The library's version, as "major.minor.patch". Always valid. */
+MSP_API const char* msp_version(void);
+
+/* ---- Devices and contexts ---- */
+
+typedef struct msp_device_info {
+  uint64_t struct_size;
+  const char* id;          /**< As msp_context_options takes it: "cpu", "cuda:0". */
+  const char* description; /**< "NVIDIA H100 80GB HBM3", "16 threads, AVX2". */
+  uint64_t memory_bytes;
+} msp_device_info;
+#define MSP_DEVICE_INFO_INIT {sizeof(msp_device_info), NULL, NULL, 0}
+
+/** The number of usable devices: the CPU, then each GPU. Needs no NVIDIA driver. */
+MSP_API msp_status msp_device_count(uint64_t* count);
+/** The strings stay valid until the process ends. */
+MSP_API msp_status msp_device_get_info(uint64_t index, msp_device_info* info);
+
+typedef enum msp_log_level { MSP_LOG_INFO = 0, MSP_LOG_WARNING = 1 } msp_log_level;
+
+/** Callbacks may run on any thread, but those of one context never overlap. Their strings last for the call
+ *  only. They may call msp_context_cancel() and the _get_ functions, and must not throw. */
+typedef void (*msp_log_callback)(void* user_data, msp_log_level level, const char* message);
+/** `stage` is a few words, such as "decoding photos" or "training". Return 0 to go on; anything else makes
+ *  the call that is reporting fail with MSP_ERROR_CANCELLED. */
+typedef int (*msp_progress_callback)(void* user_data, const char* stage, uint64_t done, uint64_t total);
+
+typedef struct msp_context_options {
+  uint64_t struct_size;
+  /** "auto" (or NULL), "cpu", "cuda" or "cuda:N". "auto" takes a GPU if there is one, and logs why if not. */
+  const char* device;
+  msp_log_callback log;           /**< May be NULL. */
+  msp_progress_callback progress; /**< May be NULL. */
+  /** Passed to both. Must stay valid until the context and every handle made from it are released. */
+  void* user_data;
+} msp_context_options;
+#define MSP_CONTEXT_OPTIONS_INIT {sizeof(msp_context_options), NULL, NULL, NULL, NULL}
+
+/** A context is a device to work on, and the way that jobs talk to the host. Every other handle reports to
+ *  the context that it was made with. Captures and scenes may be used with any context.
+ *  Fails with MSP_ERROR_DEVICE if a GPU was asked for and cannot be used. */
+MSP_API msp_status msp_context_create(const msp_context_options* options, msp_context** out);
+MSP_API void msp_context_release(msp_context* context);
+
+/** The device that was chosen. The strings last as long as the handle. */
+MSP_API msp_status msp_context_get_device(const msp_context* context, msp_device_info* info);
+
+/** Makes every call that reports progress to this context, now or later, fail with MSP_ERROR_CANCELLED at its
+ *  next report. Safe in a signal handler. Does nothing with NULL. */
+MSP_API void msp_context_cancel(const msp_context* context);
+/** Undoes msp_context_cancel(), so that the work so far can be saved or carried on. */
+MSP_API void msp_context_clear_cancel(const msp_context* context);
+
+/* ---- Cameras ---- */
+
+typedef enum msp_lens {
+  MSP_LENS_PINHOLE = 0 /**< fx, fy, cx, cy in pixels: (u, v) = (fx x / z + cx, fy y / z + cy). */
+} msp_lens;
+
+/** A point p of the world lies at rotation * (p - position) in the camera's frame. Every number is finite. */
+typedef struct msp_camera {
+  uint64_t struct_size;
+  uint32_t width; /**< Pixels, from 1 to MSP_MAX_IMAGE_SIDE, as is the height. */
+  uint32_t height;
+  uint32_t lens;                              /**< An msp_lens. */
+  uint32_t reserved;                          /**< 0. */
+  double parameters[MSP_MAX_LENS_PARAMETERS]; /**< The lens's own, then zeros. */
+  /** Row by row: the camera's right, down and forward in the world. Orthonormal to 0.001; not a mirror. */
+  double rotation[9];
+  double position[3];
+} msp_camera;
+#define MSP_CAMERA_INIT {sizeof(msp_camera), 0, 0, MSP_LENS_PINHOLE, 0, {0}, {1, 0, 0, 0, 1, 0, 0, 0, 1}, {0}}
+
+/** Changes a camera to the same view at round(size / downscale), as training and evaluation do. */
+MSP_API msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale);
+
+/* ---- Captures: posed photos and sparse points. A capture never changes. ---- */
+
+/** Opens a COLMAP capture, binary or text. Reads the photos' headers; their pixels are read when needed.
+ *  A photo that is absent is left out, with a warning. Reports progress.
+ *  Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
+MSP_API msp_status msp_capture_open(const msp_context* context, const char* path, msp_capture** out);
+MSP_API void msp_capture_release(msp_capture* capture);
+
+typedef struct msp_capture_info {
+  uint64_t struct_size;
+  uint64_t photos;
+  uint64_t cameras; /**< Distinct calibrations. */
+  uint64_t points;
+} msp_capture_info;
+#define MSP_CAPTURE_INFO_INIT {sizeof(msp_capture_info), 0, 0, 0}
+
+MSP_API msp_status msp_capture_get_info(const msp_capture* capture, msp_capture_info* info);
+/** Photos are sorted by name. A name has '/' between folders and lasts as long as the handle. It comes from
+ *  the capture's files, so check it before using it as a path. */
+MSP_API msp_status msp_capture_get_name(const msp_capture* capture, uint64_t photo, const char** name);
+MSP_API msp_status msp_capture_get_camera(const msp_capture* capture, uint64_t photo, msp_camera* camera);
+
+typedef struct msp_photo {
+  uint64_t struct_size;
+  const char* name;      /**< Not empty, and unique within the capture. */
+  const uint8_t* pixels; /**< At the camera's size. */
+  uint64_t pixel_bytes;  /**< width * height * channels. */
+  uint32_t channels;     /**< 3 for R G B; 4 for R G B A, not premultiplied. */
+  uint32_t reserved;     /**< 0. */
+} msp_photo;
+#define MSP_PHOTO_INIT {sizeof(msp_photo), NULL, NULL, 0, 3, 0}
+
+/** A builder makes a capture from the host's memory, which it copies. A failed call adds nothing. */
+MSP_API msp_status msp_capture_builder_create(msp_capture_builder** out);
+MSP_API void msp_capture_builder_release(msp_capture_builder* builder);
+MSP_API msp_status msp_capture_builder_add_photo(msp_capture_builder* builder, const msp_photo* photo,
+                                                 const msp_camera* camera);
+/** Adds points on the scene's surfaces, from which training starts.
+ *  positions  3 * count finite numbers: x y z.
+ *  colours    3 * count bytes: R G B. */
+MSP_API msp_status msp_capture_builder_add_points(msp_capture_builder* builder, const double* positions,
+                                                  const uint8_t* colours, uint64_t count);
+/** A capture of all that has been added, which must include a photo. The builder stays as it is. */
+MSP_API msp_status msp_capture_builder_build(const msp_capture_builder* builder, msp_capture** out);
+
+/* ---- Scenes: splats, read a tile at a time. A scene never changes. ---- */
+
+/** Whether the path's extension, in any letter case, is that of a splat file: .mscene or .ply. Touches no
+ *  file. Returns 1 or 0; 0 for NULL. */
+MSP_API int msp_is_scene_path(const char* path);
+
+/** Of a .mscene this reads only the header and root index, so a damaged tile fails the call that later reads
+ *  it. A .ply is loaded whole. Reports progress.
+ *  Fails with MSP_ERROR_IO, _CORRUPT, _VERSION or _UNSUPPORTED. */
+MSP_API msp_status msp_scene_open(const msp_context* context, const char* path, msp_scene** out);
+MSP_API void msp_scene_release(msp_scene* scene);
+
+/** Splats in the host's arrays. Values mean what they do in a 3DGS PLY. */
+typedef struct msp_splats {
+  uint64_t struct_size;
+  uint64_t count;     /**< How many splats each array has room for. */
+  uint32_t sh_degree; /**< 0 to MSP_MAX_SH_DEGREE. */
+  uint32_t reserved;  /**< 0. */
+  double* positions;  /**< 3 a splat: x y z. */
+  float* log_scales;  /**< 3 a splat: ln sigma along its own axes. */
+  float* rotations;   /**< 4 a splat: a quaternion w x y z, of any length. */
+  float* opacities;   /**< 1 a splat: a logit. */
+  /** 3 * (sh_degree + 1)^2 a splat: R G B of each coefficient in turn. The first is the base colour:
+   *  colour = 0.5 + 0.28209479 * sh. */
+  float* sh;
+} msp_splats;
+#define MSP_SPLATS_INIT {sizeof(msp_splats), 0, 0, 0, NULL, NULL, NULL, NULL, NULL}
+
+typedef struct msp_scene_options {
+  uint64_t struct_size;
+  float background[3];
+  int32_t antialiased; /**< 1 if the screen-space filter should lower opacity as it widens a splat, or 0. */
+} msp_scene_options;
+#define MSP_SCENE_OPTIONS_INIT {sizeof(msp_scene_options), {0, 0, 0}, 0}
+
+/** Makes a scene from a copy of the splats, in another order. Every array is needed, is only read, and holds
+ *  finite numbers. */
+MSP_API msp_status msp_scene_create(const msp_context* context, const msp_splats* splats,
+                                    const msp_scene_options* options, msp_scene** out);
+
+/** The splats of both scenes, read from them on demand, with no training record. It is drawn as the one with
+ *  more splats is, with a warning if they differ. */
+MSP_API msp_status msp_scene_merge(const msp_context* context, const msp_scene* first,
+                                   const msp_scene* second, msp_scene** out);
+
+typedef struct msp_scene_info {
+  uint64_t struct_size;
+  uint64_t splats;
+  uint64_t tiles;
+  double bounds_min[3]; /**< The box around the splats' centres; zeros if there are none. */
+  double bounds_max[3];
+  float background[3];
+  int32_t antialiased;
+  uint32_t sh_degree;
+  int32_t checkpoint;  /**< 1 if it holds the optimiser's state, so that training can resume from it. */
+  uint64_t bytes_read; /**< From its file, so far. */
+} msp_scene_info;
+#define MSP_SCENE_INFO_INIT {sizeof(msp_scene_info), 0, 0, {0}, {0}, {0}, 0, 0, 0, 0}
+
+MSP_API msp_status msp_scene_get_info(const msp_scene* scene, msp_scene_info* info);
+
+/** How a scene was trained. All zeros if it has no record, as when it comes from a PLY. */
+typedef struct msp_training_info {
+  uint64_t struct_size;
+  uint64_t photos;        /**< Those trained on. */
+  uint64_t steps;         /**< Taken. */
+  uint64_t planned_steps; /**< More than `steps` if training was stopped early. */
+  uint64_t max_splats;
+  uint64_t seed;
+  uint32_t holdout;
+  uint32_t downscale;
+} msp_training_info;
+#define MSP_TRAINING_INFO_INIT {sizeof(msp_training_info), 0, 0, 0, 0, 0, 0, 0}
+
+/** Fails with MSP_ERROR_IO or _CORRUPT. */
+MSP_API msp_status msp_scene_get_training(const msp_scene* scene, msp_training_info* info);
+
+typedef struct msp_tile_info {
+  uint64_t struct_size;
+  uint64_t splats;
+  double bounds_min[3]; /**< The box around their centres. */
+  double bounds_max[3];
+} msp_tile_info;
+#define MSP_TILE_INFO_INIT {sizeof(msp_tile_info), 0, {0}, {0}}
+
+/** A tile is a few thousand splats that lie close together. Fails with MSP_ERROR_IO or _CORRUPT. */
+MSP_API msp_status msp_scene_get_tile(const msp_scene* scene, uint64_t tile, msp_tile_info* info);
+/** Fills the start of each array that is not NULL. splats->count is at least the tile's. SH bands beyond
+ *  splats->sh_degree are dropped, and those beyond the scene's are zeros.
+ *  Fails with MSP_ERROR_IO or _CORRUPT; other tiles can still be read. */
+MSP_API msp_status msp_scene_read_tile(const msp_scene* scene, uint64_t tile, const msp_splats* splats);
+
+/** A camera on a circle around the scene, looking at its centre. The circle and the lens follow the photos
+ *  that the scene was trained on; with no record of them, up is taken to be -y.
+ *  turns  The angle along the circle: 1 is all the way round.
+ *  Fails with MSP_ERROR_IO or _CORRUPT. */
+MSP_API msp_status msp_scene_get_orbit_camera(const msp_scene* scene, double turns, msp_camera* camera);
+
+typedef struct msp_save_options {
+  uint64_t struct_size;
+  int32_t checkpoint; /**< 1 to include the optimiser's state, which needs a .mscene; or 0. */
+  uint32_t reserved;  /**< 0. */
+} msp_save_options;
+#define MSP_SAVE_OPTIONS_INIT {sizeof(msp_save_options), 0, 0}
+
+/** The extension chooses the format. The folder must exist; the file may be the scene's own. Reports
+ *  progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
+MSP_API msp_status msp_scene_save(const msp_scene* scene, const char* path, const msp_save_options* options);
+/** Fails as a save would for a wrong extension or a place that cannot be written to, and changes nothing.
+ *  Call it before a long job. */
+MSP_API msp_status msp_check_save_path(const char* path, const msp_save_options* options);
+
+/** Reads and checks the whole of a splat file. Damage is a result, not a failure. Reports progress.
+ *  Fails with MSP_ERROR_IO, _VERSION or _UNSUPPORTED. */
+MSP_API msp_status msp_verify(const msp_context* context, const char* path, msp_verification** out);
+MSP_API void msp_verification_release(msp_verification* verification);
+
+typedef struct msp_verification_info {
+  uint64_t struct_size;
+  uint64_t problems; /**< 0 if the file is sound. */
+  uint64_t tiles;
+  uint64_t damaged_tiles;
+  uint64_t splats; /**< In the other tiles. */
+} msp_verification_info;
+#define MSP_VERIFICATION_INFO_INIT {sizeof(msp_verification_info), 0, 0, 0, 0}
+
+MSP_API msp_status msp_verification_get_info(const msp_verification* verification,
+                                             msp_verification_info* info);
+/** The message names the file, the part and the cause, and lasts as long as the handle. */
+MSP_API msp_status msp_verification_get_problem(const msp_verification* verification, uint64_t problem,
+                                                const char** message);
+
+/* ---- Rendering ---- */
+
+typedef struct msp_render_options {
+  uint64_t struct_size;
+  float background[3]; /**< All MSP_AUTO for the scene's own. */
+  int32_t antialiased; /**< 1, 0, or MSP_AUTO for the scene's own, which is what it was fitted to. */
+} msp_render_options;
+#define MSP_RENDER_OPTIONS_INIT {sizeof(msp_render_options), {MSP_AUTO, MSP_AUTO, MSP_AUTO}, MSP_AUTO}
+
+/** Host memory to render into. Leave NULL the outputs that you do not want. */
+typedef struct msp_frame {
+  uint64_t struct_size;
+  uint64_t pixels; /**< How many each array has room for: at least the camera's width * height. */
+  float* colour;   /**< 3 a pixel: R G B over the background. May exceed 1. */
+  float* alpha;    /**< 1 a pixel: how much of the background the splats hide. */
+  /** 1 a pixel: expected depth, the blend-weighted mean of the z of the splats' centres in the camera's
+   *  frame. 0 where alpha is 0. At an edge it lies between the two surfaces. */
+  float* depth;
+} msp_frame;
+#define MSP_FRAME_INIT {sizeof(msp_frame), 0, NULL, NULL, NULL}
+
+/** Loads a scene onto the context's device. Reports progress.
+ *  Fails with MSP_ERROR_IO, _CORRUPT or _DEVICE. */
+MSP_API msp_status msp_renderer_create(const msp_context* context, const msp_scene* scene,
+                                       msp_renderer** out);
+MSP_API void msp_renderer_release(msp_renderer* renderer);
+/** Returns when the frame is filled. Fails with MSP_ERROR_DEVICE, or with _UNSUPPORTED if the view's splats
+ *  cover more than can be sorted at once. */
+MSP_API msp_status msp_renderer_render(msp_renderer* renderer, const msp_camera* camera,
+                                       const msp_render_options* options, const msp_frame* frame);
+
+/** Writes frame->colour, clamped to 0..1, as an 8-bit PNG. The folder must exist. Fails with MSP_ERROR_IO. */
+MSP_API msp_status msp_write_colour_png(const char* path, uint32_t width, uint32_t height,
+                                        const msp_frame* frame);
+/** Writes frame->depth as a 16-bit grey PNG of round(depth / unit), held within 1 to 65535; 0 is for pixels
+ *  with no depth. The folder must exist. Fails with MSP_ERROR_IO. */
+MSP_API msp_status msp_write_depth_png(const char* path, uint32_t width, uint32_t height,
+                                       const msp_frame* frame, double unit);
+
+/* ---- Training ---- */
+
+/** A field left at MSP_AUTO comes from the checkpoint when resuming, and is otherwise as given here. */
+typedef struct msp_train_options {
+  uint64_t struct_size;
+  int64_t steps;       /**< In all, counting those before a checkpoint. Picked from the capture. */
+  int64_t max_splats;  /**< Never exceeded. Picked from the capture and the device. */
+  int64_t seed;        /**< 0 or more. A fixed value. */
+  int32_t downscale;   /**< Trains at round(size / downscale). Picked from the capture and the device. */
+  int32_t holdout;     /**< Keeps out the photos whose index is a multiple of this. 0, which keeps none. */
+  int32_t sh_degree;   /**< 0 to MSP_MAX_SH_DEGREE. The highest. */
+  int32_t antialiased; /**< As in msp_scene_options. 0. */
+  float background[3]; /**< What shows behind the splats, and through a photo's alpha. Black. */
+  uint32_t reserved;   /**< 0. */
+} msp_train_options;
+/* clang-format off */
+#define MSP_TRAIN_OPTIONS_INIT {sizeof(msp_train_options), MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, \
+                                MSP_AUTO, MSP_AUTO, {MSP_AUTO, MSP_AUTO, MSP_AUTO}, 0}
+/* clang-format on */
+
+/** Decodes the photos, seeds a model from the capture's points on the context's device, and logs the settings
+ *  it picked. Reports progress. Fails with MSP_ERROR_IO, _CORRUPT, _UNSUPPORTED or _DEVICE. */
+MSP_API msp_status msp_trainer_create(const msp_context* context, const msp_capture* capture,
+                                      const msp_train_options* options, msp_trainer** out);
+/** The same, but carries on from a checkpoint of the same capture. */
+MSP_API msp_status msp_trainer_resume(const msp_context* context, const msp_capture* capture,
+                                      const msp_scene* checkpoint, const msp_train_options* options,
+                                      msp_trainer** out);
+MSP_API void msp_trainer_release(msp_trainer* trainer);
+
+/** For msp_trainer_run(): all the steps that are left. */
+#define MSP_ALL_STEPS INT64_MAX
+
+/** Takes up to `steps` more steps, stopping at the last one planned, and waits for them. Reports the stage
+ *  "training" after each. After MSP_ERROR_CANCELLED the trainer is whole: save it, or run it again.
+ *  Fails with MSP_ERROR_DEVICE. */
+MSP_API msp_status msp_trainer_run(msp_trainer* trainer, uint64_t steps);
+
+typedef struct msp_trainer_info {
+  uint64_t struct_size;
+  uint64_t photos; /**< Those trained on. */
+  uint64_t steps;  /**< Taken, counting those before a checkpoint. */
+  uint64_t planned_steps;
+  uint64_t splats;
+  uint64_t max_splats;
+  double loss;                /**< A blend of L1 and 1 - SSIM, smoothed over recent steps. */
+  double train_seconds;       /**< Spent in msp_trainer_run() by this trainer. */
+  uint64_t peak_device_bytes; /**< 0 on the CPU, whose memory is the host's. */
+  uint64_t paged_in_bytes;    /**< Of splats sent to the device. */
+} msp_trainer_info;
+#define MSP_TRAINER_INFO_INIT {sizeof(msp_trainer_info), 0, 0, 0, 0, 0, 0, 0, 0, 0}
+
+/** May also be called from the callbacks of a running trainer, but not from other threads meanwhile. */
+MSP_API msp_status msp_trainer_get_info(msp_trainer* trainer, msp_trainer_info* info);
+/** Draws the model as it stands, as msp_renderer_render() would, without changing the course of training. */
+MSP_API msp_status msp_trainer_render(msp_trainer* trainer, const msp_camera* camera,
+                                      const msp_render_options* options, const msp_frame* frame);
+/** A copy of the model as it stands, without the optimiser's state. Fails with MSP_ERROR_DEVICE. */
+MSP_API msp_status msp_trainer_snapshot(msp_trainer* trainer, msp_scene** out);
+/** Saves the model as it stands, or a checkpoint of it, as msp_scene_save() would. */
+MSP_API msp_status msp_trainer_save(msp_trainer* trainer, const char* path, const msp_save_options* options);
+
+/* ---- Evaluation ---- */
+
+typedef struct msp_evaluate_options {
+  uint64_t struct_size;
+  int32_t downscale; /**< MSP_AUTO: what the scene was trained with, or else 1. */
+  /** Scores the photos whose index is a multiple of this. MSP_AUTO: what the scene was trained with, or 8 if
+   *  it held out none or has no record. */
+  int32_t holdout;
+} msp_evaluate_options;
+#define MSP_EVALUATE_OPTIONS_INIT {sizeof(msp_evaluate_options), MSP_AUTO, MSP_AUTO}
+
+/** Renders a capture's held-out views on the context's device and scores them against its photos, laid over
+ *  the scene's background. Warns if some were trained on. Reports progress.
+ *  Fails with MSP_ERROR_IO, _CORRUPT or _DEVICE, or with _UNSUPPORTED for a side under 11 pixels. */
+MSP_API msp_status msp_evaluate(const msp_context* context, const msp_scene* scene,
+                                const msp_capture* capture, const msp_evaluate_options* options,
+                                msp_evaluation** out);
+MSP_API void msp_evaluation_release(msp_evaluation* evaluation);
+
+typedef struct msp_evaluation_info {
+  uint64_t struct_size;
+  uint64_t views;
+  uint64_t trained_views; /**< Those of them that the scene's record names as trained on. */
+  double psnr;            /**< The mean over the views, as is ssim. */
+  double ssim;
+  uint32_t downscale; /**< As used. */
+  uint32_t holdout;
+} msp_evaluation_info;
+#define MSP_EVALUATION_INFO_INIT {sizeof(msp_evaluation_info), 0, 0, 0, 0, 0, 0}
+
+typedef struct msp_view_score {
+  uint64_t struct_size;
+  const char* name; /**< The photo's. Lasts as long as the evaluation. */
+  double psnr;      /**< In dB, with colours clamped to 0..1. At most 100. */
+  double ssim;      /**< With an 11x11 Gaussian window of sigma 1.5, and no padding. */
+} msp_view_score;
+#define MSP_VIEW_SCORE_INIT {sizeof(msp_view_score), NULL, 0, 0}
+
+MSP_API msp_status msp_evaluation_get_info(const msp_evaluation* evaluation, msp_evaluation_info* info);
+MSP_API msp_status msp_evaluation_get_view(const msp_evaluation* evaluation, uint64_t view,
+                                           msp_view_score* score);
+
+/* ---- Synthetic captures ---- */
+
+typedef struct msp_synth_object_options {
+  uint64_t struct_size;
+  uint64_t seed;
+  uint64_t photos;
+  uint32_t width;
+  uint32_t height;
+} msp_synth_object_options;
+#define MSP_SYNTH_OBJECT_OPTIONS_INIT {sizeof(msp_synth_object_options), 0, 64, 480, 360}
+
+/** Ray-traces a still life from all around, and writes it as a COLMAP capture. The same options give the same
+ *  files. The folder must be absent, empty or an earlier synthetic capture. Reports progress.
+ *  Fails with MSP_ERROR_IO. */
+MSP_API msp_status msp_synth_object(const msp_context* context, const char* folder,
+                                    const msp_synth_object_options* options);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,114 @@
+#include "arguments.h"
+
+#include "core/image.h"
+
+namespace msp::api {
+namespace {
+
+static_assert(kMaxImageSide == MSP_MAX_IMAGE_SIDE && kMaxShDegree == MSP_MAX_SH_DEGREE);
+
+constexpr double kRotationTolerance = 1e-3;
+
+// A lens's parameters, which must be followed by zeros only.
+template <std::size_t Count>
+std::span<const double, Count> own_parameters(const msp_camera& camera) {
+  const std::span all(camera.parameters);
+  if (std::ranges::any_of(all.subspan(Count), [](double value) { return value != 0; })) {
+    fail(Status::argument, "camera->parameters must be 0 after the lens's own {}", Count);
+  }
+  return all.template first<Count>();
+}
+
+Lens read_lens(const msp_camera& camera) {
+  check_finite(camera.parameters, 1, MSP_MAX_LENS_PARAMETERS, "camera->parameters");
+  if (camera.lens != MSP_LENS_PINHOLE)
+    fail(Status::argument, "camera->lens is {}, which is no lens", camera.lens);
+  const auto own = own_parameters<4>(camera);
+  if (own[0] <= 0 || own[1] <= 0) {
+    fail(Status::argument, "the camera's focal lengths are {} and {}, but must be positive", own[0], own[1]);
+  }
+  return Pinhole{own[0], own[1], own[2], own[3]};
+}
+
+void write_lens(msp_camera& camera, const Pinhole& lens) {
+  camera.lens = MSP_LENS_PINHOLE;
+  std::ranges::copy(std::array{lens.fx, lens.fy, lens.cx, lens.cy}, camera.parameters);
+}
+
+Pose read_pose(const msp_camera& camera) {
+  check_finite(camera.rotation, 3, 3, "camera->rotation");
+  check_finite(camera.position, 1, 3, "camera->position");
+  const Mat3d r{load3(camera.rotation), load3(camera.rotation + 3), load3(camera.rotation + 6)};
+  const auto small = [](double error) { return abs(error) <= kRotationTolerance; };
+  if (!small(length(r.x) - 1) || !small(length(r.y) - 1) || !small(dot(r.x, r.y)) ||
+      !small(length(cross(r.x, r.y) - r.z))) {
+    fail(Status::argument, "camera->rotation is not a rotation: it must be orthonormal, and not a mirror");
+  }
+  return {r, load3(camera.position)};
+}
+
+}  // namespace
+
+std::filesystem::path read_path(const char* path, const char* name) {
+  if (need(path, name) == '\0') fail(Status::argument, "{} is empty", name);
+  return path;
+}
+
+void check_range(std::int64_t value, std::int64_t low, std::int64_t high, const char* name) {
+  if (value < low) fail(Status::argument, "{} is {}, but must be at least {}", name, value, low);
+  if (value > high) fail(Status::argument, "{} is {}, but must be at most {}", name, value, high);
+}
+
+std::optional<Vec3f> read_background(std::span<const float, 3> colour) {
+  if (std::ranges::count(colour, float{MSP_AUTO}) == 3) return {};
+  if (!std::ranges::all_of(colour, [](float value) { return value >= 0 && value <= 1; })) {
+    fail(Status::argument, "background is {}, {}, {}, but each must be from 0 to 1", colour[0], colour[1],
+         colour[2]);
+  }
+  return load3(colour.data());
+}
+
+ImageSize read_size(std::uint32_t width, std::uint32_t height) {
+  check_range(width, 1, kMaxImageSide, "width");
+  check_range(height, 1, kMaxImageSide, "height");
+  return {width, height};
+}
+
+Camera read_camera(const msp_camera* given) {
+  const auto camera = read_struct<msp_camera>(given, MSP_CAMERA_INIT, "camera");
+  return {read_size(camera.width, camera.height), read_lens(camera), read_pose(camera)};
+}
+
+void write_camera(msp_camera* out, const Camera& camera) {
+  msp_camera result{.width = camera.size.width, .height = camera.size.height};
+  std::visit([&](const auto& lens) { write_lens(result, lens); }, camera.lens);
+  store3(result.rotation, camera.pose.rotation.x);
+  store3(result.rotation + 3, camera.pose.rotation.y);
+  store3(result.rotation + 6, camera.pose.rotation.z);
+  store3(result.position, camera.pose.position);
+  write_struct(out, result, "camera");
+}
+
+Frame read_frame(const msp_frame* given, ImageSize size) {
+  const auto frame = read_struct<msp_frame>(given, MSP_FRAME_INIT, "frame");
+  if (frame.pixels < std::uint64_t{size.width} * size.height) {
+    fail(Status::argument, "frame->pixels is {}, too few for {}x{}", frame.pixels, size.width, size.height);
+  }
+  return {frame.colour, frame.alpha, frame.depth};
+}
+
+Appearance read_appearance(const msp_render_options* given, Appearance appearance) {
+  const auto options = read_options<msp_render_options>(given, MSP_RENDER_OPTIONS_INIT);
+  appearance.background = read_background(options.background).value_or(appearance.background);
+  appearance.antialiased =
+      read_automatic<bool>(options.antialiased, "antialiased", 0, 1).value_or(appearance.antialiased);
+  return appearance;
+}
+
+WithOptimiser read_save_options(const msp_save_options* given) {
+  const auto options = read_options<msp_save_options>(given, MSP_SAVE_OPTIONS_INIT);
+  check_range(options.checkpoint, 0, 1, "checkpoint");
+  return WithOptimiser(options.checkpoint == 1);
+}
+
+}  // namespace msp::api

@@ -1,0 +1,130 @@
+#include <unordered_set>
+
+#include "arguments.h"
+#include "handles.h"
+#include "synth/object.h"
+
+using namespace msp;
+using namespace msp::api;
+
+struct msp_capture_builder {
+  Capture capture{.origin = "the capture in memory"};
+  std::unordered_set<std::string> names;
+};
+
+namespace {
+
+std::shared_ptr<const Image> read_pixels(const msp_photo& photo, ImageSize size) {
+  check_range(photo.channels, 3, 4, "photo->channels");
+  const std::uint64_t count = std::uint64_t{size.width} * size.height;
+  if (photo.pixel_bytes != count * photo.channels) {
+    fail(Status::argument, "{}: pixel_bytes is {}, but {}x{} with {} channels takes {}", photo.name,
+         photo.pixel_bytes, size.width, size.height, photo.channels, count * photo.channels);
+  }
+  const std::uint8_t* bytes = &need(photo.pixels, "photo->pixels");
+  auto image = std::make_shared<Image>(Image{size.width, size.height, std::vector<Rgba8>(count)});
+  for (Rgba8& pixel : image->pixels) {
+    const std::uint8_t alpha = photo.channels == 4 ? bytes[3] : 255;
+    const auto premultiplied = [&](int channel) {
+      return std::uint8_t((bytes[channel] * alpha + 127) / 255);
+    };
+    pixel = {premultiplied(0), premultiplied(1), premultiplied(2), alpha};
+    bytes += photo.channels;
+  }
+  return image;
+}
+
+const Photo& photo_of(const msp_capture* capture, std::uint64_t index) {
+  return item(capture_of(capture).photos, index, "photo");
+}
+
+}  // namespace
+
+msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale) {
+  return guard([&] {
+    check_range(downscale, 1, kMaxImageSide, "downscale");
+    write_camera(camera, downscaled(read_camera(camera), downscale));
+  });
+}
+
+msp_status msp_capture_open(const msp_context* context, const char* path, msp_capture** out) {
+  return guard_new(out,
+                   [&] { return msp_capture{open_capture(read_path(path), context_of(context)->monitor)}; });
+}
+
+void msp_capture_release(msp_capture* capture) { delete capture; }
+
+msp_status msp_capture_get_info(const msp_capture* capture, msp_capture_info* info) {
+  return guard([&] {
+    const Capture& own = capture_of(capture);
+    write_struct(info,
+                 {.photos = own.photos.size(), .cameras = own.camera_count, .points = own.points.size()},
+                 "info");
+  });
+}
+
+msp_status msp_capture_get_name(const msp_capture* capture, uint64_t photo, const char** name) {
+  return guard([&] { need(name, "name") = photo_of(capture, photo).name.c_str(); });
+}
+
+msp_status msp_capture_get_camera(const msp_capture* capture, uint64_t photo, msp_camera* camera) {
+  return guard([&] { write_camera(camera, photo_of(capture, photo).camera); });
+}
+
+msp_status msp_capture_builder_create(msp_capture_builder** out) {
+  return guard_new(out, [] { return msp_capture_builder{}; });
+}
+
+void msp_capture_builder_release(msp_capture_builder* builder) { delete builder; }
+
+msp_status msp_capture_builder_add_photo(msp_capture_builder* builder, const msp_photo* photo,
+                                         const msp_camera* camera) {
+  return guard([&] {
+    auto& [capture, names] = need(builder, "builder");
+    const auto given = read_struct<msp_photo>(photo, MSP_PHOTO_INIT, "photo");
+    const std::string name = read_path(given.name, "photo->name");
+    if (names.contains(name)) fail(Status::argument, "the capture already has a photo named {}", name);
+    const Camera own = read_camera(camera);
+    capture.photos.push_back({name, own, read_pixels(given, own.size)});
+    try {
+      names.insert(name);
+    } catch (...) {
+      capture.photos.pop_back();
+      throw;
+    }
+  });
+}
+
+msp_status msp_capture_builder_add_points(msp_capture_builder* builder, const double* positions,
+                                          const uint8_t* colours, uint64_t count) {
+  return guard([&] {
+    std::vector<SeedPoint>& points = need(builder, "builder").capture.points;
+    if (count != 0) need(colours, "colours");
+    check_finite(positions, count, 3, "positions");
+    const std::size_t first = points.size();
+    points.resize(first + count);
+    for (std::size_t i = 0; i < count; ++i) {
+      points[first + i] = {load3(positions + 3 * i),
+                           {colours[3 * i], colours[3 * i + 1], colours[3 * i + 2]}};
+    }
+  });
+}
+
+msp_status msp_capture_builder_build(const msp_capture_builder* builder, msp_capture** out) {
+  return guard_new(out, [&] {
+    msp_capture result{need(builder, "builder").capture};
+    finish_capture(result.capture);
+    return result;
+  });
+}
+
+msp_status msp_synth_object(const msp_context* context, const char* folder,
+                            const msp_synth_object_options* options) {
+  return guard([&] {
+    const auto given = read_options<msp_synth_object_options>(options, MSP_SYNTH_OBJECT_OPTIONS_INIT);
+    check_range(std::int64_t(given.photos), 1, std::numeric_limits<std::uint32_t>::max(), "photos");
+    synthesise_object(read_path(folder, "folder"),
+                      {given.seed, std::uint32_t(given.photos), read_size(given.width, given.height)},
+                      context_of(context)->monitor);
+  });
+}

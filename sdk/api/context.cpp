@@ -1,0 +1,66 @@
+#include "handles.h"
+
+using namespace msp;
+using namespace msp::api;
+
+namespace {
+
+static_assert(std::atomic<bool>::is_always_lock_free, "signal handlers cancel");
+
+const std::vector<Device>& devices() {
+  static const std::vector<Device> found = list_devices();
+  return found;
+}
+
+void write_device(msp_device_info* info, const Device& device) {
+  write_struct(info,
+               {.id = device.id.c_str(),
+                .description = device.description.c_str(),
+                .memory_bytes = device.memory_bytes},
+               "info");
+}
+
+}  // namespace
+
+Context::Context(const msp_context_options& options)
+    : monitor(
+          [options](LogLevel level, const std::string& message) {
+            if (options.log == nullptr) return;
+            options.log(options.user_data, level == LogLevel::warning ? MSP_LOG_WARNING : MSP_LOG_INFO,
+                        message.c_str());
+          },
+          [this, options](const char* stage, std::uint64_t done, std::uint64_t total) {
+            const bool go_on =
+                options.progress == nullptr || options.progress(options.user_data, stage, done, total) == 0;
+            return go_on && !cancelled;
+          }),
+      device(choose_device(options.device != nullptr ? options.device : "auto", monitor)) {}
+
+msp_status msp_device_count(uint64_t* count) {
+  return guard([&] { need(count, "count") = devices().size(); });
+}
+
+msp_status msp_device_get_info(uint64_t index, msp_device_info* info) {
+  return guard([&] { write_device(info, item(devices(), index, "device")); });
+}
+
+msp_status msp_context_create(const msp_context_options* options, msp_context** out) {
+  return guard_new(out, [&] {
+    return msp_context{
+        std::make_shared<Context>(read_options<msp_context_options>(options, MSP_CONTEXT_OPTIONS_INIT))};
+  });
+}
+
+void msp_context_release(msp_context* context) { delete context; }
+
+msp_status msp_context_get_device(const msp_context* context, msp_device_info* info) {
+  return guard([&] { write_device(info, context_of(context)->device); });
+}
+
+void msp_context_cancel(const msp_context* context) {
+  if (context != nullptr) context->shared->cancelled = true;
+}
+
+void msp_context_clear_cancel(const msp_context* context) {
+  if (context != nullptr) context->shared->cancelled = false;
+}

@@ -1,0 +1,46 @@
+#include "train/evaluation.h"
+
+#include "arguments.h"
+#include "handles.h"
+
+using namespace msp;
+using namespace msp::api;
+
+struct msp_evaluation {
+  Evaluation result;
+};
+
+msp_status msp_evaluate(const msp_context* context, const msp_scene* scene, const msp_capture* capture,
+                        const msp_evaluate_options* options, msp_evaluation** out) {
+  return guard_new(out, [&] {
+    const Context& own = *context_of(context);
+    const auto given = read_options<msp_evaluate_options>(options, MSP_EVALUATE_OPTIONS_INIT);
+    const EvaluateOptions settings{
+        .downscale = read_automatic<std::uint32_t>(given.downscale, "downscale", 1, kMaxImageSide),
+        .holdout = read_automatic<std::uint32_t>(given.holdout, "holdout", 1)};
+    return msp_evaluation{evaluate(own.device, source_of(scene), capture_of(capture), settings, own.monitor)};
+  });
+}
+
+void msp_evaluation_release(msp_evaluation* evaluation) { delete evaluation; }
+
+msp_status msp_evaluation_get_info(const msp_evaluation* evaluation, msp_evaluation_info* info) {
+  return guard([&] {
+    const Evaluation& result = need(evaluation, "evaluation").result;
+    write_struct(info,
+                 {.views = result.views.size(),
+                  .trained_views = result.trained_views,
+                  .psnr = result.mean.psnr,
+                  .ssim = result.mean.ssim,
+                  .downscale = result.downscale,
+                  .holdout = result.holdout},
+                 "info");
+  });
+}
+
+msp_status msp_evaluation_get_view(const msp_evaluation* evaluation, uint64_t view, msp_view_score* score) {
+  return guard([&] {
+    const ViewScore& own = item(need(evaluation, "evaluation").result.views, view, "view");
+    write_struct(score, {.name = own.name.c_str(), .psnr = own.score.psnr, .ssim = own.score.ssim}, "score");
+  });
+}

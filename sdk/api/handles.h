@@ -1,0 +1,53 @@
+// The handles that several parts of the API take.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "backend/device.h"
+#include "capture/capture.h"
+#include "guard.h"
+#include "render/orbit.h"
+
+namespace msp::api {
+
+// Shared by a context's handle and by every handle that reports to it.
+struct Context {
+  explicit Context(const msp_context_options& options);
+
+  mutable std::atomic<bool> cancelled = false;
+  Monitor monitor;
+  Device device;
+};
+
+}  // namespace msp::api
+
+struct msp_context {
+  std::shared_ptr<const msp::api::Context> shared;
+};
+
+struct msp_capture {
+  msp::Capture capture;
+};
+
+struct msp_scene {
+  std::shared_ptr<const msp::api::Context> context;
+  std::shared_ptr<const msp::SceneSource> source;
+  // Found on first use.
+  mutable std::optional<msp::Orbit> orbit;
+  mutable std::mutex orbit_mutex;
+};
+
+namespace msp::api {
+
+inline const std::shared_ptr<const Context>& context_of(const msp_context* context) {
+  return need(context, "context").shared;
+}
+
+inline const SceneSource& source_of(const msp_scene* scene) { return *need(scene, "scene").source; }
+
+inline const Capture& capture_of(const msp_capture* capture) { return need(capture, "capture").capture; }
+
+}  // namespace msp::api

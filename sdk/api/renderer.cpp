@@ -1,0 +1,66 @@
+#include "render/renderer.h"
+
+#include "arguments.h"
+#include "capture/image_io.h"
+#include "handles.h"
+
+using namespace msp;
+using namespace msp::api;
+
+struct msp_renderer {
+  Appearance appearance;
+  Renderer renderer;
+};
+
+namespace {
+
+// NaN becomes `low`.
+float rounded(float value, float low, float high) { return min(max(value, low), high) + 0.5F; }
+
+}  // namespace
+
+msp_status msp_renderer_create(const msp_context* context, const msp_scene* scene, msp_renderer** out) {
+  return guard_new(out, [&] {
+    const Context& own = *context_of(context);
+    return msp_renderer{source_of(scene).summary().appearance,
+                        Renderer(own.device, source_of(scene), own.monitor)};
+  });
+}
+
+void msp_renderer_release(msp_renderer* renderer) { delete renderer; }
+
+msp_status msp_renderer_render(msp_renderer* renderer, const msp_camera* camera,
+                               const msp_render_options* options, const msp_frame* frame) {
+  return guard([&] {
+    msp_renderer& own = need(renderer, "renderer");
+    const Camera view = read_camera(camera);
+    own.renderer.render(view, read_appearance(options, own.appearance), read_frame(frame, view.size));
+  });
+}
+
+msp_status msp_write_colour_png(const char* path, uint32_t width, uint32_t height, const msp_frame* frame) {
+  return guard([&] {
+    const float* colour = &need(read_frame(frame, read_size(width, height)).colour, "frame->colour");
+    Image image{width, height, std::vector<Rgba8>(std::size_t{width} * height)};
+    const auto byte = [](float value) { return std::uint8_t(rounded(value * 255, 0, 255)); };
+    for (Rgba8& pixel : image.pixels) {
+      pixel = {byte(colour[0]), byte(colour[1]), byte(colour[2])};
+      colour += 3;
+    }
+    write_png(read_path(path), image);
+  });
+}
+
+msp_status msp_write_depth_png(const char* path, uint32_t width, uint32_t height, const msp_frame* frame,
+                               double unit) {
+  return guard([&] {
+    if (!std::isfinite(unit) || unit <= 0) fail(Status::argument, "unit is {}, but must be positive", unit);
+    const ImageSize size = read_size(width, height);
+    const float* depth = &need(read_frame(frame, size).depth, "frame->depth");
+    std::vector<std::uint16_t> grey(std::size_t{width} * height);
+    std::transform(depth, depth + grey.size(), grey.begin(), [&](float value) {
+      return std::uint16_t(value > 0 ? rounded(float(value / unit), 1, 65535) : 0);
+    });
+    write_png(read_path(path), size, grey);
+  });
+}

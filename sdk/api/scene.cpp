@@ -1,0 +1,131 @@
+#include "arguments.h"
+#include "handles.h"
+#include "interchange/formats.h"
+#include "scene/merge.h"
+
+using namespace msp;
+using namespace msp::api;
+
+struct msp_verification {
+  VerifyReport report;
+};
+
+namespace {
+
+template <class Info>
+Info with_bounds(Info info, const Box& centres) {
+  if (!centres.empty()) {
+    store3(info.bounds_min, centres.min);
+    store3(info.bounds_max, centres.max);
+  }
+  return info;
+}
+
+}  // namespace
+
+int msp_is_scene_path(const char* path) {
+  bool known = false;
+  if (path != nullptr) guard([&] { known = is_scene_path(path); });
+  return int(known);
+}
+
+msp_status msp_scene_open(const msp_context* context, const char* path, msp_scene** out) {
+  return guard_new(out, [&] {
+    return msp_scene{context_of(context), open_scene(read_path(path), context_of(context)->monitor)};
+  });
+}
+
+void msp_scene_release(msp_scene* scene) { delete scene; }
+
+msp_status msp_scene_merge(const msp_context* context, const msp_scene* first, const msp_scene* second,
+                           msp_scene** out) {
+  return guard_new(out, [&] {
+    return msp_scene{context_of(context),
+                     merge_scenes({need(first, "first").source, need(second, "second").source},
+                                  context_of(context)->monitor)};
+  });
+}
+
+msp_status msp_scene_get_info(const msp_scene* scene, msp_scene_info* info) {
+  return guard([&] {
+    const SceneSummary& summary = source_of(scene).summary();
+    msp_scene_info result{.splats = summary.splats,
+                          .tiles = summary.tiles,
+                          .antialiased = summary.appearance.antialiased,
+                          .sh_degree = std::uint32_t(summary.appearance.sh_degree),
+                          .checkpoint = summary.has_optimiser,
+                          .bytes_read = source_of(scene).bytes_read()};
+    store3(result.background, summary.appearance.background);
+    write_struct(info, with_bounds(result, summary.centres), "info");
+  });
+}
+
+msp_status msp_scene_get_training(const msp_scene* scene, msp_training_info* info) {
+  return guard([&] {
+    const TrainingRecord record = source_of(scene).training().value_or(TrainingRecord{.downscale = 0});
+    write_struct(info,
+                 {.photos = record.views.size(),
+                  .steps = record.step,
+                  .planned_steps = record.steps,
+                  .max_splats = record.max_splats,
+                  .seed = record.seed,
+                  .holdout = record.holdout,
+                  .downscale = record.downscale},
+                 "info");
+  });
+}
+
+msp_status msp_scene_get_tile(const msp_scene* scene, uint64_t tile, msp_tile_info* info) {
+  return guard([&] {
+    check_index(tile, source_of(scene).summary().tiles, "tile");
+    const TileSummary summary = source_of(scene).tile(tile);
+    write_struct(info, with_bounds(msp_tile_info{.splats = summary.splats}, summary.centres), "info");
+  });
+}
+
+msp_status msp_scene_get_orbit_camera(const msp_scene* scene, double turns, msp_camera* camera) {
+  return guard([&] {
+    if (!std::isfinite(turns)) fail(Status::argument, "turns is {}", turns);
+    const std::scoped_lock lock(need(scene, "scene").orbit_mutex);
+    if (!scene->orbit) scene->orbit = find_orbit(*scene->source);
+    write_camera(camera, scene->orbit->camera(turns));
+  });
+}
+
+msp_status msp_scene_save(const msp_scene* scene, const char* path, const msp_save_options* options) {
+  return guard([&] {
+    const SceneSource& source = source_of(scene);
+    save_scene(source, read_path(path), read_save_options(options), scene->context->monitor);
+  });
+}
+
+msp_status msp_check_save_path(const char* path, const msp_save_options* options) {
+  return guard([&] { check_can_save(read_path(path), read_save_options(options)); });
+}
+
+msp_status msp_verify(const msp_context* context, const char* path, msp_verification** out) {
+  return guard_new(
+      out, [&] { return msp_verification{verify_scene(read_path(path), context_of(context)->monitor)}; });
+}
+
+void msp_verification_release(msp_verification* verification) { delete verification; }
+
+msp_status msp_verification_get_info(const msp_verification* verification, msp_verification_info* info) {
+  return guard([&] {
+    const VerifyReport& report = need(verification, "verification").report;
+    write_struct(info,
+                 {.problems = report.problems.size(),
+                  .tiles = report.tiles,
+                  .damaged_tiles = report.damaged_tiles,
+                  .splats = report.splats},
+                 "info");
+  });
+}
+
+msp_status msp_verification_get_problem(const msp_verification* verification, uint64_t problem,
+                                        const char** message) {
+  return guard([&] {
+    need(message, "message") =
+        item(need(verification, "verification").report.problems, problem, "problem").c_str();
+  });
+}

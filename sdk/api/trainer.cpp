@@ -1,0 +1,117 @@
+#include "train/trainer.h"
+
+#include "arguments.h"
+#include "handles.h"
+#include "interchange/formats.h"
+
+using namespace msp;
+using namespace msp::api;
+
+struct msp_trainer {
+  std::shared_ptr<const Context> context;
+  Trainer trainer;
+  std::atomic<bool> busy = false;
+};
+
+namespace {
+
+// Refuses a second user, such as a callback that would draw a model in the middle of a step.
+class Exclusive {
+ public:
+  explicit Exclusive(msp_trainer* handle) : handle_(need(handle, "trainer")) {
+    if (handle_.busy.exchange(true)) fail(Status::argument, "the trainer is busy with another call");
+  }
+  ~Exclusive() { handle_.busy = false; }
+  Exclusive(const Exclusive&) = delete;
+  Exclusive& operator=(const Exclusive&) = delete;
+
+  msp_trainer* operator->() const { return &handle_; }
+
+ private:
+  msp_trainer& handle_;
+};
+
+TrainOptions read_train_options(const msp_train_options* options) {
+  const auto given = read_options<msp_train_options>(options, MSP_TRAIN_OPTIONS_INIT);
+  return {.steps = read_automatic<std::uint64_t>(given.steps, "steps", 0),
+          .max_splats = read_automatic<std::uint64_t>(given.max_splats, "max_splats", 1),
+          .seed = read_automatic<std::uint64_t>(given.seed, "seed", 0),
+          .downscale = read_automatic<std::uint32_t>(given.downscale, "downscale", 1, kMaxImageSide),
+          .holdout = read_automatic<std::uint32_t>(given.holdout, "holdout", 0),
+          .sh_degree = read_automatic<int>(given.sh_degree, "sh_degree", 0, kMaxShDegree),
+          .antialiased = read_automatic<bool>(given.antialiased, "antialiased", 0, 1),
+          .background = read_background(given.background)};
+}
+
+msp_trainer start(const msp_context* context, const msp_capture* capture, const SceneSource* checkpoint,
+                  const msp_train_options* options) {
+  const auto& own = context_of(context);
+  return {own,
+          Trainer(own->device, capture_of(capture), read_train_options(options), checkpoint, own->monitor)};
+}
+
+}  // namespace
+
+msp_status msp_trainer_create(const msp_context* context, const msp_capture* capture,
+                              const msp_train_options* options, msp_trainer** out) {
+  return guard_new(out, [&] { return start(context, capture, nullptr, options); });
+}
+
+msp_status msp_trainer_resume(const msp_context* context, const msp_capture* capture,
+                              const msp_scene* checkpoint, const msp_train_options* options,
+                              msp_trainer** out) {
+  return guard_new(
+      out, [&] { return start(context, capture, need(checkpoint, "checkpoint").source.get(), options); });
+}
+
+void msp_trainer_release(msp_trainer* trainer) { delete trainer; }
+
+msp_status msp_trainer_run(msp_trainer* trainer, uint64_t steps) {
+  return guard([&] {
+    const Exclusive own(trainer);
+    own->trainer.run(steps, own->context->monitor);
+  });
+}
+
+msp_status msp_trainer_get_info(msp_trainer* trainer, msp_trainer_info* info) {
+  return guard([&] {
+    const TrainStatus status = need(trainer, "trainer").trainer.status();
+    write_struct(info,
+                 {.photos = status.views,
+                  .steps = status.step,
+                  .planned_steps = status.steps,
+                  .splats = status.splats,
+                  .max_splats = status.max_splats,
+                  .loss = status.loss,
+                  .train_seconds = status.train_seconds,
+                  .peak_device_bytes = status.peak_device_bytes,
+                  .paged_in_bytes = status.paged_in_bytes},
+                 "info");
+  });
+}
+
+msp_status msp_trainer_render(msp_trainer* trainer, const msp_camera* camera,
+                              const msp_render_options* options, const msp_frame* frame) {
+  return guard([&] {
+    const Exclusive own(trainer);
+    const Camera view = read_camera(camera);
+    own->trainer.render(view, read_appearance(options, own->trainer.appearance()),
+                        read_frame(frame, view.size));
+  });
+}
+
+msp_status msp_trainer_snapshot(msp_trainer* trainer, msp_scene** out) {
+  return guard_new(out, [&] {
+    const Exclusive own(trainer);
+    return msp_scene{own->context, own->trainer.snapshot(WithOptimiser::no)};
+  });
+}
+
+msp_status msp_trainer_save(msp_trainer* trainer, const char* path, const msp_save_options* options) {
+  return guard([&] {
+    const Exclusive own(trainer);
+    const std::filesystem::path file = read_path(path);
+    const WithOptimiser with_optimiser = read_save_options(options);
+    save_scene(*own->trainer.snapshot(with_optimiser), file, with_optimiser, own->context->monitor);
+  });
+}

@@ -1,0 +1,161 @@
+#include "render/orbit.h"
+
+#include <algorithm>
+#include <numbers>
+#include <optional>
+#include <vector>
+
+namespace msp {
+namespace {
+
+using Views = std::vector<TrainedView>;
+
+constexpr double kDegree = std::numbers::pi / 180;
+constexpr double kSideElevation = 25 * kDegree, kAerialElevation = 45 * kDegree, kMaxElevation = 60 * kDegree;
+constexpr Vec3d kDefaultUp{0, -1, 0};
+constexpr ImageSize kDefaultSize{1280, 720};
+constexpr Pinhole kDefaultLens{900, 900, 640, 360};
+// The share of the splats that an orbit frames. The rest are mostly strays and distant background.
+constexpr double kBulk = 0.8;
+constexpr std::uint64_t kSampledTiles = 64;
+
+template <class Item, class Measure>
+double quantile(const std::vector<Item>& items, double share, Measure measure) {
+  std::vector<double> values(items.size());
+  std::ranges::transform(items, values.begin(), measure);
+  const auto nth = values.begin() + std::ptrdiff_t(share * double(values.size()));
+  std::ranges::nth_element(values, nth);
+  return *nth;
+}
+
+template <class Measure>
+Vec3d mean(const Views& views, Measure measure) {
+  Vec3d sum;
+  for (const TrainedView& view : views) sum = sum + measure(view.camera.pose);
+  return sum * (1 / double(views.size()));
+}
+
+Vec3d mean_forward(const Views& views) {
+  return mean(views, [](const Pose& pose) { return pose.rotation.z; });
+}
+
+// The part of `v` at right angles to a unit axis.
+Vec3d across(const Vec3d& v, const Vec3d& axis) { return v - axis * dot(v, axis); }
+
+struct Sphere {
+  Vec3d centre;
+  double radius = 1;
+};
+
+Sphere bulk_of_splats(const SceneSource& scene) {
+  const std::uint64_t tiles = scene.summary().tiles, samples = std::min(tiles, kSampledTiles);
+  std::vector<Vec3d> points;
+  for (std::uint64_t sample = 0; sample < samples; ++sample) {
+    for (const Page& page : scene.read_tile(sample * tiles / samples, WithOptimiser::no)) {
+      for (std::uint32_t lane = 0; lane < page.record.count; ++lane) {
+        points.push_back(page.splat(lane).position);
+      }
+    }
+  }
+  if (points.empty()) return {};
+  Vec3d centre;
+  for (int axis = 0; axis < 3; ++axis) {
+    centre[axis] = quantile(points, 0.5, [&](const Vec3d& point) { return point[axis]; });
+  }
+  const double radius = quantile(points, kBulk, [&](const Vec3d& point) { return length(point - centre); });
+  return {centre, radius > 0 ? radius : 1};
+}
+
+// The point nearest to all optical axes, if most cameras do look at it.
+std::optional<Vec3d> common_target(const Views& views) {
+  const auto row = [&](const Vec3d& axis) {
+    return mean(views, [&](const Pose& pose) { return across(axis, pose.rotation.z); });
+  };
+  const Vec3d x = row({1, 0, 0}), y = row({0, 1, 0}), z = row({0, 0, 1});
+  const double determinant = dot(x, cross(y, z));
+  if (determinant < 0.03) return {};  // The axes are within about 10 degrees of parallel.
+  const Vec3d b = mean(views, [](const Pose& pose) { return across(pose.position, pose.rotation.z); });
+  const Vec3d target = b * Mat3d{cross(y, z), cross(z, x), cross(x, y)} * (1 / determinant);
+  const double aim = quantile(views, 0.5, [&](const TrainedView& view) {
+    const Vec3d offset = target - view.camera.pose.position;
+    return dot(offset, view.camera.pose.rotation.z) / (length(offset) + 1e-6 * (1 + length(target)));
+  });
+  return aim > std::cos(20 * kDegree) ? std::optional(target) : std::nullopt;
+}
+
+// Whether the cameras all look one way, from a plane across that way, as in a survey from the air.
+bool is_overhead(const Views& views) {
+  const Vec3d forward = mean_forward(views);
+  if (length(forward) < 0.8) return false;
+  const Vec3d axis = normalised(forward);
+  const Vec3d middle = mean(views, [](const Pose& pose) { return pose.position; });
+  const auto spread = [&](auto part) {
+    return quantile(views, kBulk,
+                    [&](const TrainedView& view) { return part(view.camera.pose.position - middle); });
+  };
+  return spread([&](const Vec3d& offset) { return abs(dot(offset, axis)); }) <
+         0.3 * spread([&](const Vec3d& offset) { return length(across(offset, axis)); });
+}
+
+// The unit vector at this elevation whose heading is that of `hint`, or any if `hint` is upright.
+Vec3d direction(const Vec3d& up, const Vec3d& hint, double elevation) {
+  Vec3d heading = across(hint, up);
+  if (length(heading) <= 1e-3 * length(hint))
+    heading = across(abs(up.x) < 0.5 ? Vec3d{1, 0, 0} : Vec3d{0, 1, 0}, up);
+  return normalised(heading) * std::cos(elevation) + up * std::sin(elevation);
+}
+
+// Half of the narrower field of view.
+double half_angle(const Pinhole& lens, ImageSize size) {
+  return std::atan(0.5 * std::min(size.width / lens.fx, size.height / lens.fy));
+}
+
+Orbit around_splats(const SceneSource& scene, const Camera& like, const Vec3d& up, const Vec3d& from) {
+  const Sphere bulk = bulk_of_splats(scene);
+  const double angle = std::visit([&](const auto& lens) { return half_angle(lens, like.size); }, like.lens);
+  return {bulk.centre, up, from * (bulk.radius / std::sin(angle)), like.size, like.lens};
+}
+
+Orbit around_target(const Views& views, const Vec3d& target, const Vec3d& up) {
+  const auto offset = [&](const TrainedView& view) { return view.camera.pose.position - target; };
+  const double distance = quantile(views, 0.5, [&](const TrainedView& view) { return length(offset(view)); });
+  const double elevation = quantile(views, 0.5, [&](const TrainedView& view) {
+    return std::atan2(dot(offset(view), up), length(across(offset(view), up)));
+  });
+  const Vec3d from = direction(up, offset(views.front()), clamp(elevation, -kMaxElevation, kMaxElevation));
+  return {target, up, from * distance, views.front().camera.size, views.front().camera.lens};
+}
+
+}  // namespace
+
+Camera Orbit::camera(double turns) const {
+  const double angle = 2 * std::numbers::pi * std::remainder(turns, 1.0);
+  const Vec3d level = across(start, up);
+  const Vec3d offset = start - level + level * std::cos(angle) + cross(up, level) * std::sin(angle);
+  Pose pose = Pose::look_at(offset, {}, up);
+  pose.position = centre + offset;
+  return {size, lens, pose};
+}
+
+Orbit find_orbit(const SceneSource& scene) {
+  const Views views = scene.training().value_or(TrainingRecord{}).views;
+  if (views.empty()) {
+    return around_splats(scene, {kDefaultSize, kDefaultLens}, kDefaultUp,
+                         direction(kDefaultUp, {0, 0, -1}, kSideElevation));
+  }
+  const Camera& first = views.front().camera;
+  const std::optional<Vec3d> target = common_target(views);
+  const Vec3d top = mean(views, [](const Pose& pose) { return pose.rotation.y * -1.0; });
+  // From above, the top of a photo says nothing about up. Cameras in front of an object look much the same,
+  // but they meet at a point and agree about the top.
+  const bool overhead = is_overhead(views) && !(target && length(top) > 0.8);
+  const Vec3d up = normalised(overhead             ? mean_forward(views) * -1.0
+                              : length(top) > 0.05 ? top
+                                                   : first.pose.rotation.y * -1.0);
+  if (target) return around_target(views, *target, up);
+  return around_splats(scene, first, up,
+                       overhead ? direction(up, first.pose.rotation.y, kAerialElevation)
+                                : direction(up, first.pose.rotation.z * -1.0, kSideElevation));
+}
+
+}  // namespace msp

@@ -1,0 +1,186 @@
+#include "arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <limits>
+
+#include "numbers.h"
+
+namespace scenetool {
+namespace {
+
+// The parts of CLI11 that the commands use, with our own number parsers.
+class Parser {
+ public:
+  Parser(CLI::App& parent, const char* name, const char* description, Invocation& invocation)
+      : app(*parent.add_subcommand(name, description)), invocation_(invocation) {
+    app.add_flag("--json", invocation.json, "Print the result as one JSON object");
+  }
+
+  // Where the options are to go. It becomes the invocation's command if this subcommand is chosen.
+  template <class T>
+  T& command() {
+    const auto command = std::make_shared<T>();
+    app.final_callback([command, &invocation = invocation_] { invocation.command = *command; });
+    return *command;
+  }
+
+  CLI::Option* value(const char* name, const char* type, const char* help,
+                     const std::function<void(const std::string&)>& parse) {
+    const auto store = [name, parse](const std::string& text) {
+      try {
+        parse(text);
+      } catch (const std::invalid_argument& error) {
+        throw CLI::ValidationError(name, error.what());
+      }
+    };
+    return app.add_option_function<std::string>(name, store, help)->type_name(type);
+  }
+
+  template <class T>
+  CLI::Option* text(const char* name, const char* type, T& target, const char* help) {
+    return value(name, type, help, [&target](const std::string& text) {
+      if (text.empty()) throw std::invalid_argument("it is empty");
+      target = text;
+    });
+  }
+
+  template <class T>
+  CLI::Option* count(const char* name, T& target, const char* help, std::int64_t low,
+                     std::int64_t high = std::numeric_limits<std::make_signed_t<T>>::max()) {
+    return value(name, "N", help,
+                 [=, &target](const std::string& text) { target = T(parse_count(text, low, high)); });
+  }
+
+  template <class T>
+  CLI::Option* positive(const char* name, const char* type, T& target, const char* help) {
+    return value(name, type, help, [&target](const std::string& text) { target = parse_positive(text); });
+  }
+
+  void background(std::span<float, 3> colour, const char* help) {
+    value("--background", "R,G,B", help, [colour](const std::string& text) { parse_colour(text, colour); });
+  }
+
+  void device() {
+    app.preparse_callback([&invocation = invocation_](std::size_t) { invocation.device = "auto"; });
+    text("--device", "DEVICE", invocation_.device, "auto (the default), cpu, cuda or cuda:N");
+  }
+
+  CLI::App& app;
+
+ private:
+  Invocation& invocation_;
+};
+
+constexpr const char* kCaptureHelp = "A folder of posed photos";
+constexpr const char* kSceneHelp = "A .mscene or .ply file";
+
+void add_train(Parser parser) {
+  auto& command = parser.command<TrainCommand>();
+  msp_train_options& options = command.options;
+  parser.text("CAPTURE", "", command.capture, kCaptureHelp)->required();
+  parser.text("-o,--output", "SCENE", command.output, "The .mscene or .ply file to write")->required();
+  parser.count("--steps", options.steps, "Steps in all, counting those before --resume", 0);
+  parser.count("--max-splats", options.max_splats, "The most splats to grow", 1);
+  parser.count("--downscale", options.downscale, "Shrink the photos N times", 1, MSP_MAX_IMAGE_SIDE);
+  parser.count("--holdout", options.holdout, "Keep every Nth photo out of training, for eval", 0);
+  parser.count("--seed", options.seed, "Seeds the random choices", 0);
+  parser.count("--sh-degree", options.sh_degree, "View-dependent colour, from 0 (none) to 3", 0,
+               MSP_MAX_SH_DEGREE);
+  parser.app.add_flag_callback(
+      "--antialiased", [&options] { options.antialiased = 1; }, "Train in the anti-aliased mode");
+  parser.background(options.background, "The colour behind the splats, each from 0 to 1 (default: black)");
+  parser.device();
+  CLI::Option* checkpoint =
+      parser.text("--checkpoint", "FILE", command.checkpoint,
+                  "A .mscene to resume from, written now and then, at the end and on Ctrl-C");
+  parser
+      .positive("--checkpoint-every", "SECONDS", command.checkpoint_seconds,
+                "Time between checkpoints (default: 300)")
+      ->needs(checkpoint);
+  parser.text("--resume", "FILE", command.resume, "Carry on from a checkpoint, with its settings");
+}
+
+void add_eval(Parser parser) {
+  auto& command = parser.command<EvalCommand>();
+  parser.text("SCENE", "", command.scene, kSceneHelp)->required();
+  parser.text("CAPTURE", "", command.capture, kCaptureHelp)->required();
+  parser.count("--downscale", command.options.downscale, "Shrink the photos N times (default: as trained)", 1,
+               MSP_MAX_IMAGE_SIDE);
+  parser.count("--holdout", command.options.holdout, "Score every Nth photo (default: as trained, or 8)", 1);
+  parser.device();
+}
+
+void add_render(Parser parser) {
+  auto& command = parser.command<RenderCommand>();
+  parser.text("SCENE", "", command.scene, kSceneHelp)->required();
+  parser.text("-o,--output", "DIR", command.output, "The folder for the PNG files")->required();
+  CLI::Option* cameras = parser.text("--cameras", "CAPTURE", command.cameras, "Draw the view of each photo");
+  parser.text("--only", "NAME", command.only, "Draw only the view of the photo with this name")
+      ->needs(cameras);
+  parser.count("--orbit", command.orbit, "Draw N views from around the scene", 1, 1'000'000)
+      ->excludes(cameras);
+  parser.count("--downscale", command.downscale, "Shrink the images N times", 1, MSP_MAX_IMAGE_SIDE);
+  parser.background(command.options.background, "Each from 0 to 1 (default: the scene's own)");
+  CLI::Option* depth =
+      parser.app.add_flag("--depth", command.depth, "Also write each depth as a 16-bit NAME.depth.png");
+  parser
+      .positive("--depth-unit", "LENGTH", command.depth_unit,
+                "The depth of one grey level (default: fits the scene)")
+      ->needs(depth);
+  parser.device();
+  parser.app.parse_complete_callback([&command] {
+    if (!command.cameras && command.orbit == 0) throw CLI::RequiredError("--cameras or --orbit");
+  });
+}
+
+void add_convert(Parser parser) {
+  auto& command = parser.command<ConvertCommand>();
+  parser.app.add_option("FILES", command.files, "The inputs, which are merged, then the output")
+      ->type_name("")
+      ->required()
+      ->expected(2, -1);
+}
+
+void add_synth_object(Parser parser) {
+  auto& command = parser.command<SynthCommand>();
+  parser.text("-o,--output", "DIR", command.output, "The folder for the capture")->required();
+  parser.count("--seed", command.options.seed, "Seeds the random choices", 0);
+  parser.count("--views", command.options.photos, "The number of photos (default: 64)", 1);
+  parser.count("--width", command.options.width, "In pixels (default: 480)", 1, MSP_MAX_IMAGE_SIDE);
+  parser.count("--height", command.options.height, "In pixels (default: 360)", 1, MSP_MAX_IMAGE_SIDE);
+}
+
+}  // namespace
+
+std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const* argv) {
+  Invocation invocation;
+  CLI::App app("Trains, scores, draws and converts scenes of 3D Gaussian splats.", "scenetool");
+  app.set_version_flag("--version", "scenetool " + metrosplat::version());
+  app.require_subcommand(0, 1);
+
+  add_train({app, "train", "Fit a scene to posed photos", invocation});
+  add_eval({app, "eval", "Score a scene against held-out photos", invocation});
+  add_render({app, "render", "Draw a scene into PNG files", invocation});
+  add_convert({app, "convert", "Change the format of scenes, and merge them", invocation});
+  Parser info(app, "info", "Describe a scene or a capture", invocation);
+  info.text("PATH", "", info.command<InfoCommand>().path, "A scene or a capture")->required();
+  Parser verify(app, "verify", "Check every part of a scene file", invocation);
+  verify.text("SCENE", "", verify.command<VerifyCommand>().scene, kSceneHelp)->required();
+  CLI::App& synth = *app.add_subcommand("synth", "Make a ray-traced capture")->require_subcommand(1);
+  add_synth_object({synth, "object", "A still life, seen from all around", invocation});
+  Parser(app, "devices", "List the devices that can be used", invocation).command<DevicesCommand>();
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kDone : kWrongUsage;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return kWrongUsage;
+  }
+  return invocation;
+}
+
+}  // namespace scenetool

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "commands.h"
+
+namespace scenetool {
+
+struct Invocation {
+  Command command;
+  std::string device = "cpu";  // Stays so for commands that draw nothing.
+  bool json = false;
+};
+
+// An exit status means that there is nothing to run: help, the version or a complaint has been printed.
+std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const* argv);
+
+}  // namespace scenetool

@@ -1,0 +1,114 @@
+// What each command is asked to do, and what it reports.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "metrosplat/metrosplat.hpp"
+
+namespace scenetool {
+
+struct TrainCommand {
+  std::string capture, output, checkpoint, resume;
+  msp_train_options options = MSP_TRAIN_OPTIONS_INIT;
+  double checkpoint_seconds = 300;
+};
+struct TrainResult {
+  std::string output, device;
+  msp_trainer_info info;
+  bool interrupted = false;
+  double seconds = 0;
+  std::uint64_t peak_host_bytes = 0;
+};
+
+struct EvalCommand {
+  std::string scene, capture;
+  msp_evaluate_options options = MSP_EVALUATE_OPTIONS_INIT;
+};
+struct EvalResult {
+  struct View {
+    std::string name;
+    double psnr = 0, ssim = 0;
+  };
+  msp_evaluation_info info;
+  std::vector<View> views;
+};
+
+struct RenderCommand {
+  std::string scene, output;
+  std::optional<std::string> cameras, only;
+  std::uint32_t orbit = 0, downscale = 1;
+  msp_render_options options = MSP_RENDER_OPTIONS_INIT;
+  bool depth = false;
+  std::optional<double> depth_unit;
+};
+struct RenderResult {
+  std::string output;
+  std::uint64_t images = 0, bytes_read = 0;
+  std::optional<double> depth_unit;
+};
+
+struct ConvertCommand {
+  std::vector<std::string> files;  // The inputs, then the output.
+};
+struct ConvertResult {
+  std::string output;
+  std::uint64_t splats = 0;
+};
+
+struct InfoCommand {
+  std::string path;
+};
+struct SceneResult {
+  msp_scene_info info;
+  msp_training_info training;
+};
+
+struct VerifyCommand {
+  std::string scene;
+};
+struct VerifyResult {
+  std::string scene;
+  msp_verification_info info;
+  std::vector<std::string> problems;
+};
+
+struct SynthCommand {
+  std::string output;
+  msp_synth_object_options options = MSP_SYNTH_OBJECT_OPTIONS_INIT;
+};
+
+struct DevicesCommand {};
+using DevicesResult = std::vector<msp_device_info>;
+
+struct Failure {
+  std::string message;
+};
+
+using Command = std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, ConvertCommand,
+                             InfoCommand, VerifyCommand, SynthCommand>;
+using Result = std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, ConvertResult,
+                            SceneResult, msp_capture_info, VerifyResult>;
+
+class Console;
+
+// They throw metrosplat::Error.
+Result run(const TrainCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const RenderCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const EvalCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const ConvertCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const InfoCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const VerifyCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const SynthCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const DevicesCommand& command, const metrosplat::Context& context, Console& console);
+
+// What goes to standard output.
+std::string to_text(const Result& result);
+std::string to_json(const Result& result);
+
+enum ExitStatus : int { kDone = 0, kFailed = 1, kWrongUsage = 2 };
+
+}  // namespace scenetool

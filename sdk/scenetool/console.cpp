@@ -1,0 +1,66 @@
+#include "console.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "numbers.h"
+
+namespace scenetool {
+namespace {
+
+constexpr double kBarSeconds = 0.1, kFirstLineSeconds = 5;
+constexpr std::size_t kBarWidth = 12;
+
+void write(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+Console::Console() : terminal_(isatty(STDERR_FILENO) == 1) {}
+
+void Console::line(std::string_view prefix, std::string_view message) {
+  clear_bar();
+  write(fmt::format("{}{}\n", prefix, message));
+}
+
+void Console::clear_bar() {
+  if (bar_shown_) write("\r\033[K");
+  bar_shown_ = false;
+}
+
+bool Console::progress(std::string_view stage, std::uint64_t done, std::uint64_t total) {
+  if (stage != stage_ || done < first_done_) {
+    stage_ = stage;
+    first_done_ = done;
+    since_stage_ = {};
+  }
+  // Lines thin out as a job goes on, so that the log of a long one stays short.
+  const double interval = terminal_ ? kBarSeconds : std::clamp(seconds() / 10, kFirstLineSeconds, 60.0);
+  if (since_shown_.seconds() >= interval && done > first_done_ && done <= total) {
+    show(done, total);
+    since_shown_ = {};
+  }
+  return stage != watcher_.stage || watcher_.go_on();
+}
+
+void Console::show(std::uint64_t done, std::uint64_t total) {
+  const double rate = double(done - first_done_) / since_stage_.seconds();
+  const std::string figures = fmt::format("{}/{}, {}/s, {} left{}", done, total, format_count(rate),
+                                          format_duration(double(total - done) / rate),
+                                          stage_ == watcher_.stage ? ", " + watcher_.detail() : "");
+  if (!terminal_) return info(fmt::format("{}: {}", stage_, figures));
+  const std::string filled(std::size_t(double(done) / double(total) * kBarWidth), '#');
+  const std::string bar = fmt::format("{} [{:.<{}}] {}", stage_, filled, kBarWidth, figures);
+  write(fmt::format("\r{:.{}}\033[K", bar, terminal_width() - 1));
+  bar_shown_ = true;
+}
+
+}  // namespace scenetool

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace scenetool {
+
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+// Standard error: messages, and progress as a bar on a terminal or as sparse lines elsewhere.
+// A failure to write is ignored, so that a closed pipe does not cost a job its work.
+class Console {
+ public:
+  // What a command adds to the progress reports of one stage.
+  struct Watcher {
+    std::string stage;
+    std::function<std::string()> detail;
+    std::function<bool()> go_on;
+  };
+
+  Console();
+
+  void info(std::string_view message) { line("", message); }
+  void warn(std::string_view message) { line("warning: ", message); }
+  void error(std::string_view message) { line("error: ", message); }
+
+  // Returns whether the job should go on.
+  bool progress(std::string_view stage, std::uint64_t done, std::uint64_t total);
+  void watch(Watcher watcher) { watcher_ = std::move(watcher); }
+  void clear_bar();
+
+  // Since the program started.
+  double seconds() const { return since_start_.seconds(); }
+
+ private:
+  void line(std::string_view prefix, std::string_view message);
+  void show(std::uint64_t done, std::uint64_t total);
+
+  bool terminal_, bar_shown_ = false;
+  Stopwatch since_start_, since_stage_, since_shown_;
+  std::string stage_;
+  std::uint64_t first_done_ = 0;
+  Watcher watcher_;
+};
+
+}  // namespace scenetool

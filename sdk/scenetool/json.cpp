@@ -1,0 +1,107 @@
+#include <nlohmann/json.hpp>
+
+#include "commands.h"
+
+namespace scenetool {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json describe(const Failure& failure) { return {{"error", failure.message}}; }
+
+Json describe(const DevicesResult& devices) {
+  Json list = Json::array();
+  for (const msp_device_info& device : devices) {
+    list.push_back(
+        {{"id", device.id}, {"description", device.description}, {"memory_bytes", device.memory_bytes}});
+  }
+  return {{"devices", list}};
+}
+
+Json describe(const TrainResult& result) {
+  return {{"splats", result.info.splats},
+          {"steps", result.info.steps},
+          {"planned_steps", result.info.planned_steps},
+          {"interrupted", result.interrupted},
+          {"loss", result.info.loss},
+          {"device", result.device},
+          {"ranks", 1},
+          {"train_seconds", result.info.train_seconds},
+          {"seconds", result.seconds},
+          {"peak_device_bytes", result.info.peak_device_bytes},
+          {"peak_host_bytes", result.peak_host_bytes},
+          {"paged_in_bytes", result.info.paged_in_bytes}};
+}
+
+Json describe(const EvalResult& result) {
+  Json views = Json::array();
+  for (const EvalResult::View& view : result.views) {
+    views.push_back({{"name", view.name}, {"psnr", view.psnr}, {"ssim", view.ssim}});
+  }
+  return {{"psnr", result.info.psnr},
+          {"ssim", result.info.ssim},
+          {"views", result.info.views},
+          {"held_out", result.info.trained_views == 0},
+          {"holdout", result.info.holdout},
+          {"downscale", result.info.downscale},
+          {"per_view", views}};
+}
+
+Json describe(const RenderResult& result) {
+  Json json{{"images", result.images}, {"bytes_read", result.bytes_read}};
+  if (result.depth_unit) json["depth_unit"] = *result.depth_unit;
+  return json;
+}
+
+Json describe(const ConvertResult& result) { return {{"splats", result.splats}}; }
+
+Json describe(const msp_training_info& training) {
+  if (training.photos == 0) return nullptr;
+  return {{"images", training.photos},
+          {"steps", training.steps},
+          {"planned_steps", training.planned_steps},
+          {"max_splats", training.max_splats},
+          {"seed", training.seed},
+          {"holdout", training.holdout},
+          {"downscale", training.downscale}};
+}
+
+Json describe(const SceneResult& result) {
+  const msp_scene_info& info = result.info;
+  return {{"splats", info.splats},
+          {"sh_degree", info.sh_degree},
+          {"bounds", {{"min", info.bounds_min}, {"max", info.bounds_max}}},
+          {"tiles", info.tiles},
+          {"levels", 1},
+          {"actors", 0},
+          {"antialiased", info.antialiased != 0},
+          {"background", info.background},
+          {"checkpoint", info.checkpoint != 0},
+          {"training", describe(result.training)}};
+}
+
+Json describe(const msp_capture_info& info) {
+  return {{"images", info.photos},
+          {"cameras", info.cameras},
+          {"points", info.points},
+          {"lidar_points", 0},
+          {"actors", 0}};
+}
+
+Json describe(const VerifyResult& result) {
+  return {{"ok", result.problems.empty()},
+          {"splats", result.info.splats},
+          {"tiles", result.info.tiles},
+          {"damaged_tiles", result.info.damaged_tiles},
+          {"problems", result.problems}};
+}
+
+}  // namespace
+
+std::string to_json(const Result& result) {
+  const Json json = std::visit([](const auto& value) { return describe(value); }, result);
+  // File names need not be UTF-8, but JSON must.
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace scenetool

@@ -1,0 +1,73 @@
+#include <csignal>
+#include <cstdio>
+
+#include "arguments.h"
+#include "console.h"
+#include "interrupt.h"
+
+namespace scenetool {
+namespace {
+
+Result run_command(const Invocation& invocation, Console& console) {
+  const metrosplat::Context context(
+      invocation.device,
+      [&](msp_log_level level, const char* message) {
+        level == MSP_LOG_WARNING ? console.warn(message) : console.info(message);
+      },
+      [&](const char* stage, std::uint64_t done, std::uint64_t total) {
+        return console.progress(stage, done, total);
+      });
+  const InterruptHandler handler(context);
+  return std::visit([&](const auto& command) { return run(command, context, console); }, invocation.command);
+}
+
+// Says on standard error what went wrong, if anything did.
+ExitStatus judge(const Result& result, Console& console) {
+  if (const auto* failure = std::get_if<Failure>(&result)) {
+    console.error(failure->message);
+    return kFailed;
+  }
+  if (const auto* verified = std::get_if<VerifyResult>(&result)) {
+    for (const std::string& problem : verified->problems) console.error(problem);
+    return verified->problems.empty() ? kDone : kFailed;
+  }
+  const auto* trained = std::get_if<TrainResult>(&result);
+  return trained != nullptr && trained->interrupted ? kFailed : kDone;
+}
+
+ExitStatus run_and_report(const Invocation& invocation, Console& console) {
+  Result result;
+  bool wrong_usage = false;
+  try {
+    result = run_command(invocation, console);
+  } catch (const metrosplat::Error& error) {
+    result = Failure{error.what()};
+    wrong_usage = error.status() == MSP_ERROR_ARGUMENT;
+  } catch (const std::exception& error) {
+    result = Failure{error.what()};
+  }
+  console.clear_bar();
+  const ExitStatus status = judge(result, console);
+  const std::string output = invocation.json ? to_json(result) : to_text(result);
+  if (std::fputs(output.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+    console.error("cannot write to standard output");
+    return kFailed;
+  }
+  return wrong_usage ? kWrongUsage : status;
+}
+
+}  // namespace
+}  // namespace scenetool
+
+int main(int argc, char** argv) try {
+  using namespace scenetool;
+  // These then become failed writes. Ctrl-C also ends the reader of a pipe, and the work must still be saved.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  Console console;
+  const auto parsed = parse_arguments(argc, argv);
+  if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
+  return run_and_report(std::get<Invocation>(parsed), console);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "error: %s\n", error.what());
+  return scenetool::kFailed;
+}

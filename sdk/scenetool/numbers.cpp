@@ -1,0 +1,84 @@
+#include "numbers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <stdexcept>
+
+namespace scenetool {
+namespace {
+
+constexpr std::string_view kSuffixes = "kMG";
+
+template <class T>
+std::optional<T> parse_whole_text(std::string_view text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<std::int64_t> parse_suffixed(std::string_view text) {
+  const std::size_t suffix =
+      text.empty() ? text.npos : kSuffixes.find(text.back() == 'K' ? 'k' : text.back());
+  if (suffix == text.npos) return parse_whole_text<std::int64_t>(text);
+  // Parsed as one number, so that 1.1k is exactly 1100.
+  const auto value =
+      parse_whole_text<double>(fmt::format("{}e{}", text.substr(0, text.size() - 1), 3 * (suffix + 1)));
+  if (!value || std::abs(*value) > 0x1p53 || *value != std::round(*value)) return {};
+  return std::int64_t(*value);
+}
+
+}  // namespace
+
+std::int64_t parse_count(std::string_view text, std::int64_t low, std::int64_t high) {
+  const auto count = parse_suffixed(text);
+  if (!count)
+    throw std::invalid_argument(fmt::format("'{}' is not a whole number, such as 8, 500k or 1.5M", text));
+  if (*count < low) throw std::invalid_argument(fmt::format("{} is too small; the least is {}", text, low));
+  if (*count > high) throw std::invalid_argument(fmt::format("{} is too large; the most is {}", text, high));
+  return *count;
+}
+
+double parse_positive(std::string_view text) {
+  const double value = parse_whole_text<double>(text).value_or(0);
+  if (!std::isfinite(value) || value <= 0) {
+    throw std::invalid_argument(fmt::format("'{}' is not a positive number", text));
+  }
+  return value;
+}
+
+void parse_colour(std::string_view text, std::span<float, 3> colour) {
+  std::string_view rest = text;
+  for (float& channel : colour) {
+    rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
+    const std::string_view field = rest.substr(0, rest.find(','));
+    channel = parse_whole_text<float>(field).value_or(-1);
+    if (std::ranges::count(text, ',') != 2 || !(channel >= 0 && channel <= 1)) {
+      throw std::invalid_argument(
+          fmt::format("'{}' is not R,G,B with each from 0 to 1; white is 1,1,1", text));
+    }
+    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
+  }
+}
+
+std::string format_count(double count) {
+  std::size_t suffix = 0;
+  for (; count >= 999.5 && suffix < kSuffixes.size(); ++suffix) count /= 1000;
+  return fmt::format("{:.3g}{}", count, suffix == 0 ? "" : kSuffixes.substr(suffix - 1, 1));
+}
+
+std::string format_duration(double seconds) {
+  if (seconds < 59.95) return fmt::format("{:.1f} s", seconds);
+  const long long whole = std::llround(seconds);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace scenetool

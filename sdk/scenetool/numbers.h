@@ -1,0 +1,24 @@
+// Numbers as people type and read them, in any locale. Parsers throw std::invalid_argument.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace scenetool {
+
+// A whole number within a range: "7000", "500k", "1.5M", "2G".
+std::int64_t parse_count(std::string_view text, std::int64_t low, std::int64_t high);
+double parse_positive(std::string_view text);
+// "R,G,B", each from 0 to 1.
+void parse_colour(std::string_view text, std::span<float, 3> colour);
+
+// "950", "25.8k", "1.5M".
+std::string format_count(double count);
+// "4.2 s", "3 min 05 s", "2 h 10 min".
+std::string format_duration(double seconds);
+// "1 photo", "2 photos".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+}  // namespace scenetool

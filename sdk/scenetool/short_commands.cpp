@@ -1,0 +1,58 @@
+// The commands that are little more than one call of the API.
+#include <filesystem>
+
+#include "commands.h"
+
+namespace scenetool {
+
+using metrosplat::Capture;
+using metrosplat::Context;
+using metrosplat::Scene;
+
+Result run(const EvalCommand& command, const Context& context, Console&) {
+  const Scene scene(context, command.scene);
+  const metrosplat::Evaluation evaluation(context, scene, Capture(context, command.capture), command.options);
+  EvalResult result{.info = evaluation.info()};
+  for (std::uint64_t index = 0; index < result.info.views; ++index) {
+    const msp_view_score view = evaluation.view(index);
+    result.views.push_back({view.name, view.psnr, view.ssim});
+  }
+  return result;
+}
+
+Result run(const ConvertCommand& command, const Context& context, Console&) {
+  const std::string& output = command.files.back();
+  metrosplat::check_save_path(output);
+  Scene scene(context, command.files.front());
+  for (std::size_t index = 1; index + 1 < command.files.size(); ++index) {
+    scene = Scene(context, scene, Scene(context, command.files[index]));
+  }
+  scene.save(output);
+  return ConvertResult{output, scene.info().splats};
+}
+
+Result run(const InfoCommand& command, const Context& context, Console&) {
+  if (!metrosplat::is_scene_path(command.path) || std::filesystem::is_directory(command.path)) {
+    return Capture(context, command.path).info();
+  }
+  const Scene scene(context, command.path);
+  return SceneResult{scene.info(), scene.training()};
+}
+
+Result run(const VerifyCommand& command, const Context& context, Console&) {
+  const metrosplat::Verification verification(context, command.scene);
+  VerifyResult result{command.scene, verification.info()};
+  for (std::uint64_t index = 0; index < result.info.problems; ++index) {
+    result.problems.push_back(verification.problem(index));
+  }
+  return result;
+}
+
+Result run(const SynthCommand& command, const Context& context, Console&) {
+  context.synth_object(command.output, command.options);
+  return Capture(context, command.output).info();
+}
+
+Result run(const DevicesCommand&, const Context&, Console&) { return metrosplat::devices(); }
+
+}  // namespace scenetool

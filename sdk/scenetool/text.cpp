@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include "commands.h"
+#include "numbers.h"
+
+namespace scenetool {
+namespace {
+
+std::string describe(const Failure&) { return ""; }
+
+std::string describe(const DevicesResult& devices) {
+  std::string text;
+  for (const msp_device_info& device : devices) {
+    text += fmt::format("{:8}{}, {:.1f} GiB\n", device.id, device.description,
+                        double(device.memory_bytes) / 0x1p30);
+  }
+  return text;
+}
+
+std::string describe(const TrainResult& result) {
+  return fmt::format("{}: {} after {}; trained for {} on {}, {} in all\n", result.output,
+                     counted(result.info.splats, "splat"), counted(result.info.steps, "step"),
+                     format_duration(result.info.train_seconds), result.device,
+                     format_duration(result.seconds));
+}
+
+std::string describe(const EvalResult& result) {
+  std::string text;
+  for (const EvalResult::View& view : result.views) {
+    text += fmt::format("{:6.2f} dB  {:.3f}  {}\n", view.psnr, view.ssim, view.name);
+  }
+  return text +
+         fmt::format("PSNR {:.2f} dB, SSIM {:.3f} over {}\n", result.info.psnr, result.info.ssim,
+                     counted(result.info.views, result.info.trained_views == 0 ? "held-out view" : "view"));
+}
+
+std::string describe(const RenderResult& result) {
+  return fmt::format("{}: {}{}\n", result.output, counted(result.images, "image"),
+                     result.depth_unit ? fmt::format("; depth = grey level x {:g}", *result.depth_unit) : "");
+}
+
+std::string describe(const ConvertResult& result) {
+  return fmt::format("{}: {}\n", result.output, counted(result.splats, "splat"));
+}
+
+std::string describe(const msp_training_info& training) {
+  if (training.photos == 0) return "no record";
+  return fmt::format("{} of {} on {}; at most {}, downscale {}, holdout {}, seed {}", training.steps,
+                     counted(training.planned_steps, "step"), counted(training.photos, "photo"),
+                     counted(training.max_splats, "splat"), training.downscale, training.holdout,
+                     training.seed);
+}
+
+std::string describe(const SceneResult& result) {
+  const msp_scene_info& info = result.info;
+  return fmt::format(
+      "{} of {} in {}\n"
+      "SH degree   {}\n"
+      "bounds      ({:.3f}) to ({:.3f})\n"
+      "mode        {}\n"
+      "background  {}\n"
+      "training    {}\n",
+      info.checkpoint != 0 ? "checkpoint" : "scene", counted(info.splats, "splat"),
+      counted(info.tiles, "tile"), info.sh_degree, fmt::join(info.bounds_min, ", "),
+      fmt::join(info.bounds_max, ", "), info.antialiased != 0 ? "anti-aliased" : "classic",
+      fmt::join(info.background, ","), describe(result.training));
+}
+
+std::string describe(const msp_capture_info& info) {
+  return fmt::format("capture of {} from {}, with {}\n", counted(info.photos, "photo"),
+                     counted(info.cameras, "camera"), counted(info.points, "point"));
+}
+
+std::string describe(const VerifyResult& result) {
+  const msp_verification_info& info = result.info;
+  return fmt::format("{} is {}: {} can be read, in {} of {}\n", result.scene,
+                     info.problems == 0 ? "sound" : "damaged", counted(info.splats, "splat"),
+                     info.tiles - info.damaged_tiles, counted(info.tiles, "tile"));
+}
+
+}  // namespace
+
+std::string to_text(const Result& result) {
+  return std::visit([](const auto& value) { return describe(value); }, result);
+}
+
+}  // namespace scenetool

@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <filesystem>
+
+#include "commands.h"
+#include "console.h"
+#include "interrupt.h"
+#include "numbers.h"
+
+namespace scenetool {
+namespace {
+
+using metrosplat::Error;
+using metrosplat::Trainer;
+
+constexpr msp_save_options kAsCheckpoint{.struct_size = sizeof(msp_save_options), .checkpoint = 1};
+
+void check_outputs(const TrainCommand& command) {
+  metrosplat::check_save_path(command.output);
+  if (command.checkpoint.empty()) return;
+  metrosplat::check_save_path(command.checkpoint, kAsCheckpoint);
+  const auto place = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
+  if (place(command.output) == place(command.checkpoint)) {
+    throw Error(MSP_ERROR_ARGUMENT, fmt::format("-o and --checkpoint are the same file, {}", command.output));
+  }
+}
+
+Trainer start(const TrainCommand& command, const metrosplat::Context& context) {
+  const metrosplat::Capture capture(context, command.capture);
+  if (command.resume.empty()) return {context, capture, command.options};
+  const metrosplat::Scene checkpoint(context, command.resume);
+  if (checkpoint.info().checkpoint == 0) {
+    throw Error(
+        MSP_ERROR_UNSUPPORTED,
+        fmt::format("{} is not a checkpoint; resume from the file that --checkpoint wrote", command.resume));
+  }
+  return {context, capture, checkpoint, command.options};
+}
+
+// Returns false if it was stopped, by a signal or by the watcher.
+bool run_steps(Trainer& trainer) {
+  try {
+    trainer.run();
+    return true;
+  } catch (const Error& error) {
+    if (error.status() != MSP_ERROR_CANCELLED) throw;
+    return false;
+  }
+}
+
+// A checkpoint that cannot be written is no reason to throw the training away.
+void save_interim(Trainer& trainer, const std::string& path, Console& console) {
+  try {
+    trainer.save(path, kAsCheckpoint);
+  } catch (const Error& error) {
+    if (error.status() != MSP_ERROR_CANCELLED) {
+      console.warn(fmt::format("training goes on without a new checkpoint: {}", error.what()));
+    }
+  }
+}
+
+void train(Trainer& trainer, const TrainCommand& command, Console& console) {
+  Stopwatch since_checkpoint;
+  const auto detail = [&] {
+    const msp_trainer_info info = trainer.info();
+    return fmt::format("{} splats, loss {:.4f}", format_count(double(info.splats)), info.loss);
+  };
+  const auto go_on = [&] {
+    return command.checkpoint.empty() || since_checkpoint.seconds() < command.checkpoint_seconds;
+  };
+  console.watch({"training", detail, go_on});
+  while (!run_steps(trainer) && !interrupted()) {
+    save_interim(trainer, command.checkpoint, console);
+    since_checkpoint = {};
+  }
+  console.watch({});
+}
+
+// Either file is worth having if the other cannot be written.
+void save(Trainer& trainer, const TrainCommand& command, Console& console) {
+  std::optional<Error> failure;
+  try {
+    if (!command.checkpoint.empty()) trainer.save(command.checkpoint, kAsCheckpoint);
+  } catch (const Error& error) {
+    failure = error;
+  }
+  trainer.save(command.output);
+  if (failure) {
+    console.info(fmt::format("saved {}, but not the checkpoint", command.output));
+    throw Error(*failure);
+  }
+}
+
+std::uint64_t peak_host_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return std::uint64_t(usage.ru_maxrss) * 1024;
+}
+
+}  // namespace
+
+Result run(const TrainCommand& command, const metrosplat::Context& context, Console& console) {
+  check_outputs(command);
+  Trainer trainer = start(command, context);
+  train(trainer, command, console);
+  ignore_interrupts();
+  const msp_trainer_info info = trainer.info();
+  const bool unfinished = info.steps < info.planned_steps;
+  if (unfinished) {
+    console.warn(
+        fmt::format("interrupted at step {} of {}; saving the work so far", info.steps, info.planned_steps));
+  }
+  save(trainer, command, console);
+  if (unfinished && !command.checkpoint.empty()) {
+    console.info(fmt::format("to carry on, add --resume {}", command.checkpoint));
+  }
+  return TrainResult{command.output, context.device().id, info,
+                     unfinished,     console.seconds(),   peak_host_bytes()};
+}
+
+}  // namespace scenetool
