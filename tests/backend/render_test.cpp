@@ -61,11 +61,9 @@ TEST_P(Render, DrawsNeedlesAlongTheirWholeLength) {
   reference::View view = oblique_view(90, 70);
   Splats splats = scatter(view, {.count = 40, .u = {-0.3, 1.3}, .v = {-0.3, 1.3}, .sigma = {0.001, 0.2}});
   for (reference::Splat& splat : splats) splat[row::log_scale] = std::log(2.0);
-  Rig rig(device(), Purpose::rendering, splats);
   for (const bool antialiased : {false, true}) {
     view.antialiased = antialiased;
-    // Far along a needle, the exponent is a small difference of terms in the thousands.
-    EXPECT_TRUE(matches(rig.render(view), reference::render(splats, view), view.width, 5e-3)) << antialiased;
+    EXPECT_TRUE(draws_right(splats, view)) << "anti-aliased " << antialiased;
   }
 }
 

@@ -104,8 +104,8 @@ Splats Rig::first_moments() {
   return splats_of(moments);
 }
 
-testing::AssertionResult matches(const Rendering& actual, const reference::Picture& expected, int width,
-                                 double tolerance) {
+testing::AssertionResult matches(const Rendering& actual, const reference::Picture& expected, int width) {
+  constexpr double kTolerance = 2e-4;
   // Bounds on the colours and depths of the scenes under test.
   constexpr double kBrightest = 2, kDeepest = 10;
   Mismatches mismatches;
@@ -117,12 +117,12 @@ testing::AssertionResult matches(const Rendering& actual, const reference::Pictu
     };
     for (int c = 0; c < 3; ++c) {
       check(std::array{"red", "green", "blue"}[c], actual.colour[3 * i + c], pixel.colour[c],
-            tolerance + kBrightest * pixel.doubt);
+            kTolerance + kBrightest * pixel.doubt);
     }
-    check("alpha", actual.alpha[i], pixel.alpha, tolerance + pixel.doubt);
+    check("alpha", actual.alpha[i], pixel.alpha, kTolerance + pixel.doubt);
     // Depth is a quotient, so it is only as sure as there is weight behind it.
     check("depth times alpha", actual.depth[i] * actual.alpha[i], pixel.depth * pixel.alpha,
-          kDeepest * (tolerance + pixel.doubt));
+          kDeepest * (kTolerance + pixel.doubt));
     if (actual.alpha[i] == 0) check("depth of nothing", actual.depth[i], 0, 0);
   }
   return mismatches.result();

@@ -42,9 +42,8 @@ std::vector<float> lane_of(const Rows<Count>& rows, std::uint32_t lane) {
 // A step that moves nothing, and leaves its gradients as the first moments.
 inline constexpr UpdateRates kGradientsOnly{.beta1 = 0};
 
-// Colour and alpha must lie within `tolerance`, beyond what each pixel's close calls allow.
-testing::AssertionResult matches(const Rendering& actual, const reference::Picture& expected, int width,
-                                 double tolerance = 2e-4);
+// Colour and alpha must lie within 2e-4, beyond what each pixel's close calls allow.
+testing::AssertionResult matches(const Rendering& actual, const reference::Picture& expected, int width);
 
 // For gradients and steps. Sums that cancel lose their relative precision, so `tolerance` is a share of the
 // largest value in the same attribute of the splat, plus a tenth of the largest in that of any splat.
