@@ -1,0 +1,14 @@
+pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
+
+set(cpu_kernels cpu/blend_kernels.cpp cpu/loss_kernels.cpp cpu/splat_kernels.cpp)
+msp_module(
+  SOURCES backend.cpp device.cpp page_cache.cpp pipeline.cpp cpu/binner.cpp cpu/cpu_backend.cpp ${cpu_kernels}
+  PUBLIC msp_scene
+  PRIVATE TBB::tbb PkgConfig::HIGHWAY)
+target_compile_options(msp_backend PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+# A Pack is a struct, so it cannot hold the sizeless vectors of SVE and RVV. SSSE3 alone is too rare to build for.
+set_source_files_properties(${cpu_kernels} PROPERTIES
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
+  COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
+
+target_sources(msp_backend PRIVATE cuda/no_cuda.cpp)

@@ -20,6 +20,11 @@ enum class Purpose : std::uint8_t { rendering, training };
 // How many passes may be submitted and not yet retired.
 inline constexpr std::size_t kMaxPassesInFlight = 8;
 
+// The most (splat, tile) pairs in one view, counting each splat's bounding rectangle of tiles.
+inline constexpr std::uint64_t kMaxTileHits = std::uint64_t{1} << 28;
+// Throws past that limit.
+void check_tile_hits(std::uint64_t count);
+
 // One device's memory and kernels. Use it from one thread at a time, through PageCache and Pipeline.
 class Backend {
  public:
@@ -47,7 +52,8 @@ class Backend {
   virtual void project(const View& view) = 0;
   // Lists the records that touch each tile of the image, front to back.
   virtual void bin() = 0;
-  virtual void blend() = 0;
+  // Training needs colour alone; rendering gives alpha and depth too.
+  virtual void blend(Purpose purpose) = 0;
   // Takes the loss against a photo of the view's size, and its gradient by each pixel.
   virtual void compare(PhotoId photo, float ssim_share) = 0;
   virtual void blend_backward() = 0;

@@ -38,6 +38,7 @@ class PageCache {
   void replace(std::span<const NewPage> pages, const SplitShape& split);
 
  private:
+  void reserve(std::size_t free_slots);
   Slot take_slot();
   void index_pages();
 
@@ -46,6 +47,7 @@ class PageCache {
   std::vector<Slot> slots_;
   std::vector<Slot> free_slots_;
   std::uint32_t slot_count_ = 0;
+  std::vector<PagePlan> plans_;  // Kept for its memory.
   BoundsTree tree_;
   std::uint64_t splat_count_ = 0;
   std::uint64_t paged_in_bytes_ = 0;

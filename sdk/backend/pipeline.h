@@ -38,7 +38,7 @@ class Pipeline {
   };
 
   Pass& pass(std::uint64_t number) { return passes_[number % passes_.size()]; }
-  void draw(const View& view);
+  void draw(const View& view, Purpose purpose);
   void submit(const Pass& pass);
   void retire_oldest();
 

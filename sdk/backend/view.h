@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "math/camera.h"
+#include "math/splat_view.h"
 #include "scene/page.h"
 #include "scene/source.h"
 
@@ -27,6 +28,17 @@ struct View {
   Appearance appearance;
   std::vector<VisiblePage> pages;
 };
+
+template <class LensModel>
+auto view_constants(const View& view, const LensModel& lens) {
+  const auto projector = lens.template projector<float>(view.camera.size);
+  return ViewConstants<std::decay_t<decltype(projector)>>{projector,
+                                                          cast<float>(view.camera.pose.rotation),
+                                                          view.camera.size,
+                                                          view.appearance.near_plane,
+                                                          view.appearance.sh_degree,
+                                                          view.appearance.antialiased};
+}
 
 // Host memory to render into, as rows from the top with no padding. Any of them may be null.
 struct Frame {

@@ -12,7 +12,7 @@ inline constexpr double kMinTransmittance = 1e-4;
 
 template <class T>
 struct Layer {
-  T alpha;   // Both are 0 if the splat is not drawn at this pixel.
+  T alpha;  // Both are 0 if the splat is not drawn at this pixel.
   T weight;
 };
 
@@ -26,6 +26,10 @@ MSP_HD Layer<T> add_layer(const T& log2_alpha, T& transmittance) {
   const Layer<T> layer{drawn, drawn * transmittance};
   transmittance = select(open, remaining, T(0));
   return layer;
+}
+
+MSP_HD float expected_depth(float weighted_depths, float weights) {
+  return weights > 0 ? weighted_depths / weights : 0;
 }
 
 // The loss's gradient by ln alpha. The backward pass also runs front to back. `shade` is the splat's colour

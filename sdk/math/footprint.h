@@ -37,18 +37,22 @@ struct Rectangle {
 
   MSP_HD int width() const { return right - left + 1; }
   MSP_HD int height() const { return bottom - top + 1; }
+  MSP_HD int area() const { return width() * height(); }
 };
 
-// The pixels that a footprint may draw, for one that projection found visible.
+// The pixels that a footprint may draw, for one that projection found visible. Never empty.
 MSP_HD Rectangle pixel_bounds(const Footprint<float>& f, ImageSize size) {
   const float half_width = f.half_width(), half_height = f.half_height();
   const auto last_x = float(size.width - 1), last_y = float(size.height - 1);
-  return {int(clamp(f.u - half_width + 0.5F, 0.0F, last_x)), int(clamp(f.v - half_height + 0.5F, 0.0F, last_y)),
-          int(clamp(f.u + half_width - 0.5F, 0.0F, last_x)), int(clamp(f.v + half_height - 0.5F, 0.0F, last_y))};
+  const float left = clamp(f.u - half_width + 0.5F, 0.0F, last_x),
+              top = clamp(f.v - half_height + 0.5F, 0.0F, last_y);
+  return {int(left), int(top), int(clamp(f.u + half_width - 0.5F, left, last_x)),
+          int(clamp(f.v + half_height - 0.5F, top, last_y))};
 }
 
 MSP_HD Rectangle tile_bounds(const Rectangle& pixels) {
-  return {pixels.left / kTileSide, pixels.top / kTileSide, pixels.right / kTileSide, pixels.bottom / kTileSide};
+  return {pixels.left / kTileSide, pixels.top / kTileSide, pixels.right / kTileSide,
+          pixels.bottom / kTileSide};
 }
 
 constexpr ImageSize tile_grid(ImageSize size) {

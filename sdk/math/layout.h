@@ -22,6 +22,7 @@ inline constexpr int log_scale = 3;  // ln sigma along the splat's three axes.
 inline constexpr int opacity = 6;    // A logit.
 inline constexpr int rotation = 7;   // w x y z, of any length.
 inline constexpr int sh = 11;        // sh + 3 * coefficient + channel. Coefficient 0 is the base colour.
+inline constexpr int higher_sh = sh + 3;
 constexpr int count(int sh_degree) { return sh + 3 * sh_coefficients(sh_degree); }
 }  // namespace row
 
@@ -29,7 +30,7 @@ constexpr int count(int sh_degree) { return sh + 3 * sh_coefficients(sh_degree);
 namespace optimiser_row {
 inline constexpr int first_moment = 0;                          // + any row of SplatRows.
 inline constexpr int second_moment = row::count(kMaxShDegree);  // + a row up to the base colour.
-inline constexpr int updates = second_moment + row::count(0);   // Adam steps taken, for bias correction.
+inline constexpr int updates = second_moment + row::higher_sh;  // Adam steps taken, for bias correction.
 // Statistics since the last maintenance point.
 inline constexpr int views = updates + 1;   // Views that held the splat.
 inline constexpr int weight = updates + 2;  // Its blend weight, summed over their pixels.

@@ -1,6 +1,7 @@
 // A lens is a small policy type, and the only part of a step that knows how a sensor sees. It provides:
 //   project           where a point lands, with the Jacobian there
 //   project_backward  the gradient of that
+//   unproject         the point at a pixel and depth
 //   may_see           a conservative test, for culling pages
 //   scaled            the same lens for a resized image
 // Points are in the camera's frame: +x right, +y down, +z forward. The top-left pixel's centre is (0.5, 0.5).
@@ -97,6 +98,10 @@ struct Pinhole {
            box.support({-1, 0, (size.width - cx + margin) / fx}) >= -reach_x &&
            box.support({0, 1, (cy + margin) / fy}) >= -reach_y &&
            box.support({0, -1, (size.height - cy + margin) / fy}) >= -reach_y;
+  }
+
+  Vec3d unproject(double u, double v, double depth) const {
+    return Vec3d{(u - cx) / fx, (v - cy) / fy, 1} * depth;
   }
 
   Pinhole scaled(double x, double y) const { return {fx * x, fy * y, cx * x, cy * y}; }

@@ -24,8 +24,12 @@ struct Ellipsoid {
 template <class T, class Projector>
 class Projection {
  public:
-  MSP_HD Projection(const Ellipsoid<T>& splat, const Projector& lens, const Mat3<T>& camera_rotation, bool antialiased)
-      : lens_(lens), camera_rotation_(camera_rotation), antialiased_(antialiased), quaternion_(splat.rotation) {
+  MSP_HD Projection(const Ellipsoid<T>& splat, const Projector& lens, const Mat3<T>& camera_rotation,
+                    bool antialiased)
+      : lens_(lens),
+        camera_rotation_(camera_rotation),
+        antialiased_(antialiased),
+        quaternion_(splat.rotation) {
     point_ = camera_rotation * splat.position;
     const LensSample<T> sample = lens.project(point_);
     rotation_ = rotation_matrix(splat.rotation);
@@ -44,9 +48,11 @@ class Projection {
     constexpr double kHalfLog2E = 0.5 / kLn2;
     const T a = sqrt(T(kHalfLog2E) * yy / determinant_);
     T drawn_opacity = opacity_;
-    if (antialiased) drawn_opacity = opacity_ * sqrt(max(bare_determinant_ / determinant_, T(kMinDeterminantRatio)));
-    footprint_ = {sample.u,    sample.v, a, -a * dot(mu, mv) / yy, sqrt(T(kHalfLog2E) / yy), log2(drawn_opacity),
-                  sample.depth};
+    if (antialiased)
+      drawn_opacity = opacity_ * sqrt(max(bare_determinant_ / determinant_, T(kMinDeterminantRatio)));
+    footprint_ = {
+        sample.u,    sample.v, a, -a * dot(mu, mv) / yy, sqrt(T(kHalfLog2E) / yy), log2(drawn_opacity),
+        sample.depth};
   }
 
   MSP_HD const Footprint<T>& footprint() const { return footprint_; }
@@ -75,7 +81,8 @@ class Projection {
 
     const Vec3<T> d_local_u = d_mu * scale_, d_local_v = d_mv * scale_;
     const LensSample<T> d_sample{T(2 * kLn2) * f.a * d.t, T(2 * kLn2) * (f.b * d.t + f.c * d.s), T(0),
-                                 camera_rotation_ * (rotation_ * d_local_u), camera_rotation_ * (rotation_ * d_local_v)};
+                                 camera_rotation_ * (rotation_ * d_local_u),
+                                 camera_rotation_ * (rotation_ * d_local_v)};
     return {lens_.project_backward(point_, d_sample) * camera_rotation_, d_mu * mu + d_mv * mv,
             d.g * (T(1) - opacity_),
             rotation_backward(quaternion_, cross(d_local_u, local_u_) + cross(d_local_v, local_v_))};

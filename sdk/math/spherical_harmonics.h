@@ -56,13 +56,14 @@ MSP_HD Vec3<T> sh_basis_backward(const Vec3<T>& d, const T& distance, const ShVa
   const T g9 = T(-3 * sh::k3a) * g[9], g10 = T(2 * sh::k3b) * g[10], g11 = T(-sh::k3c) * g[11];
   const T g12 = T(3 * sh::k3d) * g[12], g13 = T(-sh::k3c) * g[13], g14 = T(sh::k3b) * g[14];
   const T g15 = T(-3 * sh::k3a) * g[15];
-  const Vec3<T> d_direction{
-      T(-sh::k1) * g[3] + g4 * d.y + (g8 - g6) * d.x + g7 * d.z + T(2) * ((g9 - g11) * xy + (g14 - g12) * xz) +
-          g10 * yz + g13 * (T(4) * zz - T(3) * xx - yy) + g15 * (xx - yy),
-      T(-sh::k1) * g[1] + g4 * d.x + g5 * d.z - (g6 + g8) * d.y + g9 * (xx - yy) + g10 * xz +
-          g11 * (T(4) * zz - xx - T(3) * yy) - T(2) * ((g12 + g14) * yz + (g13 + g15) * xy),
-      T(sh::k1) * g[2] + g5 * d.y + T(2) * g6 * d.z + g7 * d.x + g10 * xy + T(8) * (g11 * yz + g13 * xz) +
-          g12 * (T(2) * zz - xx - yy) + g14 * (xx - yy)};
+  const Vec3<T> d_direction{T(-sh::k1) * g[3] + g4 * d.y + (g8 - g6) * d.x + g7 * d.z +
+                                T(2) * ((g9 - g11) * xy + (g14 - g12) * xz) + g10 * yz +
+                                g13 * (T(4) * zz - T(3) * xx - yy) + g15 * (xx - yy),
+                            T(-sh::k1) * g[1] + g4 * d.x + g5 * d.z - (g6 + g8) * d.y + g9 * (xx - yy) +
+                                g10 * xz + g11 * (T(4) * zz - xx - T(3) * yy) -
+                                T(2) * ((g12 + g14) * yz + (g13 + g15) * xy),
+                            T(sh::k1) * g[2] + g5 * d.y + T(2) * g6 * d.z + g7 * d.x + g10 * xy +
+                                T(8) * (g11 * yz + g13 * xz) + g12 * (T(2) * zz - xx - yy) + g14 * (xx - yy)};
   return (d_direction - d * dot(d, d_direction)) * (T(1) / distance);
 }
 

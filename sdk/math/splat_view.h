@@ -20,7 +20,8 @@ struct ViewConstants {
 
 template <class Lanes>
 MSP_HD auto load_vector(const Lanes& lanes, int first_row) {
-  return Vec3<decltype(lanes.load(0))>{lanes.load(first_row), lanes.load(first_row + 1), lanes.load(first_row + 2)};
+  return Vec3<decltype(lanes.load(0))>{lanes.load(first_row), lanes.load(first_row + 1),
+                                       lanes.load(first_row + 2)};
 }
 
 // `offset` is the page's origin minus the camera's position.
@@ -42,7 +43,8 @@ MSP_HD Projection<T, Projector> project(const Ellipsoid<T>& splat, const ViewCon
 template <class T, class Projector>
 MSP_HD auto is_visible(const Footprint<T>& f, const ViewConstants<Projector>& view) {
   const T half_x = T(0.5F * float(view.size.width)), half_y = T(0.5F * float(view.size.height));
-  const auto drawn = both(both(f.depth > T(view.near_plane), f.log2_opacity >= T(kMinLog2Alpha)), f.a * f.c > T(0));
+  const auto drawn =
+      both(both(f.depth > T(view.near_plane), f.log2_opacity >= T(kMinLog2Alpha)), f.a * f.c > T(0));
   return both(drawn, both(abs(f.u - half_x) < half_x - T(0.5) + f.half_width(),
                           abs(f.v - half_y) < half_y - T(0.5) + f.half_height()));
 }
@@ -55,7 +57,7 @@ MSP_HD Vec3<T> splat_colour(const Lanes& splats, const Vec3<T>& position, int sh
   for (int band = 0; band <= kMaxShDegree; ++band) {
     if (band > sh_degree) break;
     MSP_UNROLL
-    for (int k = band * band; k < sh_coefficients(band); ++k) {
+    for (int k = band * band; k < (band + 1) * (band + 1); ++k) {
       colour = colour + load_vector(splats, row::sh + 3 * k) * basis[k];
     }
   }

@@ -12,13 +12,13 @@ inline constexpr double kAdamEpsilon = 1e-9;
 
 // What Adam keeps of the geometry and base colour, held in registers between one load and one store.
 template <class T>
-using CoreRows = std::array<T, row::count(0)>;
+using CoreRows = std::array<T, row::higher_sh>;
 
 template <class T, class Lanes>
 MSP_HD CoreRows<T> load_core(const Lanes& lanes, int first_row) {
   CoreRows<T> values;
   MSP_UNROLL
-  for (int r = 0; r < row::count(0); ++r) values[r] = lanes.load(first_row + r);
+  for (int r = 0; r < row::higher_sh; ++r) values[r] = lanes.load(first_row + r);
   return values;
 }
 
@@ -26,9 +26,9 @@ MSP_HD CoreRows<T> load_core(const Lanes& lanes, int first_row) {
 // direction, and it is the base colour's: so the base colour's second moment serves them all, and unlike one
 // for each coefficient it does not depend on the world's axes.
 // `step` is the rate over Adam's denominator, for each channel. Adds to the gradient by the basis.
-template <int Band, class T, class Lanes>
-MSP_HD void update_sh_band(Lanes& splats, Lanes& optimiser, const ShValues<T>& basis, const Vec3<T>& d_colour,
-                           const Vec3<T>& step, float beta1, ShValues<T>& d_basis) {
+template <int Band, class T, class SplatLanes, class OptimiserLanes>
+MSP_HD void update_sh_band(SplatLanes& splats, OptimiserLanes& optimiser, const ShValues<T>& basis,
+                           const Vec3<T>& d_colour, const Vec3<T>& step, float beta1, ShValues<T>& d_basis) {
   constexpr int kFirst = Band * Band, kRows = 3 * (2 * Band + 1), kFirstRow = row::sh + 3 * kFirst;
   // Loading all before storing any keeps many loads in flight.
   std::array<T, kRows> values, moments;
@@ -58,10 +58,10 @@ MSP_HD void add_statistics(Lanes& optimiser, const SplatGradient<T>& d, const T&
 }
 
 // `colour` is what projection gave. Keeps the splat within `bound`.
-template <class T, class Lanes, class Projector>
-MSP_HD void update_splat(Lanes& splats, Lanes& optimiser, const ViewConstants<Projector>& view, const Vec3f& offset,
-                         const PageBound& bound, const Vec3<T>& colour, const SplatGradient<T>& d,
-                         const UpdateRates& rates) {
+template <class T, class SplatLanes, class OptimiserLanes, class Projector>
+MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const ViewConstants<Projector>& view,
+                         const Vec3f& offset, const PageBound& bound, const Vec3<T>& colour,
+                         const SplatGradient<T>& d, const UpdateRates& rates) {
   const Ellipsoid<T> splat = load_ellipsoid<T>(splats, offset);
   const CoreRows<T> values = load_core<T>(splats, 0);
   const CoreRows<T> first = load_core<T>(optimiser, optimiser_row::first_moment);
@@ -74,7 +74,8 @@ MSP_HD void update_splat(Lanes& splats, Lanes& optimiser, const ViewConstants<Pr
   const Vec3<T> d_colour{select(colour.x > T(0), d.colour.x, T(0)), select(colour.y > T(0), d.colour.y, T(0)),
                          select(colour.z > T(0), d.colour.z, T(0))};
   Ellipsoid<T> d_splat = projection.backward(d.footprint);
-  d_splat.opacity = d_splat.opacity + T(rates.opacity_penalty) * projection.opacity() * (T(1) - projection.opacity());
+  d_splat.opacity =
+      d_splat.opacity + T(rates.opacity_penalty) * projection.opacity() * (T(1) - projection.opacity());
   d_splat.log_scale = d_splat.log_scale + projection.scale() * (T(rates.size_penalty) / distance);
   add_statistics(optimiser, d, sqrt(projection.footprint().a * projection.footprint().c));
   optimiser.store(optimiser_row::updates, updates);
@@ -95,7 +96,7 @@ MSP_HD void update_splat(Lanes& splats, Lanes& optimiser, const ViewConstants<Pr
     gradient[row::sh + axis] = T(sh::k0) * d_colour[axis];
   }
   MSP_UNROLL
-  for (int r = row::log_scale; r < row::count(0); ++r) {
+  for (int r = row::log_scale; r < row::higher_sh; ++r) {
     second[r] = T(rates.beta2) * second[r] + T(1 - rates.beta2) * gradient[r] * gradient[r];
     step[r] = first_correction / (sqrt(second[r] * second_correction) + T(kAdamEpsilon));
   }
@@ -105,8 +106,10 @@ MSP_HD void update_splat(Lanes& splats, Lanes& optimiser, const ViewConstants<Pr
     const Vec3<T> sh_step = Vec3<T>{step[row::sh], step[row::sh + 1], step[row::sh + 2]} * T(rates.higher_sh);
     ShValues<T> d_basis{};
     update_sh_band<1>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
-    if (view.sh_degree >= 2) update_sh_band<2>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
-    if (view.sh_degree >= 3) update_sh_band<3>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
+    if (view.sh_degree >= 2)
+      update_sh_band<2>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
+    if (view.sh_degree >= 3)
+      update_sh_band<3>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
     d_splat.position = d_splat.position + sh_basis_backward(direction, distance, d_basis);
   }
   MSP_UNROLL
@@ -117,17 +120,19 @@ MSP_HD void update_splat(Lanes& splats, Lanes& optimiser, const ViewConstants<Pr
   }
 
   MSP_UNROLL
-  for (int r = 0; r < row::count(0); ++r) {
+  for (int r = 0; r < row::higher_sh; ++r) {
     const T moment = T(rates.beta1) * first[r] + T(1 - rates.beta1) * gradient[r];
     const T move = step[r] * moment;
     optimiser.store(optimiser_row::first_moment + r, moment);
     optimiser.store(optimiser_row::second_moment + r, second[r]);
     if (r < row::log_scale) {
-      splats.store(r, clamp(values[r] - T(rates.position) * distance * move, T(bound.min[r]), T(bound.max[r])));
+      splats.store(r,
+                   clamp(values[r] - T(rates.position) * distance * move, T(bound.min[r]), T(bound.max[r])));
     } else if (r < row::opacity) {
       splats.store(r, min(values[r] - T(rates.log_scale) * move, T(bound.max_log_scale)));
     } else {
-      const float rate = r == row::opacity ? rates.opacity : (r < row::sh ? rates.rotation : rates.base_colour);
+      const float rate =
+          r == row::opacity ? rates.opacity : (r < row::sh ? rates.rotation : rates.base_colour);
       splats.store(r, values[r] - T(rate) * move);
     }
   }

@@ -1,0 +1,92 @@
+// Pack: a SIMD vector of floats with the operations that math/scalar.h lists. Highway compiles this once for
+// each instruction set, hence the toggling guard.
+//
+// The operations are inline but not always_inline. The templates of math/ belong to no instruction set, so
+// these can only be inlined into them after they have themselves been inlined into a kernel.
+#if defined(MSP_PACK_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef MSP_PACK_INL_H
+#undef MSP_PACK_INL_H
+#else
+#define MSP_PACK_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include "math/scalar.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace msp::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using FloatTag = hn::CappedTag<float, 16>;
+using IntTag = hn::RebindToSigned<FloatTag>;
+inline constexpr int kLanes = int(hn::MaxLanes(FloatTag()));
+
+struct Pack {
+  hn::Vec<FloatTag> raw;
+
+  Pack() = default;
+  Pack(hn::Vec<FloatTag> value) : raw(value) {}
+  explicit Pack(double value) : raw(hn::Set(FloatTag(), float(value))) {}
+  explicit Pack(float value) : raw(hn::Set(FloatTag(), value)) {}
+  explicit Pack(int value) : raw(hn::Set(FloatTag(), float(value))) {}
+};
+
+struct Mask {
+  hn::Mask<FloatTag> raw;
+};
+
+inline Pack load(const float* from) { return hn::LoadU(FloatTag(), from); }
+inline void store(const Pack& value, float* to) { hn::StoreU(value.raw, FloatTag(), to); }
+inline float sum(const Pack& value) { return hn::GetLane(hn::SumOfLanes(FloatTag(), value.raw)); }
+inline Mask first_lanes(int count) { return {hn::FirstN(FloatTag(), std::size_t(count))}; }
+inline bool none(const Mask& mask) { return hn::AllFalse(FloatTag(), mask.raw); }
+
+inline Pack operator+(const Pack& a, const Pack& b) { return hn::Add(a.raw, b.raw); }
+inline Pack operator-(const Pack& a, const Pack& b) { return hn::Sub(a.raw, b.raw); }
+inline Pack operator*(const Pack& a, const Pack& b) { return hn::Mul(a.raw, b.raw); }
+inline Pack operator/(const Pack& a, const Pack& b) { return hn::Div(a.raw, b.raw); }
+inline Pack operator-(const Pack& a) { return hn::Neg(a.raw); }
+inline void operator+=(Pack& a, const Pack& b) { a = a + b; }
+inline Mask operator<(const Pack& a, const Pack& b) { return {hn::Lt(a.raw, b.raw)}; }
+inline Mask operator>(const Pack& a, const Pack& b) { return {hn::Gt(a.raw, b.raw)}; }
+inline Mask operator>=(const Pack& a, const Pack& b) { return {hn::Ge(a.raw, b.raw)}; }
+inline Mask operator==(const Pack& a, const Pack& b) { return {hn::Eq(a.raw, b.raw)}; }
+inline Mask both(const Mask& a, const Mask& b) { return {hn::And(a.raw, b.raw)}; }
+inline Pack select(const Mask& mask, const Pack& yes, const Pack& no) {
+  return hn::IfThenElse(mask.raw, yes.raw, no.raw);
+}
+inline Pack min(const Pack& a, const Pack& b) { return hn::Min(a.raw, b.raw); }
+inline Pack max(const Pack& a, const Pack& b) { return hn::Max(a.raw, b.raw); }
+inline Pack abs(const Pack& a) { return hn::Abs(a.raw); }
+inline Pack sqrt(const Pack& a) { return hn::Sqrt(a.raw); }
+
+// Within 2e-7, relative. Saturates at 2^-126 and 2^126.
+inline Pack exp2(const Pack& x) {
+  const Pack held = min(max(x, Pack(-126)), Pack(126));
+  // Adding this rounds to an integer, and leaves that integer plus the exponent's bias in the low bits.
+  const Pack magic(0x1.8p23F + 127);
+  const Pack rounded = held + magic, f = held - (rounded - magic);
+  const Pack power = hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::BitCast(IntTag(), rounded.raw)));
+  const Pack f2 = f * f;
+  const Pack high = Pack(9.618129108e-3) + Pack(1.333355815e-3) * f + Pack(1.540353039e-4) * f2;
+  return power *
+         (Pack(1) + Pack(kLn2) * f + f2 * (Pack(0.2402265070) + Pack(5.550410866e-2) * f + f2 * high));
+}
+
+// For x >= 0. Gives -127 for 0.
+inline Pack log2(const Pack& x) {
+  constexpr int kRootHalfBits = 0x3F3504F3;
+  const auto bits = hn::BitCast(IntTag(), x.raw);
+  const auto exponent = hn::ShiftRight<23>(hn::Sub(bits, hn::Set(IntTag(), kRootHalfBits)));
+  const Pack mantissa = hn::BitCast(FloatTag(), hn::Sub(bits, hn::ShiftLeft<23>(exponent)));
+  // ln m = 2 atanh z
+  const Pack z = (mantissa - Pack(1)) / (mantissa + Pack(1)), z2 = z * z;
+  const Pack series = Pack(1) + z2 * (Pack(1.0 / 3) + z2 * (Pack(1.0 / 5) + z2 * Pack(1.0 / 7)));
+  return Pack(hn::ConvertTo(FloatTag(), exponent)) + Pack(2 / kLn2) * z * series;
+}
+
+}  // namespace msp::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,144 @@
+// Projection and update, a pack of splats at a time.
+#include <bit>
+
+#include "backend/cpu/kernels.h"
+#include "math/update.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/splat_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backend/cpu/pack-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace msp::cpu::HWY_NAMESPACE {
+namespace {
+
+// kLanes neighbouring lanes of a page's rows. Stores change only the lanes of the mask.
+template <class RowsType>
+struct Lanes {
+  RowsType& rows;
+  std::uint32_t first;
+  Mask mask;
+
+  Pack load(int row) const { return HWY_NAMESPACE::load(&rows[row][first]); }
+  void store(int row, const Pack& value) {
+    HWY_NAMESPACE::store(select(mask, value, load(row)), &rows[row][first]);
+  }
+};
+
+// Moves between a struct of packs and kLanes structs of floats.
+template <template <class> class Struct>
+struct Transposer {
+  static constexpr std::size_t kFields = sizeof(Struct<float>) / sizeof(float);
+  static_assert(sizeof(Struct<Pack>) == kFields * kLanes * sizeof(float));
+  using Fields = std::array<float, kFields>;
+  std::array<std::array<float, kLanes>, kFields> values{};
+
+  Transposer() = default;
+  explicit Transposer(const Struct<Pack>& packs) : values(std::bit_cast<decltype(values)>(packs)) {}
+  Struct<Pack> packs() const { return std::bit_cast<Struct<Pack>>(values); }
+
+  Struct<float> get(std::uint32_t lane) const {
+    Fields fields;
+    for (std::size_t field = 0; field < kFields; ++field) fields[field] = values[field][lane];
+    return std::bit_cast<Struct<float>>(fields);
+  }
+  void add(std::uint32_t lane, const Struct<float>& value) {
+    const auto fields = std::bit_cast<Fields>(value);
+    for (std::size_t field = 0; field < kFields; ++field) values[field][lane] += fields[field];
+  }
+};
+
+template <class Projector>
+HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const VisiblePage& page,
+                               const SplatRows& splats, Record* records) {
+  for (std::uint32_t lane = 0; lane < kPageSize; ++lane) records[lane].pixels = {};
+  for (std::uint32_t first = 0; first < page.count; first += kLanes) {
+    const Lanes<const SplatRows> lanes{splats, first, first_lanes(int(page.count - first))};
+    const Ellipsoid<Pack> splat = load_ellipsoid<Pack>(lanes, page.offset);
+    const Footprint<Pack> footprint = project(splat, view).footprint();
+    const Mask visible = both(lanes.mask, is_visible(footprint, view));
+    if (none(visible)) continue;
+    const Transposer<Footprint> footprints(footprint);
+    const Transposer<Vec3> colours(splat_colour(lanes, splat.position, view.sh_degree));
+    std::array<float, kLanes> flags;
+    store(select(visible, Pack(1), Pack(0)), flags.data());
+    for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
+      if (flags[lane] == 0) continue;
+      Record& record = records[first + lane];
+      record.footprint = footprints.get(lane);
+      record.colour = colours.get(lane);
+      record.pixels = pixel_bounds(record.footprint, view.size);
+    }
+  }
+}
+
+template <class Projector>
+HWY_FLATTEN void update_lanes(const ViewConstants<Projector>& view, const VisiblePage& page,
+                              const Record* records, const SplatGradient<float>* hit_gradients,
+                              const UpdateRates& rates, SplatRows& splats, OptimiserRows& optimiser) {
+  for (std::uint32_t first = 0; first < page.count; first += kLanes) {
+    Transposer<SplatGradient> gradients;
+    Transposer<Vec3> colours;
+    std::array<float, kLanes> flags{};
+    for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
+      const Record& record = records[first + lane];
+      if (!record.visible()) continue;
+      flags[lane] = 1;
+      colours.add(lane, record.colour);
+      for (std::uint32_t hit = 0; hit < record.hit_count; ++hit)
+        gradients.add(lane, hit_gradients[record.first_hit + hit]);
+    }
+    const Mask visible = load(flags.data()) > Pack(0);
+    if (none(visible)) continue;
+    Lanes<SplatRows> splat_lanes{splats, first, visible};
+    Lanes<OptimiserRows> optimiser_lanes{optimiser, first, visible};
+    update_splat(splat_lanes, optimiser_lanes, view, page.offset, page.bound, colours.packs(),
+                 gradients.packs(), rates);
+  }
+}
+
+}  // namespace
+
+void project_page(const View& view, const VisiblePage& page, const SplatRows& splats, Record* records) {
+  std::visit([&](const auto& lens) { project_lanes(view_constants(view, lens), page, splats, records); },
+             view.camera.lens);
+}
+
+void update_page(const View& view, const VisiblePage& page, const Record* records,
+                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates, SplatRows& splats,
+                 OptimiserRows& optimiser) {
+  std::visit(
+      [&](const auto& lens) {
+        update_lanes(view_constants(view, lens), page, records, hit_gradients, rates, splats, optimiser);
+      },
+      view.camera.lens);
+}
+
+const char* instruction_set() { return hwy::TargetName(HWY_TARGET); }
+
+}  // namespace msp::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace msp::cpu {
+
+HWY_EXPORT(project_page);
+HWY_EXPORT(update_page);
+HWY_EXPORT(instruction_set);
+
+void project_page(const View& view, const VisiblePage& page, const SplatRows& splats, Record* records) {
+  HWY_DYNAMIC_DISPATCH(project_page)(view, page, splats, records);
+}
+
+void update_page(const View& view, const VisiblePage& page, const Record* records,
+                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates, SplatRows& splats,
+                 OptimiserRows& optimiser) {
+  HWY_DYNAMIC_DISPATCH(update_page)(view, page, records, hit_gradients, rates, splats, optimiser);
+}
+
+const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(instruction_set)(); }
+
+}  // namespace msp::cpu
+#endif

@@ -1,0 +1,13 @@
+// Stands in for this folder in builds without the CUDA Toolkit.
+#include "backend/cuda/cuda_backend.h"
+#include "core/error.h"
+
+namespace msp::cuda {
+
+DeviceSearch find_devices() { return {{}, "this build has no CUDA back end"}; }
+
+std::unique_ptr<Backend> make_backend(const Device& device, Purpose /*purpose*/) {
+  fail(Status::device, "cannot use {}: {}", device.id, find_devices().why_none);
+}
+
+}  // namespace msp::cuda
