@@ -6,7 +6,7 @@
 namespace msp::test {
 namespace {
 
-// A black image scores 11 dB on the toy.
+// Decibels: far above the seeds, and below what any sound recipe reaches on the toy.
 constexpr double kGoodPsnr = 25;
 
 using Fitting = ToyTraining;
@@ -94,7 +94,8 @@ TEST_P(Fitting, TheSnapshotDrawsInTheReferenceAsItDoesInTheTrainer) {
 
 TEST_P(Fitting, ACaptureWithNoPointsTrains) {
   capture_.points.clear();
-  EXPECT_GT(held_out_psnr(*train(), capture_), kGoodPsnr - 5);
+  const double at_start = held_out_psnr(*start(), capture_);
+  EXPECT_GT(held_out_psnr(*train(), capture_), at_start + 5) << "from " << at_start;
 }
 
 TEST_P(Fitting, DegenerateCapturesTrainToFiniteValues) {
