@@ -11,4 +11,13 @@ set_source_files_properties(${cpu_kernels} PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)"
   COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
 
-target_sources(msp_backend PRIVATE cuda/no_cuda.cpp)
+if(MSP_HAS_CUDA)
+  target_sources(msp_backend PRIVATE
+    cuda/cuda_backend.cpp cuda/runtime.cpp
+    cuda/bin_kernels.cu cuda/blend_kernels.cu cuda/loss_kernel.cu cuda/splat_kernels.cu)
+  target_compile_options(msp_backend PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr --use_fast_math -lineinfo>)
+  # The static runtime loads the driver on first use, so the library also runs where there is none.
+  target_link_libraries(msp_backend PRIVATE CUDA::cudart_static)
+else()
+  target_sources(msp_backend PRIVATE cuda/no_cuda.cpp)
+endif()

@@ -1,0 +1,121 @@
+// The kernels' launchers, and the device memory that they share. Launchers only enqueue.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "backend/backend.h"
+#include "math/blend.h"
+
+namespace msp::cuda {
+
+// The tiles within a record's bounding rectangle are its candidates; those that it touches are its hits.
+struct TileSpan {
+  std::uint32_t left : 10, top : 10, width : 12;
+};
+static_assert(kMaxImageSide / kTileSide <= 1024);
+
+struct alignas(16) RecordShape {
+  Footprint<float> footprint;
+  TileSpan tiles;
+};
+
+struct alignas(16) RecordColour {
+  Vec3f colour;
+  std::uint32_t visible;  // If not, the rest of the record is stale.
+};
+
+// A projected splat. Record 256 p + lane belongs to that lane of the view's page p.
+struct Record {
+  RecordShape shape;
+  RecordColour shading;
+};
+
+// Zero except between the backward blend and the update.
+struct alignas(16) RecordGradient {
+  SplatGradient<float> sums;
+};
+
+// Where a page's candidates start. Pages are listed in the order in which they claimed their range.
+struct PageRun {
+  std::uint32_t first_candidate, page;
+};
+
+struct alignas(16) Candidate {
+  std::uint64_t key;         // The depth's bits, then the record's index.
+  std::uint32_t tile, rank;  // Rank is its place in the tile's unsorted list.
+};
+
+// A tile and its range of hits.
+struct alignas(16) TileList {
+  std::uint32_t column, row, first, count;
+};
+
+struct alignas(8) ChannelLoss {
+  float gradient, loss;
+};
+
+struct PassCounters {
+  static constexpr int kRunShift = 40;
+  // Page runs above kRunShift and candidates below it, so that one atomic addition claims both.
+  unsigned long long claimed;
+  float loss;  // Summed over pixels.
+  // Set when the candidates do not fit. Until the host clears it, no stage after projection does anything.
+  std::uint32_t overflowed;
+
+  MSP_HD std::uint64_t candidates() const { return claimed & ((std::uint64_t{1} << kRunShift) - 1); }
+  MSP_HD std::uint32_t runs() const { return std::uint32_t(claimed >> kRunShift); }
+};
+
+// Everything that the kernels of one pass address.
+struct Pass {
+  ImageSize size;
+  Vec3f background;
+  PassCounters* counters;
+
+  // For each slot.
+  SplatRows* splats;
+  OptimiserRows* optimisers;
+  // For each of the view's pages.
+  const VisiblePage* pages;
+  PageRun* runs;
+  // For each record.
+  Record* records;
+  std::uint32_t* candidate_ends;  // A running sum within its page.
+  RecordGradient* gradients;
+  // For each candidate or hit.
+  std::uint32_t capacity;
+  Candidate* candidates;
+  std::uint64_t* keys;
+  std::uint32_t* sorted_records;
+  // For each tile.
+  std::uint32_t* tile_counts;  // Zero between passes.
+  std::uint32_t* tile_starts;
+  TileList* tile_lists;  // The longest first, so that no long one is left to run alone at the end.
+  // For each pixel.
+  Vec3f* colour;
+  float *alpha, *depth;
+  ChannelLoss* losses;  // A plane for each channel.
+};
+
+inline std::uint32_t tile_count(ImageSize size) { return tile_grid(size).width * tile_grid(size).height; }
+
+void launch_project(const Pass& pass, const View& view, cudaStream_t stream);
+void launch_bin(const Pass& pass, int multiprocessors, cudaStream_t stream);
+void launch_blend(const Pass& pass, Purpose purpose, cudaStream_t stream);
+void launch_compare(const Pass& pass, const Rgba8* photo, float ssim_share, cudaStream_t stream);
+void launch_blend_backward(const Pass& pass, cudaStream_t stream);
+void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, cudaStream_t stream);
+// Copies the counters to `report`, in pinned memory, and readies them for the next pass.
+void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream);
+
+void launch_survey(const SplatRows* splats, const OptimiserRows* optimisers, const Slot* slots,
+                   std::uint32_t count, SurveyRows* survey, cudaStream_t stream);
+void launch_rebuild(SplatRows* splats, OptimiserRows* optimisers, const PagePlan* plans, std::uint32_t count,
+                    const SplitShape& split, cudaStream_t stream);
+
+// The oldest that the kernels were compiled for, such as 750 for Turing.
+int oldest_architecture();
+
+}  // namespace msp::cuda

@@ -1,0 +1,80 @@
+#include "backend/cuda/runtime.h"
+
+#include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/kernels.h"
+#include "core/error.h"
+
+namespace msp::cuda {
+
+void check(cudaError_t result, const char* doing) {
+  if (result == cudaSuccess) return;
+  // Or a later launch would report this error as its own.
+  cudaGetLastError();
+  fail(result == cudaErrorMemoryAllocation ? Status::memory : Status::device, "CUDA failed while {}: {}",
+       doing, cudaGetErrorString(result));
+}
+
+CurrentDevice::CurrentDevice(int ordinal) : ordinal_(ordinal), previous_(ordinal) {
+  check(cudaGetDevice(&previous_), "selecting the GPU");
+  if (previous_ != ordinal_) check(cudaSetDevice(ordinal_), "selecting the GPU");
+}
+
+CurrentDevice::~CurrentDevice() {
+  if (previous_ != ordinal_) cudaSetDevice(previous_);
+}
+
+Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
+Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return Event(event);
+}
+
+DeviceMemory allocate_device(Queue& queue, std::size_t bytes) {
+  void* address = nullptr;
+  check(cudaMalloc(&address, bytes),
+        fmt::format("allocating {} MiB of GPU memory on top of {} MiB", bytes >> 20, queue.bytes >> 20)
+            .c_str());
+  DeviceMemory memory(address);
+  queue.zero(address, bytes);
+  queue.bytes += bytes;
+  queue.peak_bytes = std::max(queue.peak_bytes, queue.bytes);
+  return memory;
+}
+
+PinnedMemory allocate_pinned(std::size_t bytes) {
+  void* address = nullptr;
+  check(cudaHostAlloc(&address, bytes, cudaHostAllocMapped), "pinning host memory");
+  return PinnedMemory(address);
+}
+
+DeviceSearch find_devices() {
+  int count = 0, driver_version = 0;
+  if (cudaDriverGetVersion(&driver_version) != cudaSuccess || driver_version == 0) {
+    return {{}, "no NVIDIA driver is installed"};
+  }
+  if (const cudaError_t result = cudaGetDeviceCount(&count); result != cudaSuccess) {
+    cudaGetLastError();
+    return {{}, fmt::format("no GPU can be used ({})", cudaGetErrorString(result))};
+  }
+  DeviceSearch search{{}, "there is no NVIDIA GPU"};
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, ordinal), "listing the GPUs");
+    const std::string name = properties.name;
+    if (10 * (10 * properties.major + properties.minor) < oldest_architecture()) {
+      search.why_none = fmt::format("the {} is older than this build supports", name);
+      continue;
+    }
+    search.devices.push_back(
+        {DeviceKind::cuda, ordinal, fmt::format("cuda:{}", ordinal), name, properties.totalGlobalMem});
+  }
+  return search;
+}
+
+}  // namespace msp::cuda

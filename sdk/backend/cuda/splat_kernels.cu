@@ -1,0 +1,129 @@
+// The kernels that work on pages: a block for each page, and a thread for each splat.
+#include <cub/block/block_scan.cuh>
+
+#include "backend/cuda/kernels.h"
+#include "math/update.h"
+
+namespace msp::cuda {
+namespace {
+
+// One lane of a page's rows.
+struct Lane {
+  float* first;
+
+  __device__ float load(int row) const { return first[row * kPageSize]; }
+  __device__ void store(int row, float value) const { first[row * kPageSize] = value; }
+};
+
+template <class RowsType>
+__device__ Lane own_lane(RowsType& rows) {
+  return {&rows[0][threadIdx.x]};
+}
+
+template <class Projector>
+__global__ void __launch_bounds__(kPageSize)
+    project_pages(const Pass pass, const ViewConstants<Projector> view) {
+  const VisiblePage page = pass.pages[blockIdx.x];
+  const std::uint32_t index = blockIdx.x * kPageSize + threadIdx.x;
+  RecordColour shading{};
+  std::uint32_t candidates = 0;
+  if (threadIdx.x < page.count) {
+    const Lane splats = own_lane(pass.splats[page.slot]);
+    const Ellipsoid<float> splat = load_ellipsoid<float>(splats, page.offset);
+    const Footprint<float> footprint = project(splat, view).footprint();
+    if (is_visible(footprint, view)) {
+      shading = {splat_colour(splats, splat.position, view.sh_degree), 1};
+      const Rectangle tiles = tile_bounds(pixel_bounds(footprint, view.size));
+      candidates = tiles.area();
+      pass.records[index].shape = {
+          footprint, {std::uint32_t(tiles.left), std::uint32_t(tiles.top), std::uint32_t(tiles.width())}};
+    }
+  }
+  pass.records[index].shading = shading;
+
+  using Scan = cub::BlockScan<std::uint32_t, kPageSize, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ Scan::TempStorage scan_storage;
+  std::uint32_t end = 0;
+  Scan(scan_storage).InclusiveSum(candidates, end);
+  pass.candidate_ends[index] = end;
+  if (threadIdx.x == kPageSize - 1 && end > 0) {
+    const PassCounters before{atomicAdd(&pass.counters->claimed, (1ULL << PassCounters::kRunShift) + end)};
+    // The second test matters only if the count has run into the bits above it.
+    if (before.candidates() + end > pass.capacity || before.runs() >= gridDim.x) {
+      pass.counters->overflowed = 1;
+    } else {
+      pass.runs[before.runs()] = {std::uint32_t(before.candidates()), blockIdx.x};
+    }
+  }
+}
+
+template <class Projector>
+__global__ void __launch_bounds__(kPageSize, 2)
+    update_pages(const Pass pass, const ViewConstants<Projector> view, const UpdateRates rates) {
+  const std::uint32_t index = blockIdx.x * kPageSize + threadIdx.x;
+  const VisiblePage page = pass.pages[blockIdx.x];
+  const RecordColour shading = pass.records[index].shading;
+  if (pass.counters->overflowed != 0 || shading.visible == 0) return;
+  const RecordGradient gradient = pass.gradients[index];
+  Lane splats = own_lane(pass.splats[page.slot]), optimiser = own_lane(pass.optimisers[page.slot]);
+  update_splat(splats, optimiser, view, page.offset, page.bound, shading.colour, gradient.sums, rates);
+  pass.gradients[index] = {};
+}
+
+__global__ void report_pass(PassCounters* counters, PassCounters* report) {
+  *report = *counters;
+  *counters = {.overflowed = counters->overflowed};
+}
+
+__global__ void survey_pages(const SplatRows* splats, const OptimiserRows* optimisers, const Slot* slots,
+                             SurveyRows* survey) {
+  const Slot slot = slots[blockIdx.x];
+  survey_splat(splats[slot], optimisers[slot], threadIdx.x, survey[blockIdx.x]);
+}
+
+__global__ void rebuild_pages(SplatRows* splats, OptimiserRows* optimisers, const PagePlan* plans,
+                              const SplitShape split) {
+  rebuild_splat(plans[blockIdx.x], threadIdx.x, split, splats, optimisers);
+}
+
+}  // namespace
+
+void launch_project(const Pass& pass, const View& view, cudaStream_t stream) {
+  if (view.pages.empty()) return;
+  std::visit(
+      [&](const auto& lens) {
+        project_pages<<<view.pages.size(), kPageSize, 0, stream>>>(pass, view_constants(view, lens));
+      },
+      view.camera.lens);
+}
+
+void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, cudaStream_t stream) {
+  if (view.pages.empty()) return;
+  std::visit(
+      [&](const auto& lens) {
+        update_pages<<<view.pages.size(), kPageSize, 0, stream>>>(pass, view_constants(view, lens), rates);
+      },
+      view.camera.lens);
+}
+
+void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream) {
+  report_pass<<<1, 1, 0, stream>>>(pass.counters, report);
+}
+
+void launch_survey(const SplatRows* splats, const OptimiserRows* optimisers, const Slot* slots,
+                   std::uint32_t count, SurveyRows* survey, cudaStream_t stream) {
+  survey_pages<<<count, kPageSize, 0, stream>>>(splats, optimisers, slots, survey);
+}
+
+void launch_rebuild(SplatRows* splats, OptimiserRows* optimisers, const PagePlan* plans, std::uint32_t count,
+                    const SplitShape& split, cudaStream_t stream) {
+  rebuild_pages<<<count, kPageSize, 0, stream>>>(splats, optimisers, plans, split);
+}
+
+int oldest_architecture() {
+  // The compiler lists them in rising order.
+  constexpr std::array kArchitectures{__CUDA_ARCH_LIST__};
+  return kArchitectures.front();
+}
+
+}  // namespace msp::cuda
