@@ -36,8 +36,16 @@ TEST_P(Render, MatchesTheReferenceAtEveryShDegreeInBothModes) {
 TEST_P(Render, OneBackEndDrawsImagesOfAnySizeInTurn) {
   const Splats splats = scatter(oblique_view(40, 40), {.count = 100, .sigma = {0.5, 3}});
   Rig rig(device(), Purpose::rendering, splats);
-  for (const auto& [width, height] :
-       {std::pair{1, 1}, {17, 15}, {131, 70}, {16, 16}, {23, 97}, {1, 40}, {65, 1}}) {
+  for (const auto& [width, height] : {std::pair{1, 1},
+                                      {17, 15},
+                                      {131, 70},
+                                      {16, 16},
+                                      {23, 97},
+                                      {1, 40},
+                                      {65, 1},
+                                      {560, 530},
+                                      {kMaxImageSide, 2},
+                                      {3, kMaxImageSide}}) {
     const reference::View view = oblique_view(width, height);
     EXPECT_TRUE(matches(rig.render(view), reference::render(splats, view), width)) << width << "x" << height;
   }
@@ -141,8 +149,9 @@ TEST_P(Render, SortsATileOfMoreThanTenThousandSplats) {
 }
 
 TEST_P(Render, SortsListsOfEveryLength) {
-  std::vector lengths{0, 1, 2, 3, 5, 100, 700, 3000, 5000};
-  for (int power = 16; power <= 4096; power *= 2)
+  // Both sides of the sizes at which a sort is likely to change its method.
+  std::vector lengths{0, 1, 2, 3, 17, 768, 769, 1792, 1793, 3840, 3841, 5000};
+  for (int power = 32; power <= 4096; power *= 2)
     lengths.insert(lengths.end(), {power - 1, power, power + 1});
   // Each list gets the middle of one 16-pixel square, and is faint enough for its last splat to show.
   const int side = int(std::ceil(std::sqrt(lengths.size())));

@@ -8,7 +8,7 @@ namespace {
 // 320 tiles. Under haze() they take 320,000 hits, and the first buffer holds 2^18.
 reference::View large_view() { return oblique_view(320, 256); }
 
-// Splats that each fill the screen, so faintly that the last one still shows.
+// Splats that each fill the screen, so faintly that no pixel stops early.
 Splats haze() {
   return scatter(large_view(), {.count = 1000, .sigma = {2000, 4000}, .opacity = {0.0043, 0.0048}});
 }
