@@ -11,7 +11,7 @@
 namespace msp {
 namespace {
 
-// Positions are relative to a splat from the middle of the list, which is precise enough to order by.
+// Positions are relative to the middle of the scene, which is precise enough to order by.
 struct Item {
   Vec3f position;
   std::uint32_t index;
@@ -59,12 +59,21 @@ void split_into_pages(std::span<Item> items) {
   }
 }
 
-float large_log_scale(std::span<const Placement> splats) {
-  std::array<float, kSampleCount> sample{};
-  for (std::size_t i = 0; i < kSampleCount; ++i)
-    sample[i] = splats[i * splats.size() / kSampleCount].max_log_scale;
-  std::ranges::nth_element(sample, sample.begin() + kSampleCount / 2);
-  return sample[kSampleCount / 2] + kLargeLogRatio;
+// The median of a sample, field by field. Far outliers do not sway it.
+Placement typical(std::span<const Placement> splats) {
+  const auto median = [&](const auto& field) {
+    std::array<double, kSampleCount> sample{};
+    for (std::size_t i = 0; i < kSampleCount; ++i)
+      sample[i] = field(splats[i * splats.size() / kSampleCount]);
+    std::ranges::nth_element(sample, sample.begin() + kSampleCount / 2);
+    return sample[kSampleCount / 2];
+  };
+  Placement middle{.max_log_scale =
+                       float(median([](const Placement& splat) { return splat.max_log_scale; }))};
+  for (int axis = 0; axis < 3; ++axis) {
+    middle.position[axis] = median([axis](const Placement& splat) { return splat.position[axis]; });
+  }
+  return middle;
 }
 
 }  // namespace
@@ -74,8 +83,8 @@ std::vector<std::uint32_t> page_order(std::span<const Placement> splats) {
   if (splats.size() > std::numeric_limits<std::uint32_t>::max()) {
     fail(Status::unsupported, "{} splats are more than can be paged at once", splats.size());
   }
-  const Vec3d anchor = splats[splats.size() / 2].position;
-  const float large = large_log_scale(splats);
+  const auto [anchor, typical_log_scale] = typical(splats);
+  const float large = typical_log_scale + kLargeLogRatio;
   // Ordinary splats fill the list from the front, and large ones from the back.
   std::vector<Item> items(splats.size());
   std::size_t ordinary = 0, first_large = items.size();

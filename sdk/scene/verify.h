@@ -14,7 +14,7 @@ struct VerifyReport {
   std::uint64_t tiles = 0;
   std::uint64_t damaged_tiles = 0;  // Those whose splats cannot be read.
   std::uint64_t splats = 0;         // In the other tiles.
-  // One message for each damaged part, naming the file, the part and the cause. Empty if all is sound.
+  // One message for each damaged part, naming it and the cause. Empty if all is sound.
   std::vector<std::string> problems;
 
   void add(const std::string& problem);

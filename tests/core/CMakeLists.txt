@@ -1,0 +1,1 @@
+msp_tests(SOURCES file_test.cpp LIBRARIES msp_core)

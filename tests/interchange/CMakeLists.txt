@@ -1,0 +1,1 @@
+msp_tests(SOURCES formats_test.cpp ply_reader_test.cpp LIBRARIES msp_interchange msp_scene_fixtures)

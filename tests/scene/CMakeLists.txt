@@ -1,0 +1,8 @@
+add_library(msp_scene_fixtures STATIC fixtures.cpp)
+target_link_libraries(msp_scene_fixtures PUBLIC msp_scene msp_test_support)
+target_compile_options(msp_scene_fixtures PRIVATE -O1)
+msp_warnings(msp_scene_fixtures)
+
+msp_tests(
+  SOURCES damage_test.cpp foreign_file_test.cpp mscene_test.cpp paging_test.cpp spec_test.cpp
+  LIBRARIES msp_scene_fixtures msp_format PkgConfig::xxhash PkgConfig::zstd TBB::tbb)
