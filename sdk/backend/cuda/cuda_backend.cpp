@@ -181,9 +181,10 @@ class CudaBackend final : public Backend {
   // On its own stream, so that the list travels while earlier passes run.
   void send_pages(const std::vector<VisiblePage>& pages, Flight& flight) {
     if (pages.empty()) return;
+    flight.staged_pages.fit(pages.size());
     if (pages.size() > flight.pages.size()) {
-      flight.staged_pages.fit(pages.capacity());
-      flight.pages.fit(queue_, pages.capacity());
+      flight.pages.fit(queue_, pages.size());
+      // Or its zeros could land after the list.
       queue_.wait();
     }
     std::ranges::copy(pages, flight.staged_pages.data());
