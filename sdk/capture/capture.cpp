@@ -24,7 +24,8 @@ void attach_files(std::vector<Photo>& photos, const std::filesystem::path& folde
   std::vector<Photo> found;
   for (Photo& photo : photos) {
     const std::filesystem::path file = folder / photo.name;
-    if (is_present(file)) {
+    std::error_code ignored;
+    if (is_present(file) && !std::filesystem::is_directory(file, ignored)) {
       photo.source = file;
       found.push_back(std::move(photo));
     } else {

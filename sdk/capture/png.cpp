@@ -84,6 +84,9 @@ void decode_png(const ByteSource& file, Image& image) {
              file);
   // Reads on to the end, past the checksum of the last pixels.
   check_read(spng_decode_chunks(context.get()), file);
+  // spng does not look at the checksum that ends the file.
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (text.rfind("IEND\xae\x42\x60\x82") == text.npos) check_read(SPNG_EOF, file);
   for (Rgba8& p : image.pixels) {
     if (p.a != 255) p = {times_alpha(p.r, p.a), times_alpha(p.g, p.a), times_alpha(p.b, p.a), p.a};
   }

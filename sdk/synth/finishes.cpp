@@ -36,7 +36,8 @@ Material inlaid_wood(const Vec3d& p, const Colour& tint, const Noise& noise) {
 
 Material porcelain(const Vec3d& p, const Colour& tint, const Noise& /*noise*/) {
   const double petals = std::cos(8 * bearing_of(p)) + std::cos(21 * p.y);
-  const double ink = abs(p.y) < 0.22 ? rise(abs(petals) - 0.75, 0.1) : band(abs(p.y) - 0.27, 0.025);
+  const double stripe = band(abs(p.y) - 0.27, 0.025);
+  const double ink = abs(p.y) < 0.27 ? max(rise(abs(petals) - 0.75, 0.1), stripe) : stripe;
   return {mix(kIvory, tint, ink), kGlaze, 0.7};
 }
 

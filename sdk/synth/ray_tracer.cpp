@@ -75,8 +75,8 @@ Rgba8 trace_ray(const World& world, const Ray& ray) {
 }
 
 Image trace_photo(const World& world, const Camera& camera) {
-  // A lattice with one sample in each eighth of the pixel's width and of its height.
-  constexpr int kEdgeSamples = 8, kLatticeStep = 3;
+  // A lattice with one sample in each fifth of the pixel's width and of its height.
+  constexpr int kEdgeSamples = 5, kLatticeStep = 2;
   const Lighting lighting = world.lighting();
   const auto sample = [&](double u, double v) {
     return exposed(light_along(world, lighting, ray_through(camera, u, v), false));
@@ -98,7 +98,7 @@ Image trace_photo(const World& world, const Camera& camera) {
     Vec3d sum;
     for (int s = 0; s < kEdgeSamples; ++s) {
       sum = sum + sample(x + (s + 0.5) / kEdgeSamples,
-                         y + ((s * kLatticeStep + 1) % kEdgeSamples + 0.5) / kEdgeSamples);
+                         y + ((s * kLatticeStep + 3) % kEdgeSamples + 0.5) / kEdgeSamples);
     }
     photo.pixels[i] = rounded(sum * (1.0 / kEdgeSamples));
   });

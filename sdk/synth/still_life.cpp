@@ -69,8 +69,8 @@ StillLife::StillLife(Random& random) : noise_(random) {
 Lighting StillLife::lighting() const {
   return {.to_sun = normalised(Vec3d{0.55, -0.9, -0.4}),
           .sun = {1.25, 1.13, 0.95},
-          .above = {0.5, 0.56, 0.68},
-          .below = {0.24, 0.18, 0.14},
+          .above = {0.62, 0.68, 0.8},
+          .below = {0.3, 0.23, 0.18},
           .backdrop = {}};
 }
 
@@ -102,16 +102,15 @@ bool StillLife::blocks(const Ray& ray) const {
   return std::ranges::any_of(solids_, [&](const Solid& solid) { return solid.hit(ray).has_value(); });
 }
 
-// Each thing on the table hides about as much of the sky as a ball of its size.
+// Each thing on the table hides roughly as much of the sky as a ball of its size.
 double StillLife::openness(const Vec3d& position, const Vec3d& normal, const Solid& owner) const {
   double open = 1;
   for (const Solid& solid : std::span(solids_).subspan(1)) {
     const Vec3d offset = solid.centre - position;
     const double distance2 = dot(offset, offset), rise = dot(offset, normal);
     if (&solid == &owner || rise <= 0) continue;
-    open *=
-        1 -
-        min(0.9 * solid.bounding_radius * solid.bounding_radius * rise / (distance2 * sqrt(distance2)), 0.8);
+    const double hidden = solid.bounding_radius * rise / distance2;
+    open *= 1 - min(1.2 * hidden * hidden, 0.8);
   }
   return open;
 }

@@ -1,0 +1,5 @@
+pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
+
+msp_tests(
+  SOURCES capture_test.cpp colmap_test.cpp fixtures.cpp image_test.cpp
+  LIBRARIES msp_capture PkgConfig::TURBOJPEG)

@@ -1,0 +1,1 @@
+msp_tests(SOURCES synth_test.cpp LIBRARIES msp_capture msp_synth)
