@@ -86,8 +86,8 @@ TEST_P(Pages, OptimiserStateFollowsItsSplatThroughPruningAndShuffling) {
   // Later rounds reuse the slots that earlier ones freed.
   for (const std::uint32_t page_count : {7U, 3U, 12U}) {
     const std::vector<Page> before = rig.pages();
-    std::vector<NewPage> plan;
-    for (std::uint32_t id = 0; id < page_count; ++id) plan.push_back(empty_page(id));
+    std::vector<NewPage> plan(page_count);
+    for (std::uint32_t id = 0; id < page_count; ++id) plan[id] = empty_page(id);
     std::uint64_t kept = 0;
     for (auto page = std::uint32_t(before.size()); page-- > 0;) {
       for (std::uint32_t lane = 0; lane < before[page].record.count; ++lane) {

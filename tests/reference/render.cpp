@@ -88,7 +88,8 @@ std::vector<Footprint> project(const std::vector<Splat>& splats, const View& vie
     footprints.push_back({u, v, yy / determinant, -xy / determinant, xx / determinant, opacity, z,
                           colour(splat, from_camera, view.sh_degree), index});
   }
-  std::ranges::stable_sort(footprints, {}, &Footprint::depth);
+  std::ranges::sort(footprints, {},
+                    [](const Footprint& splat) { return std::pair(splat.depth, splat.index); });
   return footprints;
 }
 
