@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Installs what Metrosplat needs and the machine lacks, with apt. The CUDA Toolkit is optional and not among it.
+#   install-dependencies.sh [build|test|lint]    each includes those before it
+set -euo pipefail
+
+# Programs, as command:package. One that is on the PATH will do, wherever it came from.
+programs=(c++:g++ cmake:cmake ninja:ninja-build pkg-config:pkg-config flatc:flatbuffers-compiler)
+libraries=(libcli11-dev libflatbuffers-dev libfmt-dev libhwy-dev libnanoflann-dev libspng-dev libtbb-dev
+  libturbojpeg0-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
+case "${1:-build}" in
+  build) ;;
+  lint)
+    programs+=(clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22 git:git shellcheck:shellcheck)
+    ;&
+  test) libraries+=(libgmock-dev libgtest-dev) ;;
+  *)
+    echo "usage: $0 [build|test|lint]" >&2
+    exit 2
+    ;;
+esac
+
+if ! command -v apt-get >/dev/null; then
+  echo "This is not Debian or Ubuntu, so nothing is installed. The build needs your system's packages for:" >&2
+  echo "  ${programs[*]#*:} ${libraries[*]}" >&2
+  exit 0
+fi
+
+missing=()
+for program in "${programs[@]}"; do
+  command -v "${program%:*}" >/dev/null || missing+=("${program#*:}")
+done
+for library in "${libraries[@]}"; do
+  [[ $(dpkg-query --show --showformat='<${db:Status-Status}>' "$library" 2>/dev/null) == *'<installed>'* ]] ||
+    missing+=("$library")
+done
+((${#missing[@]} > 0)) || exit 0
+
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=120)
+if ((EUID != 0)); then
+  if ! command -v sudo >/dev/null; then
+    echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+    exit 1
+  fi
+  apt=(sudo "${apt[@]}")
+fi
+echo "Installing ${missing[*]}" >&2
+# One broken third-party source fails the update, but need not stop the install.
+"${apt[@]}" update || true
+if ! "${apt[@]}" install -y --no-install-recommends "${missing[@]}"; then
+  echo "Could not install: ${missing[*]}. Metrosplat needs Debian 12, Ubuntu 24.04 or later." >&2
+  exit 1
+fi
