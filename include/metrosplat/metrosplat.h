@@ -114,7 +114,8 @@ typedef struct msp_context_options {
 
 /** A context is a device to work on, and the way that jobs talk to the host. Every other handle reports to
  *  the context that it was made with. Captures and scenes may be used with any context.
- *  Fails with MSP_ERROR_DEVICE if a GPU was asked for and cannot be used. */
+ *  Fails with MSP_ERROR_DEVICE if a GPU was asked for and cannot be used, and with _UNSUPPORTED for a list of
+ *  devices. */
 MSP_API msp_status msp_context_create(const msp_context_options* options, msp_context** out);
 MSP_API void msp_context_release(msp_context* context);
 
@@ -167,14 +168,14 @@ typedef struct msp_capture_info {
 #define MSP_CAPTURE_INFO_INIT {sizeof(msp_capture_info), 0, 0, 0}
 
 MSP_API msp_status msp_capture_get_info(const msp_capture* capture, msp_capture_info* info);
-/** Photos are sorted by name. A name has '/' between folders and lasts as long as the handle. It comes from
- *  the capture's files, so check it before using it as a path. */
+/** Photos are sorted by name. A name is a relative path, with '/' between folders and no "..". It lasts as
+ *  long as the handle. */
 MSP_API msp_status msp_capture_get_name(const msp_capture* capture, uint64_t photo, const char** name);
 MSP_API msp_status msp_capture_get_camera(const msp_capture* capture, uint64_t photo, msp_camera* camera);
 
 typedef struct msp_photo {
   uint64_t struct_size;
-  const char* name;      /**< Not empty, and unique within the capture. */
+  const char* name;      /**< A relative path with no "..", unique within the capture. */
   const uint8_t* pixels; /**< At the camera's size. */
   uint64_t pixel_bytes;  /**< width * height * channels. */
   uint32_t channels;     /**< 3 for R G B; 4 for R G B A, not premultiplied. */
@@ -192,7 +193,8 @@ MSP_API msp_status msp_capture_builder_add_photo(msp_capture_builder* builder, c
  *  colours    3 * count bytes: R G B. */
 MSP_API msp_status msp_capture_builder_add_points(msp_capture_builder* builder, const double* positions,
                                                   const uint8_t* colours, uint64_t count);
-/** A capture of all that has been added, which must include a photo. The builder stays as it is. */
+/** A capture of all that has been added, which must include a photo. Checks the names, and that every
+ *  position is within 1e12 of the origin. The builder stays as it is. */
 MSP_API msp_status msp_capture_builder_build(const msp_capture_builder* builder, msp_capture** out);
 
 /* ---- Scenes: splats, read a tile at a time. A scene never changes. ---- */
@@ -231,7 +233,7 @@ typedef struct msp_scene_options {
 #define MSP_SCENE_OPTIONS_INIT {sizeof(msp_scene_options), {0, 0, 0}, 0}
 
 /** Makes a scene from a copy of the splats, in another order. Every array is needed, is only read, and holds
- *  finite numbers. */
+ *  finite numbers. Positions are within 1e18 of the origin. */
 MSP_API msp_status msp_scene_create(const msp_context* context, const msp_splats* splats,
                                     const msp_scene_options* options, msp_scene** out);
 
@@ -288,8 +290,9 @@ MSP_API msp_status msp_scene_get_tile(const msp_scene* scene, uint64_t tile, msp
 MSP_API msp_status msp_scene_read_tile(const msp_scene* scene, uint64_t tile, const msp_splats* splats);
 
 /** A camera on a circle around the scene, looking at its centre. The circle and the lens follow the photos
- *  that the scene was trained on; with no record of them, up is taken to be -y.
- *  turns  The angle along the circle: 1 is all the way round.
+ *  that the scene was trained on; with no record of them, up is taken to be -y. If they see an object from
+ *  one side only, it is an arc over that side.
+ *  turns  How far along, from 0 up to 1, where it starts again.
  *  Fails with MSP_ERROR_IO or _CORRUPT. */
 MSP_API msp_status msp_scene_get_orbit_camera(const msp_scene* scene, double turns, msp_camera* camera);
 
@@ -368,17 +371,17 @@ MSP_API msp_status msp_write_depth_png(const char* path, uint32_t width, uint32_
 
 /* ---- Training ---- */
 
-/** A field left at MSP_AUTO comes from the checkpoint when resuming, and is otherwise as given here. */
+/** A field left at MSP_AUTO comes from the checkpoint when resuming, and otherwise takes its default. */
 typedef struct msp_train_options {
   uint64_t struct_size;
-  int64_t steps;       /**< In all, counting those before a checkpoint. Picked from the capture. */
-  int64_t max_splats;  /**< Never exceeded. Picked from the capture and the device. */
-  int64_t seed;        /**< 0 or more. A fixed value. */
-  int32_t downscale;   /**< Trains at round(size / downscale). Picked from the capture and the device. */
-  int32_t holdout;     /**< Keeps out the photos whose index is a multiple of this. 0, which keeps none. */
-  int32_t sh_degree;   /**< 0 to MSP_MAX_SH_DEGREE. The highest. */
-  int32_t antialiased; /**< As in msp_scene_options. 0. */
-  float background[3]; /**< What shows behind the splats, and through a photo's alpha. Black. */
+  int64_t steps;       /**< In all, counting those before a checkpoint. Default: suits capture and device. */
+  int64_t max_splats;  /**< Never exceeded. Default: suits capture and device. */
+  int64_t seed;        /**< Not negative. Default: 0. */
+  int32_t downscale;   /**< Trains at round(size / downscale). Default: 1. */
+  int32_t holdout;     /**< Keeps out the photos whose index is a multiple of this. Default: 0, for none. */
+  int32_t sh_degree;   /**< 0 to MSP_MAX_SH_DEGREE, which is the default. */
+  int32_t antialiased; /**< As in msp_scene_options. Default: 0. */
+  float background[3]; /**< What shows behind the splats, and through a photo's alpha. Default: black. */
   uint32_t reserved;   /**< 0. */
 } msp_train_options;
 /* clang-format off */
@@ -390,7 +393,8 @@ typedef struct msp_train_options {
  *  it picked. Reports progress. Fails with MSP_ERROR_IO, _CORRUPT, _UNSUPPORTED or _DEVICE. */
 MSP_API msp_status msp_trainer_create(const msp_context* context, const msp_capture* capture,
                                       const msp_train_options* options, msp_trainer** out);
-/** The same, but carries on from a checkpoint of the same capture. */
+/** The same, but carries on from a checkpoint. The photos and the holdout must be those that it was trained
+ *  with, and steps, max_splats and sh_degree no less than it has reached. */
 MSP_API msp_status msp_trainer_resume(const msp_context* context, const msp_capture* capture,
                                       const msp_scene* checkpoint, const msp_train_options* options,
                                       msp_trainer** out);

@@ -1,5 +1,3 @@
-#include <unordered_set>
-
 #include "arguments.h"
 #include "handles.h"
 #include "synth/object.h"
@@ -9,7 +7,6 @@ using namespace msp::api;
 
 struct msp_capture_builder {
   Capture capture{.origin = "the capture in memory"};
-  std::unordered_set<std::string> names;
 };
 
 namespace {
@@ -80,18 +77,10 @@ void msp_capture_builder_release(msp_capture_builder* builder) { delete builder;
 msp_status msp_capture_builder_add_photo(msp_capture_builder* builder, const msp_photo* photo,
                                          const msp_camera* camera) {
   return guard([&] {
-    auto& [capture, names] = need(builder, "builder");
+    std::vector<Photo>& photos = need(builder, "builder").capture.photos;
     const auto given = read_struct<msp_photo>(photo, MSP_PHOTO_INIT, "photo");
-    const std::string name = read_path(given.name, "photo->name");
-    if (names.contains(name)) fail(Status::argument, "the capture already has a photo named {}", name);
     const Camera own = read_camera(camera);
-    capture.photos.push_back({name, own, read_pixels(given, own.size)});
-    try {
-      names.insert(name);
-    } catch (...) {
-      capture.photos.pop_back();
-      throw;
-    }
+    photos.push_back({read_path(given.name, "photo->name"), own, read_pixels(given, own.size)});
   });
 }
 

@@ -125,7 +125,7 @@ msp_status msp_verification_get_info(const msp_verification* verification, msp_v
 msp_status msp_verification_get_problem(const msp_verification* verification, uint64_t problem,
                                         const char** message) {
   return guard([&] {
-    need(message, "message") =
-        item(need(verification, "verification").report.problems, problem, "problem").c_str();
+    const char*& result = need(message, "message");
+    result = item(need(verification, "verification").report.problems, problem, "problem").c_str();
   });
 }

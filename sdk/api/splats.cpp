@@ -3,6 +3,7 @@
 #include "handles.h"
 #include "scene/page_store.h"
 #include "scene/paging.h"
+#include "scene/validity.h"
 
 using namespace msp;
 using namespace msp::api;
@@ -51,9 +52,9 @@ std::vector<Page> page_splats(const msp_splats& splats) {
   std::vector<Placement> placements(splats.count);
   for (std::size_t i = 0; i < placements.size(); ++i) {
     placements[i] = {load3(splats.positions + 3 * i), max_element(load3(splats.log_scales + 3 * i))};
-    // Within a page, positions are differences held as floats.
-    if (length(placements[i].position) > 1e30)
-      fail(Status::argument, "splat {} is over 1e30 from the origin", i);
+    if (!is_in_range(placements[i].position)) {
+      fail(Status::argument, "splat {} is further than {:g} from the origin", i, kMaxCoordinate);
+    }
   }
   return make_pages(placements, [&](std::size_t index) { return load_splat(splats, index); });
 }

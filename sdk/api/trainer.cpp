@@ -33,7 +33,7 @@ class Exclusive {
 
 TrainOptions read_train_options(const msp_train_options* options) {
   const auto given = read_options<msp_train_options>(options, MSP_TRAIN_OPTIONS_INIT);
-  return {.steps = read_automatic<std::uint64_t>(given.steps, "steps", 0),
+  return {.steps = read_automatic<std::uint64_t>(given.steps, "steps", 1),
           .max_splats = read_automatic<std::uint64_t>(given.max_splats, "max_splats", 1),
           .seed = read_automatic<std::uint64_t>(given.seed, "seed", 0),
           .downscale = read_automatic<std::uint32_t>(given.downscale, "downscale", 1, kMaxImageSide),

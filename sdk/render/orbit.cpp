@@ -1,7 +1,6 @@
 #include "render/orbit.h"
 
 #include <algorithm>
-#include <numbers>
 #include <optional>
 #include <vector>
 
@@ -10,7 +9,8 @@ namespace {
 
 using Views = std::vector<TrainedView>;
 
-constexpr double kDegree = std::numbers::pi / 180;
+constexpr double kDegree = kFullTurn / 360;
+constexpr double kMaxGap = 125 * kDegree;  // Three cameras can surround an object.
 constexpr double kSideElevation = 25 * kDegree, kAerialElevation = 45 * kDegree, kMaxElevation = 60 * kDegree;
 constexpr Vec3d kDefaultUp{0, -1, 0};
 constexpr ImageSize kDefaultSize{1280, 720};
@@ -76,9 +76,11 @@ std::optional<Vec3d> common_target(const Views& views) {
   if (determinant < 0.03) return {};  // The axes are within about 10 degrees of parallel.
   const Vec3d b = mean(views, [](const Pose& pose) { return across(pose.position, pose.rotation.z); });
   const Vec3d target = b * Mat3d{cross(y, z), cross(z, x), cross(x, y)} * (1 / determinant);
+  // Cameras that turn on one spot are at the target, give or take rounding, and do not look at it.
+  const double rounding = 1e-11 * (1 + length(target));
   const double aim = quantile(views, 0.5, [&](const TrainedView& view) {
     const Vec3d offset = target - view.camera.pose.position;
-    return dot(offset, view.camera.pose.rotation.z) / (length(offset) + 1e-6 * (1 + length(target)));
+    return dot(offset, view.camera.pose.rotation.z) / (length(offset) + rounding);
   });
   return aim > std::cos(20 * kDegree) ? std::optional(target) : std::nullopt;
 }
@@ -95,6 +97,15 @@ bool is_overhead(const Views& views) {
   };
   return spread([&](const Vec3d& offset) { return abs(dot(offset, axis)); }) <
          0.3 * spread([&](const Vec3d& offset) { return length(across(offset, axis)); });
+}
+
+// People pitch a camera but seldom roll it, so up is across every camera's right. This takes from a guess
+// whatever the headings vary enough to rule out.
+Vec3d levelled(const Views& views, Vec3d up) {
+  for (int round = 0; round < 50; ++round) {
+    up = normalised(up * 0.1 + mean(views, [&](const Pose& pose) { return across(up, pose.rotation.x); }));
+  }
+  return up;
 }
 
 // The unit vector at this elevation whose heading is that of `hint`, or any if `hint` is upright.
@@ -116,6 +127,34 @@ Orbit around_splats(const SceneSource& scene, const Camera& like, const Vec3d& u
   return {bulk.centre, up, from * (bulk.radius / std::sin(angle)), like.size, like.lens};
 }
 
+// Anticlockwise from above.
+Vec3d turned(const Vec3d& v, const Vec3d& up, double angle) {
+  const Vec3d level = across(v, up);
+  return v - level + level * std::cos(angle) + cross(up, level) * std::sin(angle);
+}
+
+// Keeps an orbit away from a side that no photo was taken from, where it would be inside walls and haze.
+Orbit within_views(Orbit orbit, const Views& views) {
+  const Vec3d ahead = across(orbit.start, orbit.up), aside = cross(orbit.up, ahead);
+  std::vector<double> angles;
+  for (const TrainedView& view : views) {
+    const Vec3d offset = view.camera.pose.position - orbit.centre;
+    angles.push_back(std::atan2(dot(offset, aside), dot(offset, ahead)));
+  }
+  std::ranges::sort(angles);
+  double first = angles.front(), gap = angles.front() + kFullTurn - angles.back();
+  for (std::size_t i = 1; i < angles.size(); ++i) {
+    if (angles[i] - angles[i - 1] <= gap) continue;
+    gap = angles[i] - angles[i - 1];
+    first = angles[i];
+  }
+  if (gap > kMaxGap) {
+    orbit.start = turned(orbit.start, orbit.up, first);
+    orbit.sweep = kFullTurn - gap;
+  }
+  return orbit;
+}
+
 Orbit around_target(const Views& views, const Vec3d& target, const Vec3d& up) {
   const auto offset = [&](const TrainedView& view) { return view.camera.pose.position - target; };
   const double distance = quantile(views, 0.5, [&](const TrainedView& view) { return length(offset(view)); });
@@ -123,15 +162,14 @@ Orbit around_target(const Views& views, const Vec3d& target, const Vec3d& up) {
     return std::atan2(dot(offset(view), up), length(across(offset(view), up)));
   });
   const Vec3d from = direction(up, offset(views.front()), clamp(elevation, -kMaxElevation, kMaxElevation));
-  return {target, up, from * distance, views.front().camera.size, views.front().camera.lens};
+  const Camera& like = views.front().camera;
+  return within_views({target, up, from * distance, like.size, like.lens}, views);
 }
 
 }  // namespace
 
 Camera Orbit::camera(double turns) const {
-  const double angle = 2 * std::numbers::pi * std::remainder(turns, 1.0);
-  const Vec3d level = across(start, up);
-  const Vec3d offset = start - level + level * std::cos(angle) + cross(up, level) * std::sin(angle);
+  const Vec3d offset = turned(start, up, sweep * (turns - std::floor(turns)));
   Pose pose = Pose::look_at(offset, {}, up);
   pose.position = centre + offset;
   return {size, lens, pose};
@@ -149,9 +187,8 @@ Orbit find_orbit(const SceneSource& scene) {
   // From above, the top of a photo says nothing about up. Cameras in front of an object look much the same,
   // but they meet at a point and agree about the top.
   const bool overhead = is_overhead(views) && !(target && length(top) > 0.8);
-  const Vec3d up = normalised(overhead             ? mean_forward(views) * -1.0
-                              : length(top) > 0.05 ? top
-                                                   : first.pose.rotation.y * -1.0);
+  const Vec3d up = overhead ? normalised(mean_forward(views) * -1.0)
+                            : levelled(views, length(top) > 0.05 ? top : first.pose.rotation.y * -1.0);
   if (target) return around_target(views, *target, up);
   return around_splats(scene, first, up,
                        overhead ? direction(up, first.pose.rotation.y, kAerialElevation)

@@ -80,7 +80,7 @@ void add_train(Parser parser) {
   msp_train_options& options = command.options;
   parser.text("CAPTURE", "", command.capture, kCaptureHelp)->required();
   parser.text("-o,--output", "SCENE", command.output, "The .mscene or .ply file to write")->required();
-  parser.count("--steps", options.steps, "Steps in all, counting those before --resume", 0);
+  parser.count("--steps", options.steps, "Steps in all, counting those before --resume", 1);
   parser.count("--max-splats", options.max_splats, "The most splats to grow", 1);
   parser.count("--downscale", options.downscale, "Shrink the photos N times", 1, MSP_MAX_IMAGE_SIDE);
   parser.count("--holdout", options.holdout, "Keep every Nth photo out of training, for eval", 0);

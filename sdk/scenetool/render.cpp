@@ -47,14 +47,9 @@ Shot find_shot(const std::vector<Shot>& shots, const RenderCommand& command) {
   return *found;
 }
 
-// Within the output folder.
+// Within the output folder, since a capture's names never lead upwards.
 fs::path file_of(const Shot& shot, const char* extension) {
-  fs::path path = fs::path(shot.name).lexically_normal();
-  if (path.is_absolute() || !path.has_filename() || *path.begin() == "..") {
-    throw Error(MSP_ERROR_UNSUPPORTED,
-                fmt::format("the photo name {} would lead outside the output folder", shot.name));
-  }
-  return path.replace_extension(extension);
+  return fs::path(shot.name).lexically_normal().replace_extension(extension);
 }
 
 void check_names(const std::vector<Shot>& shots, bool depth) {
@@ -79,19 +74,21 @@ void check_names(const std::vector<Shot>& shots, bool depth) {
   }
 }
 
-// The least power of ten with which 16 bits reach every splat from every camera.
-double fitting_depth_unit(const msp_scene_info& scene, const std::vector<Shot>& shots) {
-  double deepest = 0;
+// The least power of ten with which 16 bits reach ten times the median depth of the first view that sees
+// anything. The scene's bounds are no guide: a few stray splats lie very far out.
+double fitting_depth_unit(metrosplat::Renderer& renderer, const std::vector<Shot>& shots,
+                          std::uint32_t downscale) {
+  Frame frame(Frame::kDepth);
   for (const Shot& shot : shots) {
-    double depth = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-      const double forward = shot.camera.rotation[6 + axis];
-      depth +=
-          forward * ((forward > 0 ? scene.bounds_max : scene.bounds_min)[axis] - shot.camera.position[axis]);
-    }
-    deepest = std::max(deepest, depth);
+    renderer.render(metrosplat::downscaled(shot.camera, downscale), frame);
+    std::vector<float> depths = frame.depth();
+    std::erase(depths, 0.0F);
+    if (depths.empty()) continue;
+    const auto median = depths.begin() + std::ssize(depths) / 2;
+    std::ranges::nth_element(depths, median);
+    return std::pow(10.0, std::ceil(std::log10(10.0 * *median / 65535)));
   }
-  return deepest > 0 ? std::pow(10.0, std::ceil(std::log10(deepest / 65535))) : 1;
+  return 1;
 }
 
 void make_folder(const fs::path& folder) {
@@ -105,14 +102,15 @@ void make_folder(const fs::path& folder) {
 
 Result run(const RenderCommand& command, const metrosplat::Context& context, Console& console) {
   const metrosplat::Scene scene(context, command.scene);
-  std::vector<Shot> shots = list_shots(command, context, scene);
-  RenderResult result{.output = command.output};
-  // Before --only narrows the list, so that a view's depth image is the same with it and without.
-  if (command.depth) result.depth_unit = command.depth_unit.value_or(fitting_depth_unit(scene.info(), shots));
-  if (command.only) shots = {find_shot(shots, command)};
+  const std::vector<Shot> all = list_shots(command, context, scene);
+  const std::vector<Shot> shots = command.only ? std::vector{find_shot(all, command)} : all;
   check_names(shots, command.depth);
 
   metrosplat::Renderer renderer(context, scene);
+  RenderResult result{.output = command.output, .depth_unit = command.depth_unit};
+  // From all the views, so that a depth image is the same with --only and without.
+  if (command.depth && !result.depth_unit)
+    result.depth_unit = fitting_depth_unit(renderer, all, command.downscale);
   Frame frame(command.depth ? Frame::kColour | Frame::kDepth : Frame::kColour);
   const fs::path folder = command.output;
   for (const Shot& shot : shots) {

@@ -1,0 +1,1 @@
+msp_tests(SOURCES orbit_test.cpp LIBRARIES msp_render)

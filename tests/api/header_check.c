@@ -1,0 +1,30 @@
+/* Compiled as C99 and, through header_check.cpp, as C++11, with every warning an error. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+#include <metrosplat/metrosplat.h>
+#pragma GCC diagnostic pop
+
+#define CHECK_INIT(type, init)       \
+  extern const type type##_defaults; \
+  const type type##_defaults = init
+
+CHECK_INIT(msp_device_info, MSP_DEVICE_INFO_INIT);
+CHECK_INIT(msp_context_options, MSP_CONTEXT_OPTIONS_INIT);
+CHECK_INIT(msp_camera, MSP_CAMERA_INIT);
+CHECK_INIT(msp_capture_info, MSP_CAPTURE_INFO_INIT);
+CHECK_INIT(msp_photo, MSP_PHOTO_INIT);
+CHECK_INIT(msp_splats, MSP_SPLATS_INIT);
+CHECK_INIT(msp_scene_options, MSP_SCENE_OPTIONS_INIT);
+CHECK_INIT(msp_scene_info, MSP_SCENE_INFO_INIT);
+CHECK_INIT(msp_training_info, MSP_TRAINING_INFO_INIT);
+CHECK_INIT(msp_tile_info, MSP_TILE_INFO_INIT);
+CHECK_INIT(msp_save_options, MSP_SAVE_OPTIONS_INIT);
+CHECK_INIT(msp_verification_info, MSP_VERIFICATION_INFO_INIT);
+CHECK_INIT(msp_render_options, MSP_RENDER_OPTIONS_INIT);
+CHECK_INIT(msp_frame, MSP_FRAME_INIT);
+CHECK_INIT(msp_train_options, MSP_TRAIN_OPTIONS_INIT);
+CHECK_INIT(msp_trainer_info, MSP_TRAINER_INFO_INIT);
+CHECK_INIT(msp_evaluate_options, MSP_EVALUATE_OPTIONS_INIT);
+CHECK_INIT(msp_evaluation_info, MSP_EVALUATION_INFO_INIT);
+CHECK_INIT(msp_view_score, MSP_VIEW_SCORE_INIT);
+CHECK_INIT(msp_synth_object_options, MSP_SYNTH_OBJECT_OPTIONS_INIT);
