@@ -44,7 +44,7 @@ std::vector<fs::path> numbered_entries(const fs::path& folder, std::string_view 
 std::optional<ColmapModel> model_in(const fs::path& folder) {
   for (const int files_needed : {2, 1}) {
     for (const bool binary : {true, false}) {
-      const ColmapModel model{folder, binary};
+      ColmapModel model{folder, binary};
       const int files = int(is_present(model.file("cameras"))) + int(is_present(model.file("images")));
       // On its own, images.txt is as likely to be someone's list of photos.
       if (files >= files_needed && (binary || is_present(model.file("cameras")))) return model;

@@ -160,8 +160,8 @@ TEST(LoadPhoto, ShrinkingEqualsBlockMeansOfTheEnlargedImage) {
     std::vector<double> sums(small.pixels.size());
     for (std::uint32_t y = 0; y < image.height * small.height; ++y) {
       for (std::uint32_t x = 0; x < image.width * small.width; ++x) {
-        sums[y / image.height * small.width + x / image.width] +=
-            image.pixels[y / small.height * image.width + x / small.width].g;
+        const std::size_t input = y / small.height * image.width + x / small.width;
+        sums[y / image.height * small.width + x / image.width] += image.pixels[input].g;
       }
     }
     for (std::size_t i = 0; i < sums.size(); ++i) {

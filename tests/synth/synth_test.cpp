@@ -27,13 +27,14 @@ std::map<std::string, std::string> contents_of(const fs::path& folder) {
   return contents;
 }
 
-Status status_of(const fs::path& folder, const ObjectOptions& options, const Monitor& monitor = {}) {
+std::optional<Status> status_of(const fs::path& folder, const ObjectOptions& options,
+                                const Monitor& monitor = {}) {
   try {
     synthesise_object(folder, options, monitor);
   } catch (const Error& error) {
     return error.status();
   }
-  return {};
+  return std::nullopt;
 }
 
 // For each seed point, the number of photos in which its pixel, moved by `shift`, has its colour.
