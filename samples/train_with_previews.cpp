@@ -41,9 +41,9 @@ bool run(const std::string& folder) {
   metrosplat::Frame preview;
   while (trainer.info().steps < trainer.info().planned_steps) {
     trainer.run(100);
-    const std::string step = std::to_string(trainer.info().steps);
+    const std::uint64_t step = trainer.info().steps;
     trainer.render(capture.camera(0), preview);
-    preview.write_colour_png(folder + ("/preview_" + step + ".png"));
+    preview.write_colour_png(folder + "/preview_" + std::to_string(step) + ".png");
     std::cout << "step " << step << ": " << score() << " dB on held-out photos\n";
   }
   trainer.save(folder + "/still_life.mscene");

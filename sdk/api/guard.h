@@ -36,7 +36,7 @@ template <class Handle, class Body>
 msp_status guard_new(Handle** out, const Body& body) noexcept {
   return guard([&] {
     need(out, "out") = nullptr;
-    *out = new Handle(body());
+    *out = new Handle(body());  // NOLINT(bugprone-unhandled-exception-at-new): guard() catches it.
   });
 }
 

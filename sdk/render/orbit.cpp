@@ -15,7 +15,7 @@ constexpr double kSideElevation = 25 * kDegree, kAerialElevation = 45 * kDegree,
 constexpr Vec3d kDefaultUp{0, -1, 0};
 constexpr ImageSize kDefaultSize{1280, 720};
 constexpr Pinhole kDefaultLens{900, 900, 640, 360};
-// The share of the splats that an orbit frames. The rest are mostly strays and distant background.
+// The share of the splats, or of the cameras, that an orbit heeds. The rest are mostly strays.
 constexpr double kBulk = 0.8;
 constexpr std::uint64_t kSampledTiles = 64;
 
@@ -148,10 +148,11 @@ Orbit within_views(Orbit orbit, const Views& views) {
     gap = angles[i] - angles[i - 1];
     first = angles[i];
   }
-  if (gap > kMaxGap) {
-    orbit.start = turned(orbit.start, orbit.up, first);
-    orbit.sweep = kFullTurn - gap;
-  }
+  if (gap <= kMaxGap) return orbit;
+  const auto along_arc = [&](double angle) { return angle < first ? angle + kFullTurn : angle; };
+  const double from = quantile(angles, (1 - kBulk) / 2, along_arc);
+  orbit.start = turned(orbit.start, orbit.up, from);
+  orbit.sweep = quantile(angles, (1 + kBulk) / 2, along_arc) - from;
   return orbit;
 }
 

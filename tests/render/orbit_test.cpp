@@ -84,8 +84,9 @@ TEST(Orbit, RetracesARingOfCameras) {
 TEST(Orbit, StandsUprightAndKeepsToTheFrontOfAnObjectSeenOnlyFromThere) {
   const std::vector<Pose> poses = arc(kCentre, -1.2);
   const Orbit orbit = find_orbit(field(poses));
-  EXPECT_LT(length(orbit.camera(0).pose.position - poses.back().position), 0.1);
-  EXPECT_LT(length(orbit.camera(0.999).pose.position - poses.front().position), 0.1);
+  // Neighbouring poses are 0.5 apart, and the outermost tenth on each side is left out.
+  EXPECT_LT(length(orbit.camera(0).pose.position - poses[17].position), 0.6);
+  EXPECT_LT(length(orbit.camera(0.999).pose.position - poses[2].position), 0.6);
   EXPECT_LT(length(orbit.centre - kCentre), 1e-6);
   EXPECT_NEAR(length(orbit.start), 10, 1e-6);
   EXPECT_GT(dot(orbit.up, kUp), std::cos(0.05));

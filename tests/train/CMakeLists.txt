@@ -1,3 +1,3 @@
 msp_tests(
-  SOURCES toy.cpp fitting_test.cpp options_test.cpp repeatability_test.cpp
+  SOURCES toy.cpp fitting_test.cpp metrics_test.cpp options_test.cpp repeatability_test.cpp
   LIBRARIES msp_train msp_interchange msp_test_scenes TBB::tbb)
