@@ -14,7 +14,7 @@ set_source_files_properties(${cpu_kernels} PROPERTIES
 if(MSP_HAS_CUDA)
   target_sources(msp_backend PRIVATE
     cuda/cuda_backend.cpp cuda/runtime.cpp
-    cuda/bin_kernels.cu cuda/blend_kernels.cu cuda/loss_kernel.cu cuda/splat_kernels.cu)
+    cuda/bin_kernels.cu cuda/blend_kernel.cu cuda/blend_backward_kernel.cu cuda/loss_kernel.cu cuda/splat_kernels.cu)
   target_compile_options(msp_backend PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr --use_fast_math -lineinfo>)
   # The static runtime loads the driver on first use, so the library also runs where there is none.
   target_link_libraries(msp_backend PRIVATE CUDA::cudart_static)

@@ -109,7 +109,7 @@ class CudaBackend final : public Backend {
 
   void blend_backward() override {
     const CurrentDevice current(ordinal_);
-    launch_blend_backward(pass_, stream());
+    launch_blend_backward(pass_, multiprocessors_, stream());
   }
 
   void update(const UpdateRates& rates) override {
@@ -207,6 +207,7 @@ class CudaBackend final : public Backend {
     pass_.records = fitted(records_, records);
     pass_.candidate_ends = fitted(candidate_ends_, records);
     pass_.gradients = fitted(gradients_, training_ ? records : 0);
+    pass_.segments = fitted(segments_, training_ ? segment_capacity(pass_.capacity, tiles) : 0);
     pass_.tile_counts = fitted(tile_counts_, tiles);
     pass_.tile_starts = fitted(tile_starts_, tiles);
     pass_.tile_lists = fitted(tile_lists_, tiles);
@@ -242,6 +243,7 @@ class CudaBackend final : public Backend {
   DeviceArray<RecordGradient> gradients_;
   DeviceArray<Candidate> candidates_;
   DeviceArray<std::uint64_t> keys_;
+  DeviceArray<Segment> segments_;
   DeviceArray<TileList> tile_lists_;
   DeviceArray<Vec3f> colour_;
   DeviceArray<float> alpha_, depth_;

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "backend/backend.h"
@@ -52,6 +53,33 @@ struct alignas(16) TileList {
   std::uint32_t column, row, first, count;
 };
 
+// Tiles are blended in patches, one for each warp.
+inline constexpr int kPatchSide = 8, kPatchPixels = kPatchSide * kPatchSide;
+inline constexpr int kPatchesPerTile = kTileSide * kTileSide / kPatchPixels;
+inline constexpr int kSegmentLength = 128;
+
+struct alignas(16) PixelState {
+  Vec3f colour;
+  float transmittance;
+};
+
+struct alignas(16) SegmentExtent {
+  int left, top;  // Of the patch.
+  int length;
+};
+
+// A stretch of the splats that were blended into a patch, with all it takes to blend them again.
+struct Segment {
+  std::array<PixelState, kPatchPixels> start;
+  std::array<std::uint32_t, kSegmentLength> records;
+  SegmentExtent extent;
+};
+
+// The most that a pass can make.
+constexpr std::size_t segment_capacity(std::size_t hits, std::size_t tiles) {
+  return kPatchesPerTile * (hits / kSegmentLength + std::min(hits, tiles));
+}
+
 struct alignas(8) ChannelLoss {
   float gradient, loss;
 };
@@ -60,6 +88,7 @@ struct PassCounters {
   static constexpr int kRunShift = 40;
   // Page runs above kRunShift and candidates below it, so that one atomic addition claims both.
   unsigned long long claimed;
+  std::uint32_t segments, segments_taken;
   float loss;  // Summed over pixels.
   // Set when the candidates do not fit. Until the host clears it, no stage after projection does anything.
   std::uint32_t overflowed;
@@ -89,6 +118,7 @@ struct Pass {
   Candidate* candidates;
   std::uint64_t* keys;
   std::uint32_t* sorted_records;
+  Segment* segments;
   // For each tile.
   std::uint32_t* tile_counts;  // Zero between passes.
   std::uint32_t* tile_starts;
@@ -105,7 +135,7 @@ void launch_project(const Pass& pass, const View& view, cudaStream_t stream);
 void launch_bin(const Pass& pass, int multiprocessors, cudaStream_t stream);
 void launch_blend(const Pass& pass, Purpose purpose, cudaStream_t stream);
 void launch_compare(const Pass& pass, const Rgba8* photo, float ssim_share, cudaStream_t stream);
-void launch_blend_backward(const Pass& pass, cudaStream_t stream);
+void launch_blend_backward(const Pass& pass, int multiprocessors, cudaStream_t stream);
 void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, cudaStream_t stream);
 // Copies the counters to `report`, in pinned memory, and readies them for the next pass.
 void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream);
