@@ -19,19 +19,25 @@ struct Item {
 
 // Splats count as unusually large when their sigma is this many times the median, as a natural log.
 constexpr float kLargeLogRatio = 2.8F;
-constexpr std::size_t kSampleCount = 256;
+constexpr std::size_t kSampleCount = 256, kSmallSample = 32;
 constexpr std::size_t kParallelItems = 4096;
 
-// The axis along which the middle half of a sample spreads most. Far outliers do not sway it.
+// Evenly spaced items' coordinates, sorted.
+std::array<float, kSmallSample> sample_of(std::span<const Item> items, int axis) {
+  std::array<float, kSmallSample> values{};
+  for (std::size_t i = 0; i < kSmallSample; ++i)
+    values[i] = items[i * items.size() / kSmallSample].position[axis];
+  std::ranges::sort(values);
+  return values;
+}
+
+// The axis along which the bulk of a sample spreads most. Far outliers do not sway it.
 int widest_axis(std::span<const Item> items) {
-  constexpr std::size_t kCount = 32;
   int widest = 0;
   float widest_spread = -1;
   for (int axis = 0; axis < 3; ++axis) {
-    std::array<float, kCount> values{};
-    for (std::size_t i = 0; i < kCount; ++i) values[i] = items[i * items.size() / kCount].position[axis];
-    std::ranges::sort(values);
-    const float spread = values[kCount - 1 - kCount / 8] - values[kCount / 8];
+    const std::array<float, kSmallSample> values = sample_of(items, axis);
+    const float spread = values[kSmallSample - 1 - kSmallSample / 8] - values[kSmallSample / 8];
     if (spread > widest_spread) {
       widest = axis;
       widest_spread = spread;
@@ -40,15 +46,39 @@ int widest_axis(std::span<const Item> items) {
   return widest;
 }
 
+// Moves the `count` items that are lowest on the axis to the front. The partitions do not branch on the data,
+// which makes this several times as fast as std::nth_element alone.
+void move_lowest_first(std::span<Item> items, std::size_t count, int axis) {
+  const auto key = [axis](const Item& item) { return item.position[axis]; };
+  while (items.size() > 2 * kSmallSample) {
+    const std::array<float, kSmallSample> sample = sample_of(items, axis);
+    // One rank nearer the middle, so that the part that is left tends to be the smaller.
+    const std::size_t rank = count * kSmallSample / items.size();
+    const float pivot = sample[rank < kSmallSample / 2 ? rank + 1 : std::min(rank, kSmallSample) - 1];
+    std::size_t lower = 0;
+    for (Item& item : items) {
+      const bool is_lower = key(item) < pivot;
+      std::swap(item, items[lower]);
+      lower += std::size_t(is_lower);
+    }
+    if (lower < items.size() / kSmallSample) break;  // Many ties.
+    if (count <= lower) {
+      items = items.first(lower);
+    } else {
+      items = items.subspan(lower);
+      count -= lower;
+    }
+  }
+  std::ranges::nth_element(items, items.begin() + std::ptrdiff_t(count), {}, key);
+}
+
 // Halves the items at a page boundary, again and again. Unlike runs of a Morton curve, which jump, every page
 // is then one cell of a k-d tree.
 void split_into_pages(std::span<Item> items) {
   if (items.size() <= kPageSize) return;
   const std::size_t pages = (items.size() + kPageSize - 1) / kPageSize;
   const std::size_t half = pages / 2 * kPageSize;
-  const int axis = widest_axis(items);
-  std::ranges::nth_element(items, items.begin() + std::ptrdiff_t(half), {},
-                           [axis](const Item& item) { return item.position[axis]; });
+  move_lowest_first(items, half, widest_axis(items));
   const auto lower = [=] { split_into_pages(items.first(half)); };
   const auto upper = [=] { split_into_pages(items.subspan(half)); };
   if (items.size() > kParallelItems) {
