@@ -48,7 +48,9 @@ inline bool is_held_out(std::size_t index, std::uint32_t holdout) {
 
 // The camera of the image that load_photo() gives.
 Camera downscaled(const Camera& camera, std::uint32_t downscale);
-// Decodes a photo and shrinks it to max(1, round(size / downscale)) by averaging over area. Thread-safe.
+// Averages over area.
+Image shrunk(const Image& image, ImageSize size);
+// Decodes a photo and shrinks it to max(1, round(size / downscale)). Thread-safe.
 Image load_photo(const Photo& photo, std::uint32_t downscale);
 
 }  // namespace msp

@@ -18,6 +18,8 @@ void for_each_overlap(std::uint32_t output, std::uint32_t from, std::uint32_t to
   }
 }
 
+}  // namespace
+
 Image shrunk(const Image& image, ImageSize size) {
   Image result{size.width, size.height, std::vector<Rgba8>(std::size_t(size.width) * size.height)};
   const std::uint64_t total_weight = std::uint64_t(image.width) * image.height;
@@ -39,8 +41,6 @@ Image shrunk(const Image& image, ImageSize size) {
   }
   return result;
 }
-
-}  // namespace
 
 Camera downscaled(const Camera& camera, std::uint32_t downscale) {
   if (downscale == 0) fail(Status::argument, "the downscale must be 1 or more");

@@ -46,8 +46,8 @@ template <class T>
 struct SplatGradient {
   FootprintGradient<T> footprint;
   Vec3<T> colour;
-  T weight{}, error{};  // See optimiser_row.
-  T tension{};
+  T weight{};
+  T magnitude{};  // Of the gradient by ln alpha.
 };
 
 }  // namespace msp

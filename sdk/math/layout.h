@@ -34,9 +34,10 @@ inline constexpr int updates = second_moment + row::higher_sh;  // Adam steps ta
 // Statistics since the last maintenance point.
 inline constexpr int views = updates + 1;   // Views that held the splat.
 inline constexpr int weight = updates + 2;  // Its blend weight, summed over their pixels.
-inline constexpr int error = updates + 3;   // The same, with each pixel weighted by its loss.
-inline constexpr int tension = updates + 4;
-inline constexpr int count = updates + 5;
+// How hard those pixels pull it this way and that: the summed size of their gradients by ln alpha, over its
+// size on screen. It is high where one splat stands for detail that needs more.
+inline constexpr int tension = updates + 3;
+inline constexpr int count = updates + 4;
 }  // namespace optimiser_row
 
 // What every splat of a page stays within. While training it has slack, and the update enforces it.

@@ -19,6 +19,10 @@ struct UpdateRates {
   float opacity_penalty = 0;
   // The same, times the sum of its three sigmas as seen from the camera, in radians.
   float size_penalty = 0;
+  // The same, for each pixel that a splat covers: in full at the camera, falling to nothing at `clear_depth`.
+  // It removes the haze that would otherwise explain one photo's exposure or shadows.
+  float near_penalty = 0;
+  float clear_depth = 0;
 };
 
 }  // namespace msp

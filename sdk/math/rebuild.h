@@ -17,9 +17,8 @@ inline constexpr int opacity = 4;  // 0 to 1.
 // As in optimiser_row.
 inline constexpr int views = 5;
 inline constexpr int weight = 6;
-inline constexpr int error = 7;
-inline constexpr int tension = 8;
-inline constexpr int count = 9;
+inline constexpr int tension = 7;
+inline constexpr int count = 8;
 }  // namespace survey_row
 
 using SurveyRows = Rows<survey_row::count>;
@@ -30,7 +29,6 @@ struct SplitShape {
   float long_axis_scale = 1;  // Factors on the sigmas.
   float short_axis_scale = 1;
   float opacity_scale = 1;
-  float keep_moments = 0;
 };
 
 // Where a splat of a new page comes from.
@@ -79,25 +77,31 @@ MSP_HD void halve_splat(SplatRows& splats, std::uint32_t lane, float side, const
   splats[row::opacity][lane] = logit(sigmoid(splats[row::opacity][lane]) * split.opacity_scale);
 }
 
-// Fills one lane of a planned page. The arrays are indexed by slot.
-MSP_HD void rebuild_splat(const PagePlan& plan, std::uint32_t lane, const SplitShape& split,
-                          SplatRows* splat_slots, OptimiserRows* optimiser_slots) {
+// Fills `Count` neighbouring lanes of a planned page, a row at a time. The arrays are indexed by slot. The
+// halves of a split start Adam afresh, which lets them move apart quickly.
+template <std::uint32_t Count>
+MSP_HD void rebuild_splats(const PagePlan& plan, std::uint32_t first, const SplitShape& split,
+                           SplatRows* splat_slots, OptimiserRows* optimiser_slots) {
   SplatRows& splats = splat_slots[plan.slot];
   OptimiserRows& optimiser = optimiser_slots[plan.slot];
-  const SplatOrigin origin = plan.origins[lane];
-  const bool used = lane < plan.count;
   for (int r = 0; r < row::count(kMaxShDegree); ++r) {
-    splats[r][lane] = used ? splat_slots[origin.page][r][origin.lane] : 0;
+    for (std::uint32_t lane = first; lane < first + Count; ++lane) {
+      const SplatOrigin& origin = plan.origins[lane];
+      splats[r][lane] = lane < plan.count ? splat_slots[origin.page][r][origin.lane] : 0;
+    }
   }
   for (int r = 0; r < optimiser_row::count; ++r) {
-    const bool kept = used && r < optimiser_row::views &&
-                      (origin.side == 0 || (split.keep_moments == 1 && r >= optimiser_row::second_moment) ||
-                       (split.keep_moments == 2 && r == optimiser_row::updates));
-    optimiser[r][lane] = kept ? optimiser_slots[origin.page][r][origin.lane] : 0;
+    for (std::uint32_t lane = first; lane < first + Count; ++lane) {
+      const SplatOrigin& origin = plan.origins[lane];
+      const bool kept = lane < plan.count && origin.side == 0 && r < optimiser_row::views;
+      optimiser[r][lane] = kept ? optimiser_slots[origin.page][r][origin.lane] : 0;
+    }
   }
-  if (!used) return;
-  for (int axis = 0; axis < 3; ++axis) splats[row::position + axis][lane] += origin.shift[axis];
-  if (origin.side != 0) halve_splat(splats, lane, origin.side, split);
+  for (std::uint32_t lane = first; lane < first + Count && lane < plan.count; ++lane) {
+    const SplatOrigin& origin = plan.origins[lane];
+    for (int axis = 0; axis < 3; ++axis) splats[row::position + axis][lane] += origin.shift[axis];
+    if (origin.side != 0) halve_splat(splats, lane, origin.side, split);
+  }
 }
 
 }  // namespace msp

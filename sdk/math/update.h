@@ -47,14 +47,25 @@ MSP_HD void update_sh_band(SplatLanes& splats, OptimiserLanes& optimiser, const 
   }
 }
 
+template <class T, class Projector>
+MSP_HD void add_penalties(const Projection<T, Projector>& projection, const T& weight, const T& distance,
+                          const UpdateRates& rates, Ellipsoid<T>& d_splat) {
+  T by_log_opacity = T(rates.opacity_penalty) * projection.opacity();
+  if (rates.clear_depth > 0) {
+    const T nearness = max(T(1) - projection.footprint().depth / T(rates.clear_depth), T(0));
+    by_log_opacity = by_log_opacity + T(rates.near_penalty) * nearness * weight;
+  }
+  d_splat.opacity = d_splat.opacity + by_log_opacity * (T(1) - projection.opacity());
+  d_splat.log_scale = d_splat.log_scale + projection.scale() * (T(rates.size_penalty) / distance);
+}
+
 template <class T, class Lanes>
-MSP_HD void add_statistics(Lanes& optimiser, const SplatGradient<T>& d, const T& sharpness) {
+MSP_HD void add_statistics(Lanes& optimiser, const SplatGradient<T>& d, const Footprint<T>& footprint) {
   const T views = optimiser.load(optimiser_row::views), weight = optimiser.load(optimiser_row::weight);
-  const T error = optimiser.load(optimiser_row::error), tension = optimiser.load(optimiser_row::tension);
+  const T tension = optimiser.load(optimiser_row::tension);
   optimiser.store(optimiser_row::views, views + T(1));
   optimiser.store(optimiser_row::weight, weight + d.weight);
-  optimiser.store(optimiser_row::error, error + d.error);
-  optimiser.store(optimiser_row::tension, tension + d.tension * sharpness);
+  optimiser.store(optimiser_row::tension, tension + d.magnitude * sqrt(footprint.a * footprint.c));
 }
 
 // `colour` is what projection gave. Keeps the splat within `bound`.
@@ -74,10 +85,8 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
   const Vec3<T> d_colour{select(colour.x > T(0), d.colour.x, T(0)), select(colour.y > T(0), d.colour.y, T(0)),
                          select(colour.z > T(0), d.colour.z, T(0))};
   Ellipsoid<T> d_splat = projection.backward(d.footprint);
-  d_splat.opacity =
-      d_splat.opacity + T(rates.opacity_penalty) * projection.opacity() * (T(1) - projection.opacity());
-  d_splat.log_scale = d_splat.log_scale + projection.scale() * (T(rates.size_penalty) / distance);
-  add_statistics(optimiser, d, sqrt(projection.footprint().a * projection.footprint().c));
+  add_penalties(projection, d.weight, distance, rates, d_splat);
+  add_statistics(optimiser, d, projection.footprint());
   optimiser.store(optimiser_row::updates, updates);
 
   // Bias correction follows the splat's own count, so a splat that few views hold is not slowed.

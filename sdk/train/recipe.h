@@ -1,47 +1,54 @@
-// The one set of defaults. Nothing here has a unit of length, and every schedule is a share of the run.
+// The one set of defaults. Nothing here has a unit of length, and every time is a share of the run.
 #pragma once
-
-#include <cstdint>
 
 #include "math/rates.h"
 #include "math/rebuild.h"
 
-namespace msp {
+namespace msp::recipe {
 
-struct Recipe {
-  // Seeding.
-  float seed_opacity = 0.2F;
-  float seed_size = 0.7F;    // Sigma, as a share of the distance to the nearest seeds.
-  float near_plane = 0.01F;  // As a share of the usual distance from a camera to what it sees.
-  float gap_cells = 20;
+// Seeding.
+inline constexpr float kSeedOpacity = 0.08F;
+inline constexpr double kSeedSize = 0.7;    // Sigma, as a share of the distance to the nearest seeds.
+inline constexpr double kNearPlane = 0.01;  // As a share of the usual distance from a camera to what it sees.
 
-  // Optimising.
-  float ssim_share = 0.2F;
-  UpdateRates rates{.position = 2e-4F,
-                    .log_scale = 7e-3F,
-                    .opacity = 0.03F,
-                    .rotation = 2e-3F,
-                    .base_colour = 4e-3F,
-                    .higher_sh = 2e-4F,
-                    .opacity_penalty = 0.005F,
-                    .size_penalty = 0.01F};
-  float final_position_rate = 0.02F;  // As a share of the first. It falls exponentially.
-  float final_rates = 0.2F;           // The same for the other rates, which hold until `cooling_from`.
-  float cooling_from = 0.6F;
-  float band_interval = 0.05F;  // Between one SH band and the next.
+// The loss.
+inline constexpr float kSsimShare = 0.15F;
+// How far the background strays towards a random colour at each step.
+inline constexpr float kBackgroundJitter = 0.25F;
+// The near penalty reaches this share of the way to a view's nearest points.
+inline constexpr float kClearance = 0.85F;
 
-  // Growth and pruning.
-  float maintenance_points = 80;
-  float full_size_at = 0.5F;
-  float growth_until = 0.8F;
-  float growth_curve = 1;
-  float most_split = 0.3F;  // The share of splats that one maintenance point may split.
-  float least_opacity = 0.005F;
-  float least_weight = 0.02F;  // In pixels, for each view that holds the splat.
-  float error_power = 1, tension_power = 0, views_power = 0, weight_power = 0;
-  SplitShape split{.offset = 0.8F, .long_axis_scale = 0.6F, .short_axis_scale = 0.9F, .opacity_scale = 0.8F};
-};
+// Rates. That of the scales is high, so that seeds soon close the gaps between them.
+inline constexpr UpdateRates kRates{.position = 1.6e-4F,
+                                    .log_scale = 0.03F,
+                                    .opacity = 0.02F,
+                                    .rotation = 4e-3F,
+                                    .base_colour = 3e-3F,
+                                    .higher_sh = 4e-4F,
+                                    .beta1 = 0.95F,
+                                    .opacity_penalty = 0.005F,
+                                    .size_penalty = 0.01F,
+                                    .near_penalty = 0.3F};
+// The last position rate, as a share of the first. It falls exponentially.
+inline constexpr float kFinalPositionRate = 0.05F;
+// The same for the other rates, which hold and then fall linearly.
+inline constexpr float kFinalRates = 0.1F, kCoolingFrom = 0.7F;
 
-const Recipe& recipe();
+// From coarse to fine.
+inline constexpr double kQuarterSizeUntil = 0.25, kHalfSizeUntil = 0.55;
+inline constexpr double kBandInterval = 0.08;  // Between one SH band and the next.
 
-}  // namespace msp
+// Growth. The count rises as a power of time: splats that come early fit the photos' faults, and slow every
+// later step.
+inline constexpr int kMaintenancePoints = 50;
+inline constexpr double kGrowthPower = 2, kFullSizeAt = 0.75;
+inline constexpr double kGrowthUntil = 0.8;  // Until then, splits also replace what is pruned.
+inline constexpr double kMostSplit = 0.3;    // The share of splats that one maintenance point may split.
+inline constexpr SplitShape kSplit{
+    .offset = 1, .long_axis_scale = 0.55F, .short_axis_scale = 0.9F, .opacity_scale = 0.5F};
+
+// Pruning.
+inline constexpr float kLeastOpacity = 0.005F;
+inline constexpr float kLeastWeight = 0.01F;  // In pixels, for each view that holds the splat.
+
+}  // namespace msp::recipe

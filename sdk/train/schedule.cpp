@@ -14,11 +14,12 @@ namespace {
 constexpr std::uint64_t kLeastInterval = 40;
 // Fewer maintenance points than this could not grow the model.
 constexpr std::uint64_t kLeastMaintenancePoints = 16;
+// Once growth has ended, only pruning and bounds need maintenance, and less often.
+constexpr std::uint64_t kSettledIntervals = 4;
 
 // Whole epochs if the run is long enough, so that every view has its say on every splat.
 std::uint64_t maintenance_interval(std::uint64_t steps, std::uint64_t views) {
-  const std::uint64_t wanted =
-      std::max(kLeastInterval, std::uint64_t(double(steps) / recipe().maintenance_points));
+  const std::uint64_t wanted = std::max(kLeastInterval, steps / recipe::kMaintenancePoints);
   const std::uint64_t whole_epochs = std::max<std::uint64_t>(1, (wanted + views / 2) / views) * views;
   return views <= wanted ? whole_epochs : std::min(views, std::max(wanted, steps / kLeastMaintenancePoints));
 }
@@ -43,12 +44,11 @@ std::uint32_t Schedule::view(std::uint64_t step) {
 }
 
 UpdateRates Schedule::rates(std::uint64_t step) const {
-  const Recipe& r = recipe();
   const auto done = float(progress(step));
-  const float cooling =
-      std::lerp(1.0F, r.final_rates, std::max(0.0F, done - r.cooling_from) / (1 - r.cooling_from));
-  UpdateRates rates = r.rates;
-  rates.position *= std::pow(r.final_position_rate, done);
+  const float cooling = std::lerp(1.0F, recipe::kFinalRates,
+                                  std::max(0.0F, done - recipe::kCoolingFrom) / (1 - recipe::kCoolingFrom));
+  UpdateRates rates = recipe::kRates;
+  rates.position *= std::pow(recipe::kFinalPositionRate, done);
   for (float* rate :
        {&rates.log_scale, &rates.opacity, &rates.rotation, &rates.base_colour, &rates.higher_sh}) {
     *rate *= cooling;
@@ -56,17 +56,33 @@ UpdateRates Schedule::rates(std::uint64_t step) const {
   return rates;
 }
 
+int Schedule::pyramid_level(std::uint64_t step) const {
+  return int(progress(step) < recipe::kQuarterSizeUntil) + int(progress(step) < recipe::kHalfSizeUntil);
+}
+
 int Schedule::sh_degree(std::uint64_t step, int final_degree) const {
-  return std::min(final_degree, int(progress(step) / recipe().band_interval));
+  return std::min(final_degree, int(progress(step) / recipe::kBandInterval));
+}
+
+Vec3f Schedule::jittered(std::uint64_t step, const Vec3f& background) const {
+  std::mt19937_64 random = make_random(seed_, RandomUse::background, step);
+  std::uniform_real_distribution<float> level;
+  const Vec3f colour{level(random), level(random), level(random)};
+  return background + (colour - background) * recipe::kBackgroundJitter;
+}
+
+bool Schedule::is_maintenance_point(std::uint64_t step) const {
+  const std::uint64_t interval =
+      progress(step) <= recipe::kGrowthUntil ? interval_ : kSettledIntervals * interval_;
+  return step > 0 && step % interval == 0;
 }
 
 MaintenanceGoal Schedule::maintenance_goal(std::uint64_t step) const {
-  const Recipe& r = recipe();
   MaintenanceGoal goal{.saw_every_view = interval_ % order_.size() == 0};
-  if (progress(step) <= r.growth_until) {
-    const double full_size_step = double(steps_) * r.full_size_at;
+  if (progress(step) <= recipe::kGrowthUntil) {
+    const double full_size_step = double(steps_) * recipe::kFullSizeAt;
     const auto size_at = [&](std::uint64_t at) {
-      return std::pow(std::min(1.0, double(at) / full_size_step), r.growth_curve);
+      return std::pow(std::min(1.0, double(at) / full_size_step), recipe::kGrowthPower);
     };
     const double before = size_at(step - interval_);
     goal.share_of_room = before < 1 ? (size_at(step) - before) / (1 - before) : 1;

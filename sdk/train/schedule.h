@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "math/rates.h"
@@ -17,10 +18,13 @@ class Schedule {
   // Every view comes once in each epoch, in a new order.
   std::uint32_t view(std::uint64_t step);
   UpdateRates rates(std::uint64_t step) const;
+  // Early steps see shrunk photos, and fewer SH bands than the scene will have.
+  int pyramid_level(std::uint64_t step) const;
   int sh_degree(std::uint64_t step, int final_degree) const;
+  Vec3f jittered(std::uint64_t step, const Vec3f& background) const;
 
   // Whether maintenance comes before this step.
-  bool is_maintenance_point(std::uint64_t step) const { return step > 0 && step % interval_ == 0; }
+  bool is_maintenance_point(std::uint64_t step) const;
   MaintenanceGoal maintenance_goal(std::uint64_t step) const;
 
  private:

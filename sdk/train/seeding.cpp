@@ -9,25 +9,29 @@
 
 #include "math/spherical_harmonics.h"
 #include "scene/paging.h"
+#include "train/backdrop.h"
 #include "train/maintenance.h"
+#include "train/point_depths.h"
 #include "train/random.h"
 #include "train/recipe.h"
 
 namespace msp {
 namespace {
 
-// No more points than this are projected into each view to find its gaps.
-constexpr std::size_t kMostProbes = 30000;
-// The share of the cap that seeds may take.
-constexpr double kMostSeeds = 0.5;
+// The share of the cap that seeds may take, and the share of that which guesses may take from real points.
+constexpr double kMostSeeds = 0.5, kGuessShare = 0.25;
+// The range of depths in a view that has no point, as multiples of the cameras' spread.
+constexpr double kLeastGuess = 0.6, kMostGuess = 2.5;
+// Gaps are sought in a grid with this many cells along a photo's longer side.
+constexpr double kGapCells = 20;
+constexpr double kLeastCellSide = 4;  // Pixels.
+// A cell whose green spans no more levels than this has nothing to fix its depth, and is often sky. Its seed
+// goes this many times further than the nearest points, where it cannot come between another camera and the
+// subject.
+constexpr int kFeaturelessRange = 6;
+constexpr double kFeaturelessDistance = 6;
 // Limits on a seed's sigma, as shares of the usual distance.
-constexpr double kLeastSigma = 1e-4, kMostSigma = 0.05;
-
-double median(std::vector<double> values) {
-  const auto middle = values.begin() + std::ptrdiff_t(values.size() / 2);
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
+constexpr double kLeastSigma = 1e-4, kMostSigma = 0.4;
 
 // The root mean square distance of the cameras from their centroid, or 1 if they all coincide.
 double camera_spread(std::span<const TrainedView> views) {
@@ -47,27 +51,19 @@ double camera_spread(std::span<const TrainedView> views) {
 struct DepthGrid {
   ImageSize cells;
   std::vector<double> depths;
-  std::vector<double> all_depths;
 };
 
-template <class LensModel>
-DepthGrid probe(std::span<const SeedPoint> points, const Camera& camera, const LensModel& lens) {
-  const double cell_side = std::max(camera.size.width, camera.size.height) / double(recipe().gap_cells);
-  DepthGrid grid{{std::uint32_t(std::ceil(camera.size.width / cell_side)),
-                  std::uint32_t(std::ceil(camera.size.height / cell_side))}};
-  grid.depths.resize(std::size_t{grid.cells.width} * grid.cells.height);
-  const auto projector = lens.template projector<double>(camera.size);
-  for (std::size_t index = 0; index < points.size(); index += 1 + points.size() / kMostProbes) {
-    const LensSample<double> at =
-        projector.project(camera.pose.rotation * (points[index].position - camera.pose.position));
-    const double x = at.u / camera.size.width, y = at.v / camera.size.height;
-    if (!(at.depth > 0 && x >= 0 && x < 1 && y >= 0 && y < 1)) continue;
-    double& depth = grid.depths[std::size_t(y * grid.cells.height) * grid.cells.width +
-                                std::size_t(x * grid.cells.width)];
-    depth = std::max(depth, at.depth);
-    grid.all_depths.push_back(at.depth);
+DepthGrid furthest_depths(std::span<const PointInView> points, ImageSize size) {
+  const double cell_side = std::max(kLeastCellSide, std::max(size.width, size.height) / kGapCells);
+  const ImageSize cells{std::uint32_t(std::ceil(size.width / cell_side)),
+                        std::uint32_t(std::ceil(size.height / cell_side))};
+  std::vector<double> depths(std::size_t{cells.width} * cells.height);
+  for (const PointInView& point : points) {
+    double& depth =
+        depths[std::size_t(point.y * cells.height) * cells.width + std::size_t(point.x * cells.width)];
+    depth = std::max(depth, point.depth);
   }
-  return grid;
+  return {cells, std::move(depths)};
 }
 
 // Gives each empty cell the depth of the nearest one that has a point.
@@ -88,6 +84,18 @@ std::vector<double> flood(const DepthGrid& grid) {
     }
   }
   return depths;
+}
+
+bool is_featureless(const Image& photo, ImageSize cells, std::size_t column, std::size_t row) {
+  int low = 255, high = 0;
+  for (std::size_t y = row * photo.height / cells.height; y < (row + 1) * photo.height / cells.height; ++y) {
+    for (std::size_t x = column * photo.width / cells.width; x < (column + 1) * photo.width / cells.width;
+         ++x) {
+      low = std::min<int>(low, photo.pixels[y * photo.width + x].g);
+      high = std::max<int>(high, photo.pixels[y * photo.width + x].g);
+    }
+  }
+  return high - low <= kFeaturelessRange;
 }
 
 // What nanoflann needs of a point set.
@@ -118,55 +126,59 @@ double spacing(const CloudTree& tree, const Vec3d& point) {
 
 }  // namespace
 
-Seeder::Seeder(std::span<const SeedPoint> points, const TrainingRecord& run)
+Seeder::Seeder(std::span<const SeedPoint> points, const TrainingRecord& run, const Vec3f& background)
     : points_(points),
       run_(run),
+      background_(background),
       camera_spread_(camera_spread(run.views)),
       gap_points_(run.views.size()),
       distances_(run.views.size()) {}
 
 void Seeder::look_at(std::size_t view, const Image& photo) {
   const Camera camera = run_.views[view].camera.resized({photo.width, photo.height});
+  const std::vector<PointInView> seen = points_in_view(points_, camera);
+  distances_[view] = seen.empty() ? camera_spread_ : depth_quantile(seen, 0.5);
+  const DepthGrid grid = furthest_depths(seen, camera.size);
+  const std::vector<double> depths = flood(grid);
+
   std::mt19937_64 random = make_random(run_.seed, RandomUse::seed_depth, view);
   std::uniform_real_distribution<double> uniform;
-  std::visit(
-      [&](const auto& lens) {
-        const DepthGrid grid = probe(points_, camera, lens);
-        const std::vector<double> depths = flood(grid);
-        distances_[view] = grid.all_depths.empty() ? camera_spread_ : median(grid.all_depths);
-        for (std::size_t cell = 0; cell < depths.size(); ++cell) {
-          if (grid.depths[cell] > 0) continue;
-          const std::size_t column = cell % grid.cells.width, row = cell / grid.cells.width;
-          const double u = (double(column) + uniform(random)) / grid.cells.width * photo.width;
-          const double v = (double(row) + uniform(random)) / grid.cells.height * photo.height;
-          const Rgba8 colour =
-              photo.pixels[std::min<std::size_t>(std::size_t(v), photo.height - 1) * photo.width +
-                           std::min<std::size_t>(std::size_t(u), photo.width - 1)];
-          if (colour.a == 0) continue;
-          // With no point to go by, the subject is probably about as far away as the cameras are apart.
-          const double depth =
-              depths[cell] > 0 ? depths[cell] : camera_spread_ * std::exp2(2 * uniform(random) - 0.7);
-          gap_points_[view].push_back(
-              {camera.pose.position + lens.unproject(u, v, depth) * camera.pose.rotation, colour});
-        }
-      },
-      camera.lens);
+  for (std::size_t cell = 0; cell < depths.size(); ++cell) {
+    if (grid.depths[cell] > 0) continue;
+    const std::size_t column = cell % grid.cells.width, row = cell / grid.cells.width;
+    const double u = (double(column) + uniform(random)) / grid.cells.width * photo.width;
+    const double v = (double(row) + uniform(random)) / grid.cells.height * photo.height;
+    const Rgba8 colour = photo.pixels[std::min<std::size_t>(std::size_t(v), photo.height - 1) * photo.width +
+                                      std::min<std::size_t>(std::size_t(u), photo.width - 1)];
+    // A splat there could only become a fog of the background's colour.
+    if (shows_background(colour, background_)) continue;
+    // With no point to go by, the subject is probably about as far away as the cameras are apart.
+    double depth = depths[cell] > 0
+                       ? depths[cell]
+                       : camera_spread_ * kLeastGuess * std::pow(kMostGuess / kLeastGuess, uniform(random));
+    if (is_featureless(photo, grid.cells, column, row)) depth *= kFeaturelessDistance;
+    const Vec3d point =
+        std::visit([&](const auto& lens) { return lens.unproject(u, v, depth); }, camera.lens);
+    gap_points_[view].push_back({camera.pose.position + point * camera.pose.rotation, colour});
+  }
 }
 
-double Seeder::usual_distance() const { return median(distances_); }
+double Seeder::usual_distance() const {
+  std::vector<double> distances = distances_;
+  const auto middle = distances.begin() + std::ptrdiff_t(distances.size() / 2);
+  std::ranges::nth_element(distances, middle);
+  return *middle;
+}
 
 std::vector<Page> Seeder::make_seed_pages() const {
-  std::vector<SeedPoint> seeds(points_.begin(), points_.end());
-  if (recipe().gap_cells > 1)
-    for (const std::vector<SeedPoint>& more : gap_points_)
-      seeds.insert(seeds.end(), more.begin(), more.end());
+  std::vector<SeedPoint> guesses, seeds;
+  for (const std::vector<SeedPoint>& more : gap_points_)
+    guesses.insert(guesses.end(), more.begin(), more.end());
   const auto most = std::size_t(std::ceil(double(run_.max_splats) * kMostSeeds));
-  if (seeds.size() > most) {
-    std::vector<SeedPoint> chosen;
-    std::ranges::sample(seeds, std::back_inserter(chosen), std::ptrdiff_t(most),
-                        make_random(run_.seed, RandomUse::seed_choice, 0));
-    seeds = std::move(chosen);
-  }
+  const std::size_t kept_for_guesses = std::min(guesses.size(), std::size_t(double(most) * kGuessShare));
+  std::mt19937_64 random = make_random(run_.seed, RandomUse::seed_choice, 0);
+  std::ranges::sample(points_, std::back_inserter(seeds), std::ptrdiff_t(most - kept_for_guesses), random);
+  std::ranges::sample(guesses, std::back_inserter(seeds), std::ptrdiff_t(most - seeds.size()), random);
   if (seeds.empty()) return {};
 
   const Cloud cloud{seeds};
@@ -174,14 +186,14 @@ std::vector<Page> Seeder::make_seed_pages() const {
   const double distance = usual_distance();
   std::vector<Placement> placements(seeds.size());
   tbb::parallel_for(std::size_t{0}, seeds.size(), [&](std::size_t index) {
-    const double sigma = recipe().seed_size * spacing(tree, seeds[index].position);
+    const double sigma = recipe::kSeedSize * spacing(tree, seeds[index].position);
     placements[index] = {seeds[index].position,
                          float(std::log(std::clamp(sigma, kLeastSigma * distance, kMostSigma * distance)))};
   });
   std::vector<Page> pages = make_pages(placements, [&](std::size_t index) {
     const auto& [position, log_scale] = placements[index];
     const Rgba8 colour = seeds[index].colour;
-    Splat splat{position, {log_scale, log_scale, log_scale}, logit(recipe().seed_opacity)};
+    Splat splat{position, {log_scale, log_scale, log_scale}, logit(recipe::kSeedOpacity)};
     // Half a level above black, where the colour's clamp would stop its gradient.
     const auto coefficient = [](std::uint8_t level) { return base_coefficient((float(level) + 0.5F) / 256); };
     splat.sh[0] = {coefficient(colour.r), coefficient(colour.g), coefficient(colour.b)};

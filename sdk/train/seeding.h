@@ -13,7 +13,7 @@ namespace msp {
 class Seeder {
  public:
   // The points and the record must outlive it.
-  Seeder(std::span<const SeedPoint> points, const TrainingRecord& run);
+  Seeder(std::span<const SeedPoint> points, const TrainingRecord& run, const Vec3f& background);
 
   // Call it once for each of the run's views, from any thread.
   void look_at(std::size_t view, const Image& photo);
@@ -26,6 +26,7 @@ class Seeder {
  private:
   std::span<const SeedPoint> points_;
   const TrainingRecord& run_;
+  Vec3f background_;
   double camera_spread_;
   // For each view.
   std::vector<std::vector<SeedPoint>> gap_points_;

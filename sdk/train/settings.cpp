@@ -14,7 +14,7 @@ constexpr std::uint64_t kMaxSplats = std::uint64_t{1} << 31;
 struct Effort {
   std::uint64_t least_steps, visits_per_view, most_splats;
 };
-constexpr Effort kGpuEffort{20000, 100, 10'000'000}, kCpuEffort{3000, 20, 200'000};
+constexpr Effort kGpuEffort{8000, 100, 10'000'000}, kCpuEffort{3000, 20, 200'000};
 constexpr std::uint64_t kPixelsPerSplat = 80, kLeastDefaultSplats = 50'000;
 // Pages with their optimiser rows, three times over for re-paging and growing the pool, then a view's
 // buffers.
@@ -47,7 +47,16 @@ TrainingRecord record_of(const SceneSource& checkpoint) {
   return *std::move(run);
 }
 
-// A resumed run must see the views that the checkpoint saw, or its holdout would be no holdout.
+// Allows for the rounding of a model saved as text.
+bool has_same_pose(const TrainedView& now, const TrainedView& then) {
+  constexpr double kTolerance = 1e-5;
+  const Pose &a = now.camera.pose, &b = then.camera.pose;
+  return length(a.position - b.position) <= kTolerance * length(b.position) &&
+         length(a.rotation.x - b.rotation.x) + length(a.rotation.z - b.rotation.z) <= kTolerance;
+}
+
+// A resumed run must see the views that the checkpoint saw, or its holdout would be no holdout and its splats
+// would lie in another frame.
 void check_resumable(const Settings& settings, const TrainingRecord& before, const SceneSource& checkpoint,
                      const Capture& capture) {
   const TrainingRecord& run = settings.run;
@@ -60,6 +69,11 @@ void check_resumable(const Settings& settings, const TrainingRecord& before, con
   if (now != run.views.end() || then != before.views.end()) {
     fail(Status::argument, "{}: the checkpoint was trained on other photos; the first to differ is \"{}\"",
          capture.origin, then != before.views.end() ? then->name : now->name);
+  }
+  const auto moved = std::ranges::mismatch(run.views, before.views, has_same_pose).in1;
+  if (moved != run.views.end()) {
+    fail(Status::argument, "{}: \"{}\" has another pose than when the checkpoint was trained", capture.origin,
+         moved->name);
   }
   if (run.steps < run.step) {
     fail(Status::argument, "cannot resume to {} steps: the checkpoint has already taken {}", run.steps,
@@ -83,7 +97,8 @@ void size_run(const Device& device, const Capture& capture, TrainingRecord& run)
     const ImageSize size = downscaled(view.camera, run.downscale).size;
     pixels += std::uint64_t{size.width} * size.height;
   }
-  const std::uint64_t photo_bytes = pixels * sizeof(Rgba8), usable_bytes = device.memory_bytes / 10 * 9;
+  const std::uint64_t photo_bytes = pixels * sizeof(Rgba8) * 4 / 3,
+                      usable_bytes = device.memory_bytes / 10 * 9;
   if (photo_bytes >= usable_bytes) {
     fail(Status::memory, "{}: the photos take {} MiB when decoded, and {} has {} MiB: downscale them",
          capture.origin, photo_bytes >> 20, device.id, device.memory_bytes >> 20);

@@ -1,15 +1,12 @@
 #include "train/trainer.h"
 
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include <chrono>
 
 #include "core/error.h"
+#include "train/photo_pyramids.h"
+#include "train/point_depths.h"
 #include "train/recipe.h"
 #include "train/schedule.h"
-#include "train/seeding.h"
-#include "train/settings.h"
 
 namespace msp {
 namespace {
@@ -19,61 +16,49 @@ using Clock = std::chrono::steady_clock;
 // The weight of the newest step in the reported loss.
 constexpr float kLossSmoothing = 0.02F;
 
-// Decodes the photos into the back end, a few at a time, and shows each to the seeder if there is one.
-std::vector<PhotoId> load_photos(const Settings& settings, Backend& backend, Seeder* seeder,
-                                 const Monitor& monitor) {
-  const std::size_t count = settings.photos.size(),
-                    batch_size = std::size_t{2} * tbb::this_task_arena::max_concurrency();
-  std::vector<PhotoId> ids;
-  for (std::size_t first = 0; first < count; first += batch_size) {
-    std::vector<Image> batch(std::min(batch_size, count - first));
-    tbb::parallel_for(std::size_t{0}, batch.size(), [&](std::size_t index) {
-      batch[index] = load_photo(*settings.photos[first + index], settings.run.downscale);
-      if (seeder != nullptr) seeder->look_at(first + index, batch[index]);
-    });
-    for (Image& photo : batch) ids.push_back(backend.add_photo(std::move(photo)));
-    monitor.progress("decoding photos", ids.size(), count);
-  }
-  return ids;
-}
-
 }  // namespace
 
 struct Trainer::State {
   TrainingRecord run;
   Appearance appearance;
   std::unique_ptr<Backend> backend;
-  std::vector<PhotoId> photos;
+  std::vector<PhotoPyramid> photos;
+  std::vector<float> clear_depths;
   PageCache cache;
   Pipeline pipeline{*backend, cache};
   Schedule schedule{run};
+  MaintenancePlanner planner;
 
   float loss = 0;
   double seconds = 0;
 
-  State(Settings settings, std::unique_ptr<Backend> device, std::vector<PhotoId> photo_ids,
-        const SceneSource& start, const Monitor& monitor)
+  State(Settings settings, const Capture& capture, std::unique_ptr<Backend> device,
+        std::vector<PhotoPyramid> pyramids, const SceneSource& start, const Monitor& monitor)
       : run(std::move(settings.run)),
         appearance(settings.appearance),
         backend(std::move(device)),
-        photos(std::move(photo_ids)),
+        photos(std::move(pyramids)),
+        clear_depths(clearances(capture.points, run.views)),
         cache(*backend, start, WithOptimiser::yes, monitor) {}
 
   void maintain() {
     pipeline.drain();
-    std::uint64_t first_id = 0;
-    for (const PageRecord& page : cache.records()) first_id = std::max(first_id, page.id + 1);
-    cache.replace(
-        plan_maintenance(cache.records(), cache.survey(), schedule.maintenance_goal(run.step), first_id),
-        recipe().split);
+    cache.replace(planner.plan(cache.records(), cache.survey(), schedule.maintenance_goal(run.step)),
+                  recipe::kSplit);
   }
 
   void step() {
     if (schedule.is_maintenance_point(run.step)) maintain();
     const std::uint32_t view = schedule.view(run.step);
-    TrainingStep step{downscaled(run.views[view].camera, run.downscale), appearance, photos[view],
-                      recipe().ssim_share, schedule.rates(run.step)};
+    const PhotoLevel& level = photos[view].levels[schedule.pyramid_level(run.step)];
+    TrainingStep step{level.camera, appearance, level.photo, recipe::kSsimShare, schedule.rates(run.step)};
     step.appearance.sh_degree = schedule.sh_degree(run.step, appearance.sh_degree);
+    // Against a steady background, a surface can borrow its colour by being translucent, and then has holes
+    // from elsewhere. But where a photo shows the background, jitter would call for a fog of that colour.
+    if (!photos[view].has_painted_background) {
+      step.appearance.background = schedule.jittered(run.step, appearance.background);
+    }
+    step.rates.clear_depth = clear_depths[view];
     pipeline.train(step);
     ++run.step;
     loss = loss == 0 ? pipeline.loss() : std::lerp(loss, pipeline.loss(), kLossSmoothing);
@@ -84,18 +69,18 @@ Trainer::Trainer(const Device& device, const Capture& capture, const TrainOption
                  const SceneSource* checkpoint, const Monitor& monitor) {
   Settings settings = choose_settings(device, capture, options, checkpoint);
   std::unique_ptr<Backend> backend = make_backend(device, Purpose::training);
-  std::vector<PhotoId> photos;
+  std::vector<PhotoPyramid> photos;
   std::optional<PageStore> seeds;
   if (checkpoint != nullptr) {
-    photos = load_photos(settings, *backend, nullptr, monitor);
+    photos = load_pyramids(settings, *backend, nullptr, monitor);
   } else {
-    Seeder seeder(capture.points, settings.run);
-    photos = load_photos(settings, *backend, &seeder, monitor);
-    settings.appearance.near_plane = float(recipe().near_plane * seeder.usual_distance());
+    Seeder seeder(capture.points, settings.run, settings.appearance.background);
+    photos = load_pyramids(settings, *backend, &seeder, monitor);
+    settings.appearance.near_plane = float(recipe::kNearPlane * seeder.usual_distance());
     checkpoint = &seeds.emplace(settings.appearance, seeder.make_seed_pages());
   }
-  state_ = std::make_unique<State>(std::move(settings), std::move(backend), std::move(photos), *checkpoint,
-                                   monitor);
+  state_ = std::make_unique<State>(std::move(settings), capture, std::move(backend), std::move(photos),
+                                   *checkpoint, monitor);
 
   const TrainingRecord& run = state_->run;
   monitor.info(

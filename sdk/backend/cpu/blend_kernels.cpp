@@ -126,7 +126,7 @@ struct BackwardPass {
 
   SplatGradient<float>* hit_gradients;
   std::array<TileValues, 3> gradient{};
-  TileValues behind{}, loss{};
+  TileValues behind{};
 
   void add(Splat& splat, int place, const Layer<Pack>& layer, const Pack& t, const Pack& s) {
     const Vec3<Pack> d_pixel{load(&gradient[0][place]), load(&gradient[1][place]), load(&gradient[2][place])};
@@ -138,17 +138,15 @@ struct BackwardPass {
     f = {f.g + g, f.t + gt, f.s + gs, f.tt + gt * t, f.ts + gt * s, f.ss + gs * s};
     sums.colour = sums.colour + d_pixel * layer.weight;
     sums.weight += layer.weight;
-    sums.error += layer.weight * load(&loss[place]);
-    sums.tension += abs(g);
+    sums.magnitude += abs(g);
   }
 
   void finish(const Splat& splat, std::uint32_t hit) const {
-    const auto& [f, colour, weight, error, tension] = splat.sums;
+    const auto& [f, colour, weight, magnitude] = splat.sums;
     hit_gradients[hit] = {{sum(f.g), sum(f.t), sum(f.s), sum(f.tt), sum(f.ts), sum(f.ss)},
                           {sum(colour.x), sum(colour.y), sum(colour.z)},
                           sum(weight),
-                          sum(error),
-                          sum(tension)};
+                          sum(magnitude)};
   }
 };
 
@@ -186,7 +184,6 @@ HWY_FLATTEN void blend_tile_backward(const Tile& tile, const Planes& planes,
       pass.gradient[channel][place] = gradient;
       pass.behind[place] += gradient * (planes.colour[channel].row(y)[x] - planes.background[channel]);
     }
-    pass.loss[place] = planes.loss.row(y)[x];
   });
   for (const std::uint64_t hidden : tile.keys.subspan(walk(tile, planes, pass)))
     hit_gradients[std::uint32_t(hidden)] = {};

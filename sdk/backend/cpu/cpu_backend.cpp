@@ -71,9 +71,7 @@ class CpuBackend final : public Backend {
 
   void rebuild(std::span<const PagePlan> plans, const SplitShape& split) override {
     for_each_index(plans.size(), [&](std::size_t index) {
-      for (std::uint32_t lane = 0; lane < kPageSize; ++lane) {
-        rebuild_splat(plans[index], lane, split, splats_.data(), optimisers_.data());
-      }
+      rebuild_splats<kPageSize>(plans[index], 0, split, splats_.data(), optimisers_.data());
     });
   }
 
@@ -112,7 +110,6 @@ class CpuBackend final : public Backend {
     resize(planes_.target);
     resize(planes_.gradient);
     for (ColourPlanes& slopes : planes_.slopes) resize(slopes);
-    planes_.loss.resize(size);
     row_losses_.resize(size.height);
     for_each_index(size.height, [&](std::size_t y) { unpack_row(photos_[photo], int(y)); });
     for_each_index(size.height, [&](std::size_t y) {

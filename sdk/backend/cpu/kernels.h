@@ -43,7 +43,6 @@ struct Planes {
   // Only when training.
   ColourPlanes target, gradient;
   SsimSlopes<ColourPlanes> slopes;
-  Plane loss;
 };
 
 void project_page(const View& view, const VisiblePage& page, const SplatRows& splats, Record* records);
@@ -55,7 +54,7 @@ void blend_tile(const Tile& tile, Purpose purpose, Planes& planes);
 // Writes the gradient of every hit of the tile.
 void blend_tile_backward(const Tile& tile, const Planes& planes, SplatGradient<float>* hit_gradients);
 
-// Fills a row of the loss and the slopes, and returns the row's loss. `scratch` has four rows.
+// Fills a row of the slopes, and returns the row's loss. `scratch` has four rows.
 float compare_row(int y, float ssim_share, Planes& planes, Plane& scratch);
 // Fills a row of the gradient, once all slopes are there.
 void compare_row_backward(int y, float ssim_share, Planes& planes, Plane& scratch);

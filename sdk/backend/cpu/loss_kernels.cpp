@@ -53,11 +53,9 @@ HWY_FLATTEN float compare_row(int y, float ssim_share, Planes& planes, Plane& sc
       for (int term = 0; term < int(similarity.slopes.size()); ++term) {
         store(select(inside, similarity.slopes[term], Pack(0)), planes.slopes[term][channel].row(y) + x);
       }
-      const Pack loss = select(
-          inside, channel_loss(load(render.row(y) + x), load(photo.row(y) + x), similarity.value, ssim_share),
-          Pack(0));
-      store(channel == 0 ? loss : loss + load(planes.loss.row(y) + x), planes.loss.row(y) + x);
-      total += loss;
+      const Pack loss =
+          channel_loss(load(render.row(y) + x), load(photo.row(y) + x), similarity.value, ssim_share);
+      total += select(inside, loss, Pack(0));
     }
   }
   return sum(total);

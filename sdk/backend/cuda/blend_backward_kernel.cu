@@ -10,33 +10,24 @@
 namespace msp::cuda {
 namespace {
 
-constexpr int kGroupSize = 8;
-constexpr int kBlocksPerMultiprocessor = 7;
+constexpr int kGroupSize = 16;
+constexpr int kBlocksPerMultiprocessor = 5;
+
+struct alignas(16) PatchRow {
+  std::array<Vec3f, kPatchSide> gradients;
+  float4 padding;  // Keeps the rows that are read together out of each other's banks.
+};
 
 struct WarpMemory {
   std::array<Staged, 32> splats;
   // g and the blend weight at a lane's two pixels. The extra column keeps rows out of each other's banks.
   float4 table[kGroupSize][32 + 1];
-  float4 pixel_gradients[kPatchPixels];  // By R, G and B, then the pixel's loss.
+  std::array<PatchRow, kPatchSide> rows;
 };
 
-// Sums of g times 1, x, y, x^2, x y and y^2 in patch coordinates; then of the blend weight times the pixel's
-// gradient by R, G and B, times 1, and times its loss.
-enum Sum : std::uint8_t {
-  kG,
-  kX,
-  kY,
-  kXX,
-  kXY,
-  kYY,
-  kRed,
-  kGreen,
-  kBlue,
-  kWeight,
-  kError,
-  kTension,
-  kSumCount
-};
+// Sums of g times 1, x, y, x^2, x y and y^2 in patch coordinates; of the blend weight times the pixel's
+// gradient by R, G and B, and times 1; and of |g|.
+enum Sum : std::uint8_t { kG, kX, kY, kXX, kXY, kYY, kRed, kGreen, kBlue, kWeight, kMagnitude, kSumCount };
 using Sums = std::array<float, kSumCount>;
 
 __device__ Sums sum_over_patch(const WarpMemory& memory, int member, int part) {
@@ -51,7 +42,7 @@ __device__ Sums sum_over_patch(const WarpMemory& memory, int member, int part) {
       const float4 cell = memory.table[member][row * kCellsAcross + column / kLanePixels];
       const float g = column % 2 == 0 ? cell.x : cell.z, weight = column % 2 == 0 ? cell.y : cell.w;
       const float x = float(column) - kPatchCentre;
-      const float4 pixel = memory.pixel_gradients[row * kPatchSide + column];
+      const Vec3f pixel = memory.rows[row].gradients[column];
       row_g += g;
       row_x += g * x;
       sums[kXX] += g * (x * x);
@@ -59,8 +50,7 @@ __device__ Sums sum_over_patch(const WarpMemory& memory, int member, int part) {
       sums[kGreen] += weight * pixel.y;
       sums[kBlue] += weight * pixel.z;
       sums[kWeight] += weight;
-      sums[kError] += weight * pixel.w;
-      sums[kTension] += abs(g);
+      sums[kMagnitude] += abs(g);
     }
     const float y = float(row) - kPatchCentre;
     sums[kG] += row_g;
@@ -87,8 +77,7 @@ __device__ SplatGradient<float> to_splat_frame(const Sums& sums, const Staged& s
            splat.c * sy + splat.s0 * s},
           {sums[kRed], sums[kGreen], sums[kBlue]},
           sums[kWeight],
-          sums[kError],
-          sums[kTension]};
+          sums[kMagnitude]};
 }
 
 __device__ void add_atomically(RecordGradient& total, const RecordGradient& more) {
@@ -122,17 +111,12 @@ __device__ LanePixels load_pixels(const Pass& pass, const Segment& segment, Patc
   for (int pixel = 0; pixel < kLanePixels; ++pixel) {
     const PixelState start = segment.start[pixel * 32 + threadIdx.x];
     patch.transmittance[pixel] = start.transmittance;
-    float loss = 0;
     if (patch.holds(pixel, pass.size)) {
-      const std::uint32_t index = patch.index(pixel, pass.size), plane = pass.size.width * pass.size.height;
-      const ChannelLoss red = pass.losses[index], green = pass.losses[plane + index],
-                        blue = pass.losses[2 * plane + index];
-      pixels.gradient[pixel] = {red.gradient, green.gradient, blue.gradient};
+      const std::uint32_t index = patch.index(pixel, pass.size);
+      pixels.gradient[pixel] = pass.colour_gradients[index];
       pixels.behind[pixel] = dot(pixels.gradient[pixel], pass.colour[index] - start.colour);
-      loss = red.loss + green.loss + blue.loss;
     }
-    const Vec3f& gradient = pixels.gradient[pixel];
-    memory.pixel_gradients[threadIdx.x * kLanePixels + pixel] = {gradient.x, gradient.y, gradient.z, loss};
+    memory.rows[Patch::row()].gradients[Patch::column() + pixel] = pixels.gradient[pixel];
   }
   return pixels;
 }

@@ -214,7 +214,7 @@ class CudaBackend final : public Backend {
     pass_.colour = fitted(colour_, flight.pixels);
     pass_.alpha = fitted(alpha_, flight.pixels);
     pass_.depth = fitted(depth_, flight.pixels);
-    pass_.losses = fitted(losses_, training_ ? 3 * flight.pixels : 0);
+    pass_.colour_gradients = fitted(colour_gradients_, training_ ? flight.pixels : 0);
   }
 
   int ordinal_, multiprocessors_ = 0;
@@ -245,9 +245,8 @@ class CudaBackend final : public Backend {
   DeviceArray<std::uint64_t> keys_;
   DeviceArray<Segment> segments_;
   DeviceArray<TileList> tile_lists_;
-  DeviceArray<Vec3f> colour_;
+  DeviceArray<Vec3f> colour_, colour_gradients_;
   DeviceArray<float> alpha_, depth_;
-  DeviceArray<ChannelLoss> losses_;
 };
 
 }  // namespace

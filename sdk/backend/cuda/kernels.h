@@ -36,6 +36,7 @@ struct Record {
 // Zero except between the backward blend and the update.
 struct alignas(16) RecordGradient {
   SplatGradient<float> sums;
+  float padding = 0;
 };
 
 // Where a page's candidates start. Pages are listed in the order in which they claimed their range.
@@ -80,10 +81,6 @@ constexpr std::size_t segment_capacity(std::size_t hits, std::size_t tiles) {
   return kPatchesPerTile * (hits / kSegmentLength + std::min(hits, tiles));
 }
 
-struct alignas(8) ChannelLoss {
-  float gradient, loss;
-};
-
 struct PassCounters {
   static constexpr int kRunShift = 40;
   // Page runs above kRunShift and candidates below it, so that one atomic addition claims both.
@@ -126,7 +123,7 @@ struct Pass {
   // For each pixel.
   Vec3f* colour;
   float *alpha, *depth;
-  ChannelLoss* losses;  // A plane for each channel.
+  Vec3f* colour_gradients;
 };
 
 inline std::uint32_t tile_count(ImageSize size) { return tile_grid(size).width * tile_grid(size).height; }

@@ -132,10 +132,9 @@ __global__ void __launch_bounds__(kThreads, 4)
   for (int i = 0; i < kOwnRun; ++i) {
     if (first + i >= kOwnHeight || !image.holds(x, first + i)) continue;
     const float2 pair = image.at(x, first + i);
-    const ChannelLoss result{channel_gradient(pair.x, pair.y, blurred[i], ssim_share),
-                             channel_loss(pair.x, pair.y, cells[row(i + kSsimRadius)][x].w, ssim_share)};
-    pass.losses[channel * pass.size.width * pass.size.height + image.index(x, first + i)] = result;
-    loss += result.loss;
+    (&pass.colour_gradients[image.index(x, first + i)].x)[channel] =
+        channel_gradient(pair.x, pair.y, blurred[i], ssim_share);
+    loss += channel_loss(pair.x, pair.y, cells[row(i + kSsimRadius)][x].w, ssim_share);
   }
   using Reduce = cub::BlockReduce<float, kThreads>;
   __shared__ Reduce::TempStorage reduce_storage;

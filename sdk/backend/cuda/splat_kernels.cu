@@ -83,7 +83,7 @@ __global__ void survey_pages(const SplatRows* splats, const OptimiserRows* optim
 
 __global__ void rebuild_pages(SplatRows* splats, OptimiserRows* optimisers, const PagePlan* plans,
                               const SplitShape split) {
-  rebuild_splat(plans[blockIdx.x], threadIdx.x, split, splats, optimisers);
+  rebuild_splats<1>(plans[blockIdx.x], threadIdx.x, split, splats, optimisers);
 }
 
 }  // namespace
