@@ -8,7 +8,8 @@ namespace msp::recipe {
 
 // Seeding.
 inline constexpr float kSeedOpacity = 0.08F;
-inline constexpr double kSeedSize = 0.7;    // Sigma, as a share of the distance to the nearest seeds.
+// Sigma, as a share of the root mean square distance to the four nearest seeds, of which it is one.
+inline constexpr double kSeedSize = 0.8;
 inline constexpr double kNearPlane = 0.01;  // As a share of the usual distance from a camera to what it sees.
 
 // The loss.
@@ -29,6 +30,9 @@ inline constexpr UpdateRates kRates{.position = 1.6e-4F,
                                     .opacity_penalty = 0.005F,
                                     .size_penalty = 0.01F,
                                     .near_penalty = 0.3F};
+// A run shorter than this raises the rates of opacity and colour, by the root of how much shorter, or they could
+// not cross their range between one split and the next.
+inline constexpr double kFullRunSteps = 4000, kMostHaste = 4;
 // The last position rate, as a share of the first. It falls exponentially.
 inline constexpr float kFinalPositionRate = 0.05F;
 // The same for the other rates, which hold and then fall linearly.
@@ -41,7 +45,7 @@ inline constexpr double kBandInterval = 0.08;  // Between one SH band and the ne
 // Growth. The count rises as a power of time: splats that come early fit the photos' faults, and slow every
 // later step.
 inline constexpr int kMaintenancePoints = 50;
-inline constexpr double kGrowthPower = 2, kFullSizeAt = 0.75;
+inline constexpr double kGrowthPower = 2, kFullSizeAt = 0.73;
 inline constexpr double kGrowthUntil = 0.8;  // Until then, splits also replace what is pruned.
 inline constexpr double kMostSplit = 0.3;    // The share of splats that one maintenance point may split.
 inline constexpr SplitShape kSplit{

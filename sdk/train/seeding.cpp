@@ -25,13 +25,13 @@ constexpr double kLeastGuess = 0.6, kMostGuess = 2.5;
 // Gaps are sought in a grid with this many cells along a photo's longer side.
 constexpr double kGapCells = 20;
 constexpr double kLeastCellSide = 4;  // Pixels.
-// A cell whose green spans no more levels than this has nothing to fix its depth, and is often sky. Its seed
-// goes this many times further than the nearest points, where it cannot come between another camera and the
-// subject.
-constexpr int kFeaturelessRange = 6;
-constexpr double kFeaturelessDistance = 6;
-// Limits on a seed's sigma, as shares of the usual distance.
-constexpr double kLeastSigma = 1e-4, kMostSigma = 0.4;
+// A cell whose green spans no more levels than this has nothing to fix its depth. Near a point, the splats
+// around it will spread over it. Well away from all points it is often sky, and its seed goes far behind them,
+// where it cannot come between another camera and the subject.
+constexpr int kFeaturelessRange = 6, kOpenCells = 4;
+constexpr double kOpenDepthFactor = 6;
+// Limits on a seed's sigma, as shares of its distance from the nearest camera.
+constexpr double kLeastSigma = 1e-4, kMostSigma = 0.06;
 
 // The root mean square distance of the cameras from their centroid, or 1 if they all coincide.
 double camera_spread(std::span<const TrainedView> views) {
@@ -66,24 +66,28 @@ DepthGrid furthest_depths(std::span<const PointInView> points, ImageSize size) {
   return {cells, std::move(depths)};
 }
 
-// Gives each empty cell the depth of the nearest one that has a point.
-std::vector<double> flood(const DepthGrid& grid) {
-  std::vector<double> depths = grid.depths;
+struct Gap {
+  double depth = 0;  // Of the nearest cell that has a point; 0 if none has.
+  int distance = 0;  // To that cell, in steps across and down.
+};
+
+std::vector<Gap> flood(const DepthGrid& grid) {
+  std::vector<Gap> gaps(grid.depths.size());
   const std::size_t width = grid.cells.width;
   std::queue<std::size_t> front;
-  for (std::size_t cell = 0; cell < depths.size(); ++cell) {
-    if (depths[cell] > 0) front.push(cell);
+  for (std::size_t cell = 0; cell < gaps.size(); ++cell) {
+    gaps[cell].depth = grid.depths[cell];
+    if (gaps[cell].depth > 0) front.push(cell);
   }
   for (; !front.empty(); front.pop()) {
     const std::size_t cell = front.front(), x = cell % width;
-    for (const std::size_t next :
-         {x > 0 ? cell - 1 : cell, x + 1 < width ? cell + 1 : cell, cell - width, cell + width}) {
-      if (next >= depths.size() || depths[next] > 0) continue;
-      depths[next] = depths[cell];
+    for (const std::size_t next : {x > 0 ? cell - 1 : cell, x + 1 < width ? cell + 1 : cell, cell - width, cell + width}) {
+      if (next >= gaps.size() || gaps[next].depth > 0) continue;
+      gaps[next] = {gaps[cell].depth, gaps[cell].distance + 1};
       front.push(next);
     }
   }
-  return depths;
+  return gaps;
 }
 
 bool is_featureless(const Image& photo, ImageSize cells, std::size_t column, std::size_t row) {
@@ -98,30 +102,52 @@ bool is_featureless(const Image& photo, ImageSize cells, std::size_t column, std
   return high - low <= kFeaturelessRange;
 }
 
-// What nanoflann needs of a point set.
-struct Cloud {
-  std::span<const SeedPoint> points;
+// Finds the points that are nearest to a place.
+class Neighbours {
+ public:
+  explicit Neighbours(std::vector<Vec3d> points) : cloud_{std::move(points)} {}
 
-  std::size_t kdtree_get_point_count() const { return points.size(); }
-  double kdtree_get_pt(std::size_t index, std::size_t axis) const {
-    return points[index].position[int(axis)];
+  // The root mean square distance to the `Count` nearest, or to all if there are fewer.
+  template <std::size_t Count>
+  double distance(const Vec3d& place) const {
+    const std::array<double, 3> query{place.x, place.y, place.z};
+    std::array<std::uint32_t, Count> indices{};
+    std::array<double, Count> squares{};
+    const std::size_t found = tree_.knnSearch(query.data(), Count, indices.data(), squares.data());
+    return std::sqrt(std::accumulate(squares.begin(), squares.begin() + found, 0.0) / double(found));
   }
-  template <class Bounds>
-  bool kdtree_get_bbox(Bounds& /*bounds*/) const {
-    return false;
-  }
+
+ private:
+  // What nanoflann needs of a point set.
+  struct Cloud {
+    std::vector<Vec3d> points;
+
+    std::size_t kdtree_get_point_count() const { return points.size(); }
+    double kdtree_get_pt(std::size_t index, std::size_t axis) const { return points[index][int(axis)]; }
+    template <class Bounds>
+    bool kdtree_get_bbox(Bounds& /*bounds*/) const {
+      return false;
+    }
+  };
+
+  Cloud cloud_;
+  nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 3> tree_{3, cloud_};
 };
-using CloudTree = nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 3>;
 
-// The root mean square distance to the three nearest other points; infinite if there is none.
-double spacing(const CloudTree& tree, const Vec3d& point) {
-  const std::array<double, 3> query{point.x, point.y, point.z};
-  std::array<std::uint32_t, 4> indices{};
-  std::array<double, 4> squares{};
-  const std::size_t found = tree.knnSearch(query.data(), indices.size(), indices.data(), squares.data());
-  return found < 2
-             ? HUGE_VAL
-             : std::sqrt(std::accumulate(squares.begin(), squares.begin() + found, 0.0) / double(found - 1));
+// Sizes each seed by its distance from its neighbours.
+std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, std::span<const TrainedView> views, double least_distance) {
+  std::vector<Vec3d> positions(seeds.size()), eyes(views.size());
+  std::ranges::transform(seeds, positions.begin(), &SeedPoint::position);
+  std::ranges::transform(views, eyes.begin(), [](const TrainedView& view) { return view.camera.pose.position; });
+  const Neighbours other_seeds(std::move(positions)), cameras(std::move(eyes));
+  std::vector<Placement> placements(seeds.size());
+  tbb::parallel_for(std::size_t{0}, seeds.size(), [&](std::size_t index) {
+    const Vec3d& position = seeds[index].position;
+    const double distance = std::max(cameras.distance<1>(position), least_distance);
+    const double sigma = recipe::kSeedSize * other_seeds.distance<4>(position);
+    placements[index] = {position, float(std::log(std::clamp(sigma, kLeastSigma * distance, kMostSigma * distance)))};
+  });
+  return placements;
 }
 
 }  // namespace
@@ -139,11 +165,11 @@ void Seeder::look_at(std::size_t view, const Image& photo) {
   const std::vector<PointInView> seen = points_in_view(points_, camera);
   distances_[view] = seen.empty() ? camera_spread_ : depth_quantile(seen, 0.5);
   const DepthGrid grid = furthest_depths(seen, camera.size);
-  const std::vector<double> depths = flood(grid);
+  const std::vector<Gap> gaps = flood(grid);
 
   std::mt19937_64 random = make_random(run_.seed, RandomUse::seed_depth, view);
   std::uniform_real_distribution<double> uniform;
-  for (std::size_t cell = 0; cell < depths.size(); ++cell) {
+  for (std::size_t cell = 0; cell < gaps.size(); ++cell) {
     if (grid.depths[cell] > 0) continue;
     const std::size_t column = cell % grid.cells.width, row = cell / grid.cells.width;
     const double u = (double(column) + uniform(random)) / grid.cells.width * photo.width;
@@ -153,10 +179,12 @@ void Seeder::look_at(std::size_t view, const Image& photo) {
     // A splat there could only become a fog of the background's colour.
     if (shows_background(colour, background_)) continue;
     // With no point to go by, the subject is probably about as far away as the cameras are apart.
-    double depth = depths[cell] > 0
-                       ? depths[cell]
+    double depth = gaps[cell].depth > 0 ? gaps[cell].depth
                        : camera_spread_ * kLeastGuess * std::pow(kMostGuess / kLeastGuess, uniform(random));
-    if (is_featureless(photo, grid.cells, column, row)) depth *= kFeaturelessDistance;
+    if (gaps[cell].depth > 0 && is_featureless(photo, grid.cells, column, row)) {
+      if (gaps[cell].distance < kOpenCells) continue;
+      depth *= kOpenDepthFactor;
+    }
     const Vec3d point =
         std::visit([&](const auto& lens) { return lens.unproject(u, v, depth); }, camera.lens);
     gap_points_[view].push_back({camera.pose.position + point * camera.pose.rotation, colour});
@@ -181,15 +209,7 @@ std::vector<Page> Seeder::make_seed_pages() const {
   std::ranges::sample(guesses, std::back_inserter(seeds), std::ptrdiff_t(most - seeds.size()), random);
   if (seeds.empty()) return {};
 
-  const Cloud cloud{seeds};
-  const CloudTree tree(3, cloud);
-  const double distance = usual_distance();
-  std::vector<Placement> placements(seeds.size());
-  tbb::parallel_for(std::size_t{0}, seeds.size(), [&](std::size_t index) {
-    const double sigma = recipe::kSeedSize * spacing(tree, seeds[index].position);
-    placements[index] = {seeds[index].position,
-                         float(std::log(std::clamp(sigma, kLeastSigma * distance, kMostSigma * distance)))};
-  });
+  const std::vector<Placement> placements = place_seeds(seeds, run_.views, recipe::kNearPlane * usual_distance());
   std::vector<Page> pages = make_pages(placements, [&](std::size_t index) {
     const auto& [position, log_scale] = placements[index];
     const Rgba8 colour = seeds[index].colour;

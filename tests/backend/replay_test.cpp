@@ -1,4 +1,6 @@
 // A pass that outgrows a buffer is dropped and run again.
+#include <algorithm>
+
 #include "backend/on_device.h"
 #include "backend/rig.h"
 
@@ -21,6 +23,26 @@ TEST_P(Replay, AFrameThatOutgrowsTheHitBufferIsStillRight) {
   Rig rig(device(), Purpose::rendering, splats);
   for (const reference::View& view : {large_view(), oblique_view(20, 16)}) {
     EXPECT_TRUE(matches(rig.render(view), reference::render(splats, view), view.width)) << view.width;
+  }
+}
+
+// Each buffer that follows the number of pages grows at its own rate.
+TEST_P(Replay, ViewsOfEverMorePagesAreAllDrawn) {
+  constexpr int kPages = 400;
+  Splat splat{.log_scale = {-2, -2, -2}, .opacity = 10};
+  std::vector<Page> pages(kPages);
+  for (int i = 0; i < kPages; ++i) {
+    splat.position = {double(i), 0, 1000};
+    pages[i].record = {.id = std::uint64_t(i), .count = 1, .origin = splat.position};
+    pages[i].set_splat(0, splat);
+    pages[i].record.bound = pages[i].tight_bound();
+  }
+  Rig rig(device(), Purpose::rendering, std::move(pages));
+  // Splat i lands on pixel i.
+  for (std::uint32_t width = 1; width <= kPages; ++width) {
+    std::vector<float> alpha(width);
+    rig.pipeline.render({{width, 1}, Pinhole{1000, 1000, 0.5, 0.5}}, {}, {.alpha = alpha.data()});
+    ASSERT_GT(std::ranges::min(alpha), 0.98) << width;
   }
 }
 

@@ -160,6 +160,28 @@ TEST_P(Update, PenaltiesPullOnOpacityAndSizeAlone) {
   EXPECT_TRUE(matches(gradients(pages_of(splats_, paging_), views_[0], rates), expected, 1e-3));
 }
 
+TEST_P(Update, TheNearPenaltyFollowsCoverageAndEndsAtTheClearDepth) {
+  const reference::View& view = views_[0];
+  const Pose pose = camera_of(view).pose;
+  const auto depth_of = [&](std::size_t index) {
+    const reference::Splat& splat = splats_[index];
+    return dot(pose.rotation.z, Vec3d{splat[0], splat[1], splat[2]} - pose.position);
+  };
+  std::vector<double> depths;
+  for (std::size_t index = 0; index < splats_.size(); index += 2) depths.push_back(depth_of(index));
+  UpdateRates rates = kGradientsOnly;
+  rates.near_penalty = 5;
+  rates.clear_depth = float(std::ranges::min(depths) + std::ranges::max(depths)) / 2;
+
+  const reference::Picture picture = reference::render(splats_, view);
+  Splats expected = gradients(pages_of(splats_, paging_), view, kGradientsOnly);
+  for (std::size_t index = 0; index < splats_.size(); index += 2) {
+    const double nearness = std::max(0.0, 1 - depth_of(index) / rates.clear_depth);
+    expected[index][row::opacity] += rates.near_penalty * nearness * picture.weights[index] / (1 + std::exp(splats_[index][row::opacity]));
+  }
+  EXPECT_TRUE(matches(gradients(pages_of(splats_, paging_), view, rates), expected, 1e-3));
+}
+
 TEST_P(Update, StatisticsCountViewsAndSumBlendWeights) {
   Rig rig(device(), Purpose::training, splats_, paging_);
   for (const int camera : {0, 1, 0, 0, 1}) {

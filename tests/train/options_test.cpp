@@ -87,6 +87,12 @@ TEST_P(Options, ThoseThatContradictTheCheckpointAreRefused) {
   EXPECT_TRUE(refuses({.sh_degree = 1}, "degree", checkpoint.get()));
 }
 
+TEST_P(Options, ACheckpointFromAnotherFrameIsRefused) {
+  const auto checkpoint = snapshot_at_step_20(WithOptimiser::yes);
+  capture_ = transformed(capture_, 2, {});
+  EXPECT_TRUE(refuses({}, "another pose", checkpoint.get()));
+}
+
 TEST_P(Options, ACheckpointOfOtherPhotosIsRefusedNamingOne) {
   const auto checkpoint = snapshot_at_step_20(WithOptimiser::yes);
   capture_.photos.pop_back();
