@@ -30,8 +30,8 @@ inline constexpr UpdateRates kRates{.position = 1.6e-4F,
                                     .opacity_penalty = 0.005F,
                                     .size_penalty = 0.01F,
                                     .near_penalty = 0.3F};
-// A run shorter than this raises the rates of opacity and colour, by the root of how much shorter, or they could
-// not cross their range between one split and the next.
+// A run shorter than this raises the rates of opacity and colour, by the root of how much shorter, or they
+// could not cross their range between one split and the next.
 inline constexpr double kFullRunSteps = 4000, kMostHaste = 4;
 // The last position rate, as a share of the first. It falls exponentially.
 inline constexpr float kFinalPositionRate = 0.05F;
@@ -48,8 +48,9 @@ inline constexpr int kMaintenancePoints = 50;
 inline constexpr double kGrowthPower = 2, kFullSizeAt = 0.73;
 inline constexpr double kGrowthUntil = 0.8;  // Until then, splits also replace what is pruned.
 inline constexpr double kMostSplit = 0.3;    // The share of splats that one maintenance point may split.
+// The halves together keep the spread of the whole along its longest axis.
 inline constexpr SplitShape kSplit{
-    .offset = 1, .long_axis_scale = 0.55F, .short_axis_scale = 0.9F, .opacity_scale = 0.5F};
+    .offset = 0.85F, .long_axis_scale = 0.55F, .short_axis_scale = 0.9F, .opacity_scale = 0.5F};
 
 // Pruning.
 inline constexpr float kLeastOpacity = 0.005F;

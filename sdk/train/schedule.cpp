@@ -53,7 +53,8 @@ UpdateRates Schedule::rates(std::uint64_t step) const {
        {&rates.log_scale, &rates.opacity, &rates.rotation, &rates.base_colour, &rates.higher_sh}) {
     *rate *= cooling;
   }
-  const auto haste = float(std::clamp(std::sqrt(recipe::kFullRunSteps / double(steps_)), 1.0, recipe::kMostHaste));
+  const auto haste =
+      float(std::clamp(std::sqrt(recipe::kFullRunSteps / double(steps_)), 1.0, recipe::kMostHaste));
   for (float* rate : {&rates.opacity, &rates.base_colour, &rates.higher_sh}) *rate *= haste;
   return rates;
 }

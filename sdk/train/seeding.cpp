@@ -26,8 +26,8 @@ constexpr double kLeastGuess = 0.6, kMostGuess = 2.5;
 constexpr double kGapCells = 20;
 constexpr double kLeastCellSide = 4;  // Pixels.
 // A cell whose green spans no more levels than this has nothing to fix its depth. Near a point, the splats
-// around it will spread over it. Well away from all points it is often sky, and its seed goes far behind them,
-// where it cannot come between another camera and the subject.
+// around it will spread over it. Well away from all points it is often sky, and its seed goes far behind
+// them, where it cannot come between another camera and the subject.
 constexpr int kFeaturelessRange = 6, kOpenCells = 4;
 constexpr double kOpenDepthFactor = 6;
 // Limits on a seed's sigma, as shares of its distance from the nearest camera.
@@ -81,7 +81,8 @@ std::vector<Gap> flood(const DepthGrid& grid) {
   }
   for (; !front.empty(); front.pop()) {
     const std::size_t cell = front.front(), x = cell % width;
-    for (const std::size_t next : {x > 0 ? cell - 1 : cell, x + 1 < width ? cell + 1 : cell, cell - width, cell + width}) {
+    for (const std::size_t next :
+         {x > 0 ? cell - 1 : cell, x + 1 < width ? cell + 1 : cell, cell - width, cell + width}) {
       if (next >= gaps.size() || gaps[next].depth > 0) continue;
       gaps[next] = {gaps[cell].depth, gaps[cell].distance + 1};
       front.push(next);
@@ -135,17 +136,20 @@ class Neighbours {
 };
 
 // Sizes each seed by its distance from its neighbours.
-std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, std::span<const TrainedView> views, double least_distance) {
+std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, std::span<const TrainedView> views,
+                                   double least_distance) {
   std::vector<Vec3d> positions(seeds.size()), eyes(views.size());
   std::ranges::transform(seeds, positions.begin(), &SeedPoint::position);
-  std::ranges::transform(views, eyes.begin(), [](const TrainedView& view) { return view.camera.pose.position; });
+  std::ranges::transform(views, eyes.begin(),
+                         [](const TrainedView& view) { return view.camera.pose.position; });
   const Neighbours other_seeds(std::move(positions)), cameras(std::move(eyes));
   std::vector<Placement> placements(seeds.size());
   tbb::parallel_for(std::size_t{0}, seeds.size(), [&](std::size_t index) {
     const Vec3d& position = seeds[index].position;
     const double distance = std::max(cameras.distance<1>(position), least_distance);
     const double sigma = recipe::kSeedSize * other_seeds.distance<4>(position);
-    placements[index] = {position, float(std::log(std::clamp(sigma, kLeastSigma * distance, kMostSigma * distance)))};
+    placements[index] = {position,
+                         float(std::log(std::clamp(sigma, kLeastSigma * distance, kMostSigma * distance)))};
   });
   return placements;
 }
@@ -179,7 +183,8 @@ void Seeder::look_at(std::size_t view, const Image& photo) {
     // A splat there could only become a fog of the background's colour.
     if (shows_background(colour, background_)) continue;
     // With no point to go by, the subject is probably about as far away as the cameras are apart.
-    double depth = gaps[cell].depth > 0 ? gaps[cell].depth
+    double depth = gaps[cell].depth > 0
+                       ? gaps[cell].depth
                        : camera_spread_ * kLeastGuess * std::pow(kMostGuess / kLeastGuess, uniform(random));
     if (gaps[cell].depth > 0 && is_featureless(photo, grid.cells, column, row)) {
       if (gaps[cell].distance < kOpenCells) continue;
@@ -209,7 +214,8 @@ std::vector<Page> Seeder::make_seed_pages() const {
   std::ranges::sample(guesses, std::back_inserter(seeds), std::ptrdiff_t(most - seeds.size()), random);
   if (seeds.empty()) return {};
 
-  const std::vector<Placement> placements = place_seeds(seeds, run_.views, recipe::kNearPlane * usual_distance());
+  const std::vector<Placement> placements =
+      place_seeds(seeds, run_.views, recipe::kNearPlane * usual_distance());
   std::vector<Page> pages = make_pages(placements, [&](std::size_t index) {
     const auto& [position, log_scale] = placements[index];
     const Rgba8 colour = seeds[index].colour;

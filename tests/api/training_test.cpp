@@ -178,7 +178,8 @@ TEST(CaptureBuilders, RefuseBadNamesSizesAndPoints) {
   EXPECT_EQ(Capture(builder).info().points, 0);
 }
 
-// A striped wall at z = 4, and cameras before it, in a frame that is scaled and shifted.
+// A chequered wall at z = 4, and cameras before it, in a frame that is scaled and shifted. Stripes would
+// leave a splat's length and place along them undecided.
 Capture wall_capture(double scale, const std::array<double, 3>& shift) {
   CaptureBuilder builder;
   for (int index = 0; index < 5; ++index) {
@@ -187,7 +188,9 @@ Capture wall_capture(double scale, const std::array<double, 3>& shift) {
     std::ranges::copy(std::array{shift[0] + scale * x, shift[1], shift[2]}, camera.position);
     std::vector<std::uint8_t> pixels(3 * 32 * 24);
     for (std::size_t i = 0; i < pixels.size(); ++i) {
-      pixels[i] = std::uint8_t(128 + 100 * std::sin(4 * (x + (double(i / 3 % 32) - 16) / 10)));
+      const std::size_t column = i / 3 % 32, row = i / 3 / 32;
+      pixels[i] = std::uint8_t(128 + 100 * std::sin(4 * (x + (double(column) - 16) / 10)) *
+                                         std::cos(0.4 * double(row)));
     }
     const std::string name = std::to_string(index);
     builder.add_photo({sizeof(msp_photo), name.c_str(), pixels.data(), pixels.size(), 3}, camera);
@@ -211,10 +214,25 @@ TEST(Exports, LieInTheCapturesOwnFrameAndScale) {
   trainer.save(folder / "wall.ply");
 
   const Scene scene(context, folder / "wall.ply");
-  const msp_scene_info info = scene.info();
-  const std::array<double, 3> seed_min{950, -325, 150}, seed_max{1050, -275, 150};
-  EXPECT_THAT(info.bounds_min, testing::Pointwise(testing::DoubleNear(scale), seed_min));
-  EXPECT_THAT(info.bounds_max, testing::Pointwise(testing::DoubleNear(scale), seed_max));
+  ASSERT_EQ(scene.info().tiles, 1);
+  const Splats splats = scene.read_tile(0);
+  const auto distances = [&](const auto& distance_of) {
+    std::vector<double> all;
+    for (std::size_t i = 0; i < splats.size(); ++i) all.push_back(distance_of(&splats.positions[3 * i]));
+    std::ranges::sort(all);
+    return all;
+  };
+  // Splats lie on the wall, and on every part of it. Those at the photos' edges rightly reach past the
+  // points.
+  const std::vector<double> from_wall = distances([](const auto* at) { return std::abs(at[2] - 150.0); });
+  EXPECT_LT(from_wall[from_wall.size() / 2], 0.1 * scale);
+  EXPECT_LT(from_wall[from_wall.size() * 99 / 100], scale);
+  for (const double x : {950, 975, 1000, 1025, 1050}) {
+    for (const double y : {-325, -300, -275}) {
+      const auto from_point = [&](const auto* at) { return std::hypot(at[0] - x, at[1] - y, at[2] - 150.0); };
+      EXPECT_LT(distances(from_point).front(), 0.4 * scale) << x << ", " << y;
+    }
+  }
   Frame frame(Frame::kDepth);
   Renderer(context, scene).render(capture.camera(2), frame);
   EXPECT_NEAR(frame.depth()[kCentrePixel], 4 * scale, 0.2 * scale);

@@ -177,7 +177,8 @@ TEST_P(Update, TheNearPenaltyFollowsCoverageAndEndsAtTheClearDepth) {
   Splats expected = gradients(pages_of(splats_, paging_), view, kGradientsOnly);
   for (std::size_t index = 0; index < splats_.size(); index += 2) {
     const double nearness = std::max(0.0, 1 - depth_of(index) / rates.clear_depth);
-    expected[index][row::opacity] += rates.near_penalty * nearness * picture.weights[index] / (1 + std::exp(splats_[index][row::opacity]));
+    expected[index][row::opacity] +=
+        rates.near_penalty * nearness * picture.weights[index] / (1 + std::exp(splats_[index][row::opacity]));
   }
   EXPECT_TRUE(matches(gradients(pages_of(splats_, paging_), view, rates), expected, 1e-3));
 }

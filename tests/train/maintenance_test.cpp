@@ -66,7 +66,8 @@ TEST_F(Maintenance, TheTensestSplatsSplitUntilTheGoalIsMetExactly) {
     if (!is_faint(i)) by_tension.emplace(at(i, survey_row::tension), counts[i]);
   }
   std::size_t rank = 0;
-  for (const auto& [tension, count] : by_tension) ASSERT_EQ(count, rank++ < kSplats / 10 + 100 ? 2 : 1) << tension;
+  for (const auto& [tension, count] : by_tension)
+    ASSERT_EQ(count, rank++ < kSplats / 10 + 100 ? 2 : 1) << tension;
 }
 
 TEST_F(Maintenance, TiesNeverCarryTheCountPastTheCap) {
@@ -82,7 +83,8 @@ TEST_F(Maintenance, NewPagesAreFullHaveNewIdsAndBoundTheirSplatsWhereTheyWere) {
     EXPECT_TRUE(record.count == kPageSize || record.id == plan.back().record.id);
     for (const SplatOrigin& from : std::span(origins).first(record.count)) {
       for (int axis = 0; axis < 3; ++axis) {
-        const float before = survey_[from.page][survey_row::position + axis][from.lane], after = before + from.shift[axis];
+        const float before = survey_[from.page][survey_row::position + axis][from.lane],
+                    after = before + from.shift[axis];
         ASSERT_NEAR(record.origin[axis] + after, pages_[from.page].origin[axis] + before, 1e-6);
         ASSERT_TRUE(after > record.bound.min[axis] && after < record.bound.max[axis]);
       }
