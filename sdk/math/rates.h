@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 namespace msp {
 
 // What one update does. The loss behind the gradients is summed over pixels, and averaged over channels.
@@ -23,6 +25,11 @@ struct UpdateRates {
   // It removes the haze that would otherwise explain one photo's exposure or shadows.
   float near_penalty = 0;
   float clear_depth = 0;
+
+  // No sigma ends the update longer than this many times the splat's distance from the camera. A splat that
+  // reaches the cameras is not drawn from where its centre is behind them, and veils the views from
+  // elsewhere.
+  float max_size = HUGE_VALF;
 };
 
 }  // namespace msp

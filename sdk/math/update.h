@@ -128,6 +128,7 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
     step[r] = first_correction / (sqrt(second[r] * second_correction) + T(kAdamEpsilon));
   }
 
+  const T max_log_scale = min(log2(distance * T(rates.max_size)) * T(kLn2), T(bound.max_log_scale));
   MSP_UNROLL
   for (int r = 0; r < row::higher_sh; ++r) {
     const T moment = T(rates.beta1) * first[r] + T(1 - rates.beta1) * gradient[r];
@@ -138,7 +139,7 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
       splats.store(r,
                    clamp(values[r] - T(rates.position) * distance * move, T(bound.min[r]), T(bound.max[r])));
     } else if (r < row::opacity) {
-      splats.store(r, min(values[r] - T(rates.log_scale) * move, T(bound.max_log_scale)));
+      splats.store(r, min(values[r] - T(rates.log_scale) * move, max_log_scale));
     } else {
       const float rate =
           r == row::opacity ? rates.opacity : (r < row::sh ? rates.rotation : rates.base_colour);

@@ -15,21 +15,22 @@ inline constexpr double kNearPlane = 0.01;  // As a share of the usual distance 
 // The loss.
 inline constexpr float kSsimShare = 0.15F;
 // How far the background strays towards a random colour at each step.
-inline constexpr float kBackgroundJitter = 0.25F;
+inline constexpr float kBackgroundJitter = 0.08F;
 // The near penalty reaches this share of the way to a view's nearest points.
 inline constexpr float kClearance = 0.85F;
 
 // Rates. That of the scales is high, so that seeds soon close the gaps between them.
-inline constexpr UpdateRates kRates{.position = 1.6e-4F,
+inline constexpr UpdateRates kRates{.position = 2.2e-4F,
                                     .log_scale = 0.03F,
                                     .opacity = 0.02F,
                                     .rotation = 4e-3F,
                                     .base_colour = 3e-3F,
-                                    .higher_sh = 4e-4F,
+                                    .higher_sh = 8e-4F,
                                     .beta1 = 0.95F,
                                     .opacity_penalty = 0.005F,
                                     .size_penalty = 0.01F,
-                                    .near_penalty = 0.3F};
+                                    .near_penalty = 0.3F,
+                                    .max_size = 0.3F};
 // A run shorter than this raises the rates of opacity and colour, by the root of how much shorter, or they
 // could not cross their range between one split and the next.
 inline constexpr double kFullRunSteps = 4000, kMostHaste = 4;

@@ -25,9 +25,8 @@ constexpr double kLeastGuess = 0.6, kMostGuess = 2.5;
 // Gaps are sought in a grid with this many cells along a photo's longer side.
 constexpr double kGapCells = 20;
 constexpr double kLeastCellSide = 4;  // Pixels.
-// A cell whose green spans no more levels than this has nothing to fix its depth. Near a point, the splats
-// around it will spread over it. Well away from all points it is often sky, and its seed goes far behind
-// them, where it cannot come between another camera and the subject.
+// A cell whose green spans no more levels than this, well away from all points, is often sky. Its seed goes
+// far behind them, where it cannot come between another camera and the subject.
 constexpr int kFeaturelessRange = 6, kOpenCells = 4;
 constexpr double kOpenDepthFactor = 6;
 // Limits on a seed's sigma, as shares of its distance from the nearest camera.
@@ -186,10 +185,8 @@ void Seeder::look_at(std::size_t view, const Image& photo) {
     double depth = gaps[cell].depth > 0
                        ? gaps[cell].depth
                        : camera_spread_ * kLeastGuess * std::pow(kMostGuess / kLeastGuess, uniform(random));
-    if (gaps[cell].depth > 0 && is_featureless(photo, grid.cells, column, row)) {
-      if (gaps[cell].distance < kOpenCells) continue;
+    if (gaps[cell].distance >= kOpenCells && is_featureless(photo, grid.cells, column, row))
       depth *= kOpenDepthFactor;
-    }
     const Vec3d point =
         std::visit([&](const auto& lens) { return lens.unproject(u, v, depth); }, camera.lens);
     gap_points_[view].push_back({camera.pose.position + point * camera.pose.rotation, colour});

@@ -145,6 +145,24 @@ TEST_P(Update, KeepsSplatsWithinTheirPagesBound) {
   EXPECT_GT(at_largest_scale, 0);
 }
 
+TEST_P(Update, ShrinksSplatsInViewToTheirShareOfTheDistance) {
+  const auto relative_size = [&](const reference::Splat& splat, int axis) {
+    return std::exp(splat[row::log_scale + axis]) / distance(splat, views_[0]);
+  };
+  UpdateRates rates = kGradientsOnly;
+  rates.max_size = float(relative_size(splats_[0], 0)) / 2;
+  Rig rig(device(), Purpose::training, splats_, paging_);
+  rig.pipeline.train(step_for(rig, views_[0], rates));
+  const Splats after = rig.splats();
+  for (std::size_t index = 0; index < splats_.size(); ++index) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const double before = relative_size(splats_[index], axis);
+      const double expected = index % 2 == 0 ? std::min<double>(before, rates.max_size) : before;
+      EXPECT_NEAR(relative_size(after[index], axis), expected, 1e-4 * expected) << "splat " << index;
+    }
+  }
+}
+
 TEST_P(Update, PenaltiesPullOnOpacityAndSizeAlone) {
   UpdateRates rates = kGradientsOnly;
   rates.opacity_penalty = 20;
