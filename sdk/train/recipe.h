@@ -15,7 +15,7 @@ inline constexpr double kNearPlane = 0.01;  // As a share of the usual distance 
 // The loss.
 inline constexpr float kSsimShare = 0.15F;
 // How far the background strays towards a random colour at each step.
-inline constexpr float kBackgroundJitter = 0.08F;
+inline constexpr float kBackgroundJitter = 0.25F;
 // The near penalty reaches this share of the way to a view's nearest points.
 inline constexpr float kClearance = 0.85F;
 
@@ -25,7 +25,7 @@ inline constexpr UpdateRates kRates{.position = 2.2e-4F,
                                     .opacity = 0.02F,
                                     .rotation = 4e-3F,
                                     .base_colour = 3e-3F,
-                                    .higher_sh = 8e-4F,
+                                    .higher_sh = 1.5e-3F,
                                     .beta1 = 0.95F,
                                     .opacity_penalty = 0.005F,
                                     .size_penalty = 0.01F,
