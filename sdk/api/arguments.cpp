@@ -7,8 +7,6 @@ namespace {
 
 static_assert(kMaxImageSide == MSP_MAX_IMAGE_SIDE && kMaxShDegree == MSP_MAX_SH_DEGREE);
 
-constexpr double kRotationTolerance = 1e-3;
-
 // A lens's parameters, which must be followed by zeros only.
 template <std::size_t Count>
 std::span<const double, Count> own_parameters(const msp_camera& camera) {
@@ -39,9 +37,7 @@ Pose read_pose(const msp_camera& camera) {
   check_finite(camera.rotation, 3, 3, "camera->rotation");
   check_finite(camera.position, 1, 3, "camera->position");
   const Mat3d r{load3(camera.rotation), load3(camera.rotation + 3), load3(camera.rotation + 6)};
-  const auto small = [](double error) { return abs(error) <= kRotationTolerance; };
-  if (!small(length(r.x) - 1) || !small(length(r.y) - 1) || !small(dot(r.x, r.y)) ||
-      !small(length(cross(r.x, r.y) - r.z))) {
+  if (!is_rotation(r)) {
     fail(Status::argument, "camera->rotation is not a rotation: it must be orthonormal, and not a mirror");
   }
   return {r, load3(camera.position)};

@@ -11,17 +11,10 @@ namespace {
 // Far beyond any real capture, and small enough for squares to fit a float.
 constexpr double kMaxCoordinate = 1e12;
 constexpr double kMinFocalLength = 1e-3, kMaxPixels = 1e9;
-// Admits a matrix that was printed to four places.
-constexpr double kRotationTolerance = 1e-3;
 
 // The comparisons below are written so that NaN fails them.
 bool is_sensible(const Vec3d& p) {
   return abs(p.x) <= kMaxCoordinate && abs(p.y) <= kMaxCoordinate && abs(p.z) <= kMaxCoordinate;
-}
-
-bool is_rotation(const Mat3d& m) {
-  return abs(length(m.x) - 1) <= kRotationTolerance && abs(length(m.y) - 1) <= kRotationTolerance &&
-         abs(dot(m.x, m.y)) <= kRotationTolerance && length(cross(m.x, m.y) - m.z) <= kRotationTolerance;
 }
 
 // Names become the paths of rendered images, which must stay within their folder.

@@ -9,6 +9,13 @@ namespace msp {
 // Every lens model. Back ends instantiate their projection stage once for each.
 using Lens = std::variant<Pinhole>;
 
+// Orthonormal and right-handed, closely enough to admit a matrix that was printed to four places. NaN fails.
+inline bool is_rotation(const Mat3d& m) {
+  constexpr double kTolerance = 1e-3;
+  return abs(length(m.x) - 1) <= kTolerance && abs(length(m.y) - 1) <= kTolerance &&
+         abs(dot(m.x, m.y)) <= kTolerance && length(cross(m.x, m.y) - m.z) <= kTolerance;
+}
+
 // camera point = rotation * (world point - position)
 struct Pose {
   Mat3d rotation;  // Its rows are the camera's right, down and forward, in the world.

@@ -15,7 +15,7 @@ struct Effort {
   std::uint64_t least_steps, visits_per_view, most_splats;
 };
 constexpr Effort kGpuEffort{8000, 100, 10'000'000}, kCpuEffort{3000, 20, 200'000};
-constexpr std::uint64_t kPixelsPerSplat = 80, kLeastDefaultSplats = 50'000;
+constexpr std::uint64_t kPixelsPerSplat = 80, kLeastDefaultSplats = 20'000;
 // Pages with their optimiser rows, three times over for re-paging and growing the pool, then a view's
 // buffers.
 constexpr std::uint64_t kBytesPerSplat = 3 * (sizeof(SplatRows) + sizeof(OptimiserRows)) / kPageSize + 400;

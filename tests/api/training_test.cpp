@@ -217,8 +217,8 @@ TEST(Exports, LieInTheCapturesOwnFrameAndScale) {
   ASSERT_EQ(scene.info().tiles, 1);
   const Splats splats = scene.read_tile(0);
   const auto distances = [&](const auto& distance_of) {
-    std::vector<double> all;
-    for (std::size_t i = 0; i < splats.size(); ++i) all.push_back(distance_of(&splats.positions[3 * i]));
+    std::vector<double> all(splats.size());
+    for (std::size_t i = 0; i < splats.size(); ++i) all[i] = distance_of(&splats.positions[3 * i]);
     std::ranges::sort(all);
     return all;
   };

@@ -73,7 +73,7 @@ TEST_F(Maintenance, TheTensestSplatsSplitUntilTheGoalIsMetExactly) {
 TEST_F(Maintenance, TiesNeverCarryTheCountPastTheCap) {
   for (std::uint32_t i = 0; i < kSplats; ++i) at(i, survey_row::tension) = 1;
   const std::vector<int> counts = copies({.max_splats = kSplats + 10, .share_of_room = 1});
-  EXPECT_LE(std::accumulate(counts.begin(), counts.end(), 0U), kSplats + 10);
+  EXPECT_LE(std::accumulate(counts.begin(), counts.end(), 0), int(kSplats) + 10);
 }
 
 TEST_F(Maintenance, NewPagesAreFullHaveNewIdsAndBoundTheirSplatsWhereTheyWere) {

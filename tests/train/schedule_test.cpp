@@ -15,8 +15,8 @@ TEST(Schedule, EachEpochTakesEveryViewOnceInANewOrder) {
   Schedule schedule(run_of(20, 100));
   std::set<std::vector<std::uint32_t>> orders;
   for (std::uint64_t epoch = 0; epoch < 5; ++epoch) {
-    std::vector<std::uint32_t> order;
-    for (std::uint64_t i = 0; i < 20; ++i) order.push_back(schedule.view(20 * epoch + i));
+    std::vector<std::uint32_t> order(20);
+    for (std::uint64_t i = 0; i < 20; ++i) order[i] = schedule.view(20 * epoch + i);
     EXPECT_EQ(std::set(order.begin(), order.end()).size(), 20U);
     orders.insert(order);
   }

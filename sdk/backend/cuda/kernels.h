@@ -36,7 +36,7 @@ struct Record {
 // Zero except between the backward blend and the update.
 struct alignas(16) RecordGradient {
   SplatGradient<float> sums;
-  float padding = 0;
+  float padding = 0;  // Atomic additions take four floats at a time.
 };
 
 // Where a page's candidates start. Pages are listed in the order in which they claimed their range.
