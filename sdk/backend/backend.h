@@ -64,7 +64,7 @@ class Backend {
 
   // Waits for the oldest pass and returns its mean loss (0 if it took none). Returns nothing if the pass
   // outgrew a buffer: then it and all later ones have changed nothing and are forgotten, and there is room
-  // to run them again.
+  // to run them again. If it cannot make room it throws, and they stay forgotten.
   virtual std::optional<float> retire() = 0;
   // Copies out the image of the last pass, which has been retired.
   virtual void read_frame(const Frame& frame) = 0;

@@ -1,5 +1,7 @@
 #include "backend/pipeline.h"
 
+#include <utility>
+
 namespace msp {
 
 void Pipeline::train(const TrainingStep& step) {
@@ -40,11 +42,14 @@ void Pipeline::submit(const Pass& pass) {
 }
 
 void Pipeline::retire_oldest() {
+  // A back end that fails here has forgotten its passes. So do we, and the model can still be read.
+  const std::uint64_t end = std::exchange(submitted_, retired_);
   if (const std::optional<float> loss = backend_.retire()) {
     loss_ = *loss;
+    submitted_ = end;
     ++retired_;
   } else {
-    for (std::uint64_t number = retired_; number < submitted_; ++number) submit(pass(number));
+    for (; submitted_ < end; ++submitted_) submit(pass(submitted_));
   }
 }
 

@@ -6,5 +6,5 @@ msp_warnings(msp_test_scenes)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy)
 msp_tests(
   SOURCES rig.cpp device_test.cpp gradient_test.cpp instruction_set_test.cpp page_cache_test.cpp
-          render_test.cpp replay_test.cpp update_test.cpp
+          pipeline_test.cpp render_test.cpp replay_test.cpp update_test.cpp
   LIBRARIES msp_backend msp_test_scenes PkgConfig::HIGHWAY)
