@@ -1,11 +1,11 @@
 #include "backend/device.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cuda/cuda_backend.h"
 #include "core/error.h"
+#include "core/text.h"
 
 namespace msp {
 namespace {
@@ -26,8 +26,7 @@ std::vector<Device> list_devices() {
 }
 
 Device choose_device(std::string_view request, const Monitor& monitor) {
-  std::string name(request);
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return char(std::tolower(letter)); });
+  const std::string name = lower_case(request);
   if (name == "cpu") return cpu::describe_device();
   if (name == "cuda:all" || name.find(',') != std::string::npos) {
     fail(Status::unsupported, "cannot use \"{}\": a job runs on one device", request);

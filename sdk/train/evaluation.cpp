@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/error.h"
+#include "math/ssim.h"
 #include "render/renderer.h"
 
 namespace msp {
@@ -42,9 +43,10 @@ std::vector<float> over_background(const Image& photo, const Vec3f& background) 
   std::vector<float> values(3 * photo.pixels.size());
   float* value = values.data();
   for (const Rgba8 pixel : photo.pixels) {
-    const Vec3f colour =
-        Vec3f{float(pixel.r), float(pixel.g), float(pixel.b)} + background * float(255 - pixel.a);
-    for (int channel = 0; channel < 3; ++channel) *value++ = min(colour[channel] / 255, 1.0F);
+    const Vec3<int> levels{pixel.r, pixel.g, pixel.b};
+    for (int channel = 0; channel < 3; ++channel) {
+      *value++ = min(photo_channel(levels[channel], pixel.a, background[channel]), 1.0F);
+    }
   }
   return values;
 }

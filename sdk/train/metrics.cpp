@@ -4,42 +4,27 @@
 #include <tbb/parallel_reduce.h>
 
 #include <algorithm>
-#include <array>
 #include <functional>
-#include <numeric>
 #include <vector>
+
+#include "math/ssim.h"
 
 namespace msp {
 namespace {
 
 constexpr std::size_t kChannels = 3;
-constexpr double kSigma = 1.5;
-constexpr float kC1 = 0.01F * 0.01F, kC2 = 0.03F * 0.03F;
-
-using Window = std::array<float, kSsimWindow>;
-
-Window gaussian_window() {
-  std::array<double, kSsimWindow> weights{};
-  for (std::size_t tap = 0; tap < kSsimWindow; ++tap) {
-    const double offset = double(tap) - (kSsimWindow - 1) / 2.0;
-    weights[tap] = std::exp(-offset * offset / (2 * kSigma * kSigma));
-  }
-  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
-  Window window{};
-  std::ranges::transform(weights, window.begin(), [&](double weight) { return float(weight / sum); });
-  return window;
-}
+static_assert(kSsimWindow == kSsimTaps);
 
 // The sum of SSIM over the windows whose top row starts at `a` and `b`. Rows hold `stride` values.
-double ssim_row_sum(const float* a, const float* b, std::size_t stride, const Window& window) {
+double ssim_row_sum(const float* a, const float* b, std::size_t stride) {
   const auto blur = [&](auto moment) {
     std::vector<float> columns(stride), means(stride - (kSsimWindow - 1) * kChannels);
     for (std::size_t tap = 0; tap < kSsimWindow; ++tap) {
-      const float weight = window[tap], *row_a = a + tap * stride, *row_b = b + tap * stride;
+      const float weight = ssim_weight(int(tap)), *row_a = a + tap * stride, *row_b = b + tap * stride;
       for (std::size_t i = 0; i < stride; ++i) columns[i] += weight * moment(row_a[i], row_b[i]);
     }
     for (std::size_t tap = 0; tap < kSsimWindow; ++tap) {
-      const float weight = window[tap];
+      const float weight = ssim_weight(int(tap));
       for (std::size_t i = 0; i < means.size(); ++i) means[i] += weight * columns[i + tap * kChannels];
     }
     return means;
@@ -50,9 +35,7 @@ double ssim_row_sum(const float* a, const float* b, std::size_t stride, const Wi
   const std::vector<float> products = blur([](float x, float y) { return x * y; });
   double sum = 0;
   for (std::size_t i = 0; i < mean_a.size(); ++i) {
-    const float product = mean_a[i] * mean_b[i], square = mean_a[i] * mean_a[i] + mean_b[i] * mean_b[i];
-    sum += (2 * product + kC1) * (2 * (products[i] - product) + kC2) /
-           ((square + kC1) * (squares[i] - square + kC2));
+    sum += ssim<float>({mean_a[i], mean_b[i], squares[i], products[i]}).value;
   }
   return sum;
 }
@@ -77,11 +60,9 @@ Score score_images(std::span<const float> a, std::span<const float> b, ImageSize
     for (std::size_t i = row * stride; i < (row + 1) * stride; ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
     return sum;
   });
-  const Window window = gaussian_window();
   const std::size_t rows = size.height - (kSsimWindow - 1), columns = size.width - (kSsimWindow - 1);
-  const double ssim = sum_rows(rows, [&](std::size_t row) {
-    return ssim_row_sum(&a[row * stride], &b[row * stride], stride, window);
-  });
+  const double ssim = sum_rows(
+      rows, [&](std::size_t row) { return ssim_row_sum(&a[row * stride], &b[row * stride], stride); });
   return {.psnr = std::min(10 * std::log10(double(stride * size.height) / squared_error), kMaxPsnr),
           .ssim = ssim / double(rows * columns * kChannels)};
 }

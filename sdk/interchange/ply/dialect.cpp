@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "math/spherical_harmonics.h"
 
 namespace msp::ply {
 namespace {
@@ -12,7 +13,6 @@ namespace {
 constexpr double kOpaqueLogit = 20;
 constexpr double kFlatLogScale = -30;
 
-constexpr double kShBasis0 = 0.28209479177387814;
 constexpr int kMaxStoredShDegree = 4;
 
 std::size_t require(const Element& vertices, const std::string& name) {
@@ -98,7 +98,7 @@ Splat Dialect::splat(const Table& table, std::uint64_t row) const {
   const std::size_t rest = sh_rest_.size() / 3;
   for (int channel = 0; channel < 3; ++channel) {
     const double colour = value(colour_[channel]);
-    splat.sh[0][channel] = float(white_ ? (colour / *white_ - 0.5) / kShBasis0 : colour);
+    splat.sh[0][channel] = float(white_ ? (colour / *white_ - 0.5) / sh::k0 : colour);
     for (std::size_t k = 0; k < rest; ++k)
       splat.sh[k + 1][channel] = float(value(sh_rest_[channel * rest + k]));
   }
