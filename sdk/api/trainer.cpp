@@ -47,7 +47,7 @@ msp_trainer start(const msp_context* context, const msp_capture* capture, const 
                   const msp_train_options* options) {
   const auto& own = context_of(context);
   return {own,
-          Trainer(own->device, capture_of(capture), read_train_options(options), checkpoint, own->monitor)};
+          Trainer(own->device, capture_of(capture), read_train_options(options), {checkpoint}, own->monitor)};
 }
 
 }  // namespace
@@ -84,8 +84,8 @@ msp_status msp_trainer_get_info(msp_trainer* trainer, msp_trainer_info* info) {
                   .max_splats = status.max_splats,
                   .loss = status.loss,
                   .train_seconds = status.train_seconds,
-                  .peak_device_bytes = status.peak_device_bytes,
-                  .paged_in_bytes = status.paged_in_bytes},
+                  .peak_device_bytes = status.traffic.peak_device_bytes,
+                  .paged_in_bytes = status.traffic.paged_in_bytes},
                  "info");
   });
 }
@@ -112,6 +112,6 @@ msp_status msp_trainer_save(msp_trainer* trainer, const char* path, const msp_sa
     const Exclusive own(trainer);
     const std::filesystem::path file = read_path(path);
     const WithOptimiser with_optimiser = read_save_options(options);
-    save_scene(*own->trainer.snapshot(with_optimiser), file, with_optimiser, own->context->monitor);
+    save_scene(own->trainer.model(), file, with_optimiser, own->context->monitor);
   });
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -18,7 +19,8 @@ namespace msp {
 struct Photo {
   std::string name;  // UTF-8: a relative path with '/' between folders, and no "..".
   Camera camera;     // For the pixels as they are stored.
-  std::variant<std::filesystem::path, std::shared_ptr<const Image>> source;
+  // A function is called whenever the pixels are needed, from any thread.
+  std::variant<std::filesystem::path, std::shared_ptr<const Image>, std::function<Image()>> source;
 };
 
 struct SeedPoint {

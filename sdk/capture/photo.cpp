@@ -53,11 +53,12 @@ Image load_photo(const Photo& photo, std::uint32_t downscale) {
   if (const auto* image = std::get_if<std::shared_ptr<const Image>>(&photo.source)) {
     return size == stored ? **image : shrunk(**image, size);
   }
-  const auto& file = std::get<std::filesystem::path>(photo.source);
-  Image image = decode_image(file);
+  const auto* file = std::get_if<std::filesystem::path>(&photo.source);
+  Image image = file != nullptr ? decode_image(*file) : std::get<std::function<Image()>>(photo.source)();
   if (ImageSize{image.width, image.height} != stored) {
-    fail(Status::corrupt, "{}: it is {}x{} pixels, but its camera is {}x{}", file.string(), image.width,
-         image.height, stored.width, stored.height);
+    fail(Status::corrupt, "{}: it is {}x{} pixels, but its camera is {}x{}",
+         file != nullptr ? file->string() : photo.name, image.width, image.height, stored.width,
+         stored.height);
   }
   if (size == stored) return image;
   return shrunk(image, size);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <random>
 #include <system_error>
 
@@ -35,6 +36,28 @@ struct Descriptor {
   int value;
 };
 
+void read_all(int descriptor, const std::string& name, std::uint64_t offset, std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::pread(descriptor, bytes.data(), bytes.size(), off_t(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_io(name, "read");
+    if (count == 0) fail(Status::io, "{}: cannot read: the file has shrunk since it was opened", name);
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+}
+
+void write_all(int descriptor, const std::string& name, std::uint64_t offset,
+               std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::pwrite(descriptor, bytes.data(), bytes.size(), off_t(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail_io(name, "write");
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+}
+
 class FileSource final : public ByteSource {
  public:
   FileSource(const fs::path& path, Descriptor file, std::uint64_t size)
@@ -42,14 +65,7 @@ class FileSource final : public ByteSource {
 
  private:
   void fetch(std::uint64_t offset, std::span<std::byte> bytes) const override {
-    while (!bytes.empty()) {
-      const ssize_t count = ::pread(file_.value, bytes.data(), bytes.size(), off_t(offset));
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0) fail_io(name(), "read");
-      if (count == 0) fail(Status::io, "{}: cannot read: the file has shrunk since it was opened", name());
-      offset += count;
-      bytes = bytes.subspan(count);
-    }
+    read_all(file_.value, name(), offset, bytes);
   }
 
   Descriptor file_;
@@ -108,14 +124,8 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::pwrite(descriptor_, bytes.data(), bytes.size(), off_t(offset));
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail_io(path_, "write");
-    offset += count;
-    bytes = bytes.subspan(count);
-  }
-  size_ = std::max(size_, offset);
+  write_all(descriptor_, path_.native(), offset, bytes);
+  size_ = std::max(size_, offset + bytes.size());
 }
 
 void OutputFile::commit() {
@@ -125,6 +135,27 @@ void OutputFile::commit() {
   // Makes the new name last through a power cut. The file is replaced by now, so this cannot be a failure.
   const Descriptor folder(::open((target_.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder.value >= 0) ::fsync(folder.value);
+}
+
+ScratchFile::ScratchFile(const fs::path& folder) {
+  const char* preferred = ::secure_getenv("TMPDIR");
+  const fs::path place =
+      !folder.empty() ? folder : (preferred != nullptr && *preferred != 0 ? preferred : "/var/tmp");
+  name_ = "the scratch file in " + place.string();
+  std::string path = place / ".metrosplat-XXXXXX";
+  descriptor_ = ::mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor_ < 0) fail_io(name_, "write");
+  ::unlink(path.c_str());
+}
+
+ScratchFile::~ScratchFile() { ::close(descriptor_); }
+
+void ScratchFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  write_all(descriptor_, name_, offset, bytes);
+}
+
+void ScratchFile::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
+  read_all(descriptor_, name_, offset, bytes);
 }
 
 }  // namespace msp

@@ -42,4 +42,21 @@ class OutputFile {
   std::uint64_t size_ = 0;
 };
 
+// Room on a disk, which has no name and so is given back however the process ends. Thread-safe.
+class ScratchFile {
+ public:
+  // An empty `folder` means $TMPDIR, or else /var/tmp: /tmp is often held in memory.
+  explicit ScratchFile(const std::filesystem::path& folder);
+  ~ScratchFile();
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+
+  void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
+  void read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
+
+ private:
+  std::string name_;  // For messages.
+  int descriptor_ = -1;
+};
+
 }  // namespace msp

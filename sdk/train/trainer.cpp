@@ -29,6 +29,7 @@ struct Trainer::State {
   Schedule schedule{run};
   MaintenancePlanner planner;
 
+  std::shared_ptr<PageStore> model;
   float loss = 0;
   double seconds = 0;
 
@@ -66,7 +67,9 @@ struct Trainer::State {
 };
 
 Trainer::Trainer(const Device& device, const Capture& capture, const TrainOptions& options,
-                 const SceneSource* checkpoint, const Monitor& monitor) {
+                 const Start& start, const Monitor& monitor) {
+  if (start.refine) fail(Status::unsupported, "a scene cannot be refined yet");
+  const SceneSource* checkpoint = start.scene;
   Settings settings = choose_settings(device, capture, options, checkpoint);
   std::unique_ptr<Backend> backend = make_backend(device, Purpose::training);
   std::vector<PhotoPyramid> photos;
@@ -116,8 +119,8 @@ TrainStatus Trainer::status() const {
           .views = state.run.views.size(),
           .loss = state.loss > 0 ? state.loss : state.pipeline.loss(),
           .train_seconds = state.seconds,
-          .peak_device_bytes = state.backend->peak_device_bytes(),
-          .paged_in_bytes = state.cache.paged_in_bytes()};
+          .traffic = {.peak_device_bytes = state.backend->peak_device_bytes(),
+                      .paged_in_bytes = state.cache.paged_in_bytes()}};
 }
 
 Appearance Trainer::appearance() const { return state_->appearance; }
@@ -125,6 +128,8 @@ Appearance Trainer::appearance() const { return state_->appearance; }
 void Trainer::render(const Camera& camera, const Appearance& appearance, const Frame& frame) {
   state_->pipeline.render(camera, appearance, frame);
 }
+
+const SceneSource& Trainer::model() { return *(state_->model = snapshot(WithOptimiser::yes)); }
 
 std::shared_ptr<PageStore> Trainer::snapshot(WithOptimiser with_optimiser) {
   state_->pipeline.drain();

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "backend/pipeline.h"
+#include "backend/traffic.h"
 #include "capture/capture.h"
 #include "scene/page_store.h"
 
@@ -20,6 +21,18 @@ struct TrainOptions {
   std::optional<int> sh_degree;
   std::optional<bool> antialiased;
   std::optional<Vec3f> background;
+  std::optional<float> ssim_share;  // Of the loss, from 0 to 1. The rest is L1.
+  // Views are shuffled among about this many neighbours, so the number of photos or more is a full shuffle.
+  // Unset, it follows the device's budget, when resuming too.
+  std::optional<std::uint64_t> view_window;
+};
+
+// The splats that training starts from.
+struct Start {
+  const SceneSource* scene = nullptr;  // None to seed them from the capture.
+  // If not, the scene is a checkpoint to resume. Refining is a new run that neither prunes nor splits, and
+  // has the photos at full size and every SH band from its first step.
+  bool refine = false;
 };
 
 struct TrainStatus {
@@ -28,16 +41,16 @@ struct TrainStatus {
   std::uint64_t views = 0;
   float loss = 0;            // Smoothed over recent steps.
   double train_seconds = 0;  // Within run(), by this trainer.
-  std::uint64_t peak_device_bytes = 0, paged_in_bytes = 0;
+  Traffic traffic;
 };
 
 // Fits splats to a capture. Use it from one thread at a time.
 class Trainer {
  public:
-  // Decodes the photos, then seeds the model or, given a checkpoint, resumes it. Logs the settings it picked.
-  // Keeps neither the capture nor the checkpoint.
-  Trainer(const Device& device, const Capture& capture, const TrainOptions& options,
-          const SceneSource* checkpoint, const Monitor& monitor);
+  // Checks the photos, then seeds the model or loads `start`'s. Logs the settings it picked. Keeps neither
+  // the capture nor the scene, but reads the photos' files again as it needs them.
+  Trainer(const Device& device, const Capture& capture, const TrainOptions& options, const Start& start,
+          const Monitor& monitor);
   ~Trainer();
 
   // Takes up to `count` more steps, stopping at the last one planned, and waits for them. Reports the stage
@@ -50,6 +63,8 @@ class Trainer {
   Appearance appearance() const;
   // Draws the model as it stands, without changing the course of training.
   void render(const Camera& camera, const Appearance& appearance, const Frame& frame);
+  // The model as it stands, read in place with no copy. Valid until the next call of any other method.
+  const SceneSource& model();
   // A copy of the model. With the optimiser it is a checkpoint.
   std::shared_ptr<PageStore> snapshot(WithOptimiser with_optimiser);
 

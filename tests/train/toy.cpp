@@ -105,7 +105,7 @@ std::vector<double> state_of(Trainer& trainer) {
 }
 
 std::unique_ptr<Trainer> ToyTraining::start(const SceneSource* checkpoint) const {
-  return std::make_unique<Trainer>(device(), capture_, options_, checkpoint, Monitor());
+  return std::make_unique<Trainer>(device(), capture_, options_, Start{checkpoint}, Monitor());
 }
 
 std::unique_ptr<Trainer> ToyTraining::train(const SceneSource* checkpoint) const {
