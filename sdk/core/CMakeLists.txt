@@ -1,1 +1,1 @@
-msp_module(SOURCES byte_source.cpp file.cpp monitor.cpp PUBLIC fmt::fmt)
+msp_module(SOURCES byte_source.cpp file.cpp memory.cpp monitor.cpp PUBLIC fmt::fmt)
