@@ -1,12 +1,13 @@
 #include "core/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
-#include <random>
+#include <functional>
 #include <system_error>
 
 #include "core/error.h"
@@ -84,6 +85,30 @@ fs::path follow_links(const fs::path& path) {
   fail_io(path, "write", ELOOP);
 }
 
+// A writer holds a lock on its temporary file for as long as the file has that name, and the system lets go
+// of the lock however the writer ends. Only the holder of the lock removes or renames the file.
+enum class Claim : std::uint8_t { ours, taken, no_locks };
+
+Claim claim(const Descriptor& file, const fs::path& name) {
+  if (::flock(file.value, LOCK_EX | LOCK_NB) != 0)
+    return errno == EWOULDBLOCK ? Claim::taken : Claim::no_locks;
+  struct stat locked{}, named{};
+  const bool same = ::fstat(file.value, &locked) == 0 && ::lstat(name.c_str(), &named) == 0 &&
+                    locked.st_ino == named.st_ino;
+  return same ? Claim::ours : Claim::taken;
+}
+
+// Names follow from the target's, so that leftovers are found without listing a folder of any size.
+fs::path temporary_name(const fs::path& target, int writer) {
+  return target.parent_path() /
+         fmt::format(".metrosplat-{:016x}-{}.tmp", std::hash<std::string>()(target.filename()), writer);
+}
+
+void remove_if_abandoned(const fs::path& name) {
+  const Descriptor file(::open(name.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  if (file.value >= 0 && claim(file, name) == Claim::ours) ::unlink(name.c_str());
+}
+
 }  // namespace
 
 std::shared_ptr<const ByteSource> open_file(const fs::path& path) {
@@ -106,32 +131,46 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), target_(follow_l
   // Renaming would succeed over a file that its owner has protected.
   if (replacing && ::faccessat(AT_FDCWD, target_.c_str(), W_OK, AT_EACCESS) != 0) fail_io(path_, "write");
 
-  std::random_device random;
-  temporary_ = target_.parent_path() / fmt::format(".metrosplat-{:08x}{:08x}.tmp", random(), random());
+  constexpr int kUsualWriters = 4, kMaxWriters = 1000;
+  for (int writer = 0; writer < kUsualWriters; ++writer) remove_if_abandoned(temporary_name(target_, writer));
   const mode_t mode = replacing ? old.st_mode & 0777 : 0666;
-  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  if (descriptor_ < 0 && errno == ENOENT) {
-    fail(Status::io, "{}: cannot write: its folder does not exist", path_.string());
+  for (int writer = 0; descriptor_ < 0; ++writer) {
+    if (writer == kMaxWriters) fail_io(path_, "write", EBUSY);
+    temporary_ = temporary_name(target_, writer);
+    Descriptor file(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+    if (file.value >= 0) {
+      if (claim(file, temporary_) != Claim::taken) descriptor_ = std::exchange(file.value, -1);
+    } else if (errno == ENOENT) {
+      fail(Status::io, "{}: cannot write: its folder does not exist", path_.string());
+    } else if (errno != EEXIST) {
+      fail_io(path_, "write");
+    }
   }
-  if (descriptor_ < 0) fail_io(path_, "write");
   // Undoes the umask. File systems without permissions refuse, which does no harm.
   if (replacing) ::fchmod(descriptor_, mode);
 }
 
 OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) ::close(descriptor_);
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (descriptor_ < 0) return;
+  ::unlink(temporary_.c_str());
+  ::close(descriptor_);
 }
 
 void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
   write_all(descriptor_, path_.native(), offset, bytes);
   size_ = std::max(size_, offset + bytes.size());
+  // Sets the disk to work now, or it would have everything to do in commit(), which reports any failure.
+  constexpr std::uint64_t kFlushBytes = 8 << 20;
+  if (const std::uint64_t whole = size_ - size_ % kFlushBytes; whole > flushed_) {
+    ::sync_file_range(descriptor_, off_t(flushed_), off_t(whole - flushed_), SYNC_FILE_RANGE_WRITE);
+    flushed_ = whole;
+  }
 }
 
 void OutputFile::commit() {
-  if (::fsync(descriptor_) != 0 || ::close(std::exchange(descriptor_, -1)) != 0) fail_io(path_, "write");
+  if (::fsync(descriptor_) != 0) fail_io(path_, "write");
   if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail_io(path_, "replace");
-  temporary_.clear();
+  ::close(std::exchange(descriptor_, -1));
   // Makes the new name last through a power cut. The file is replaced by now, so this cannot be a failure.
   const Descriptor folder(::open((target_.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder.value >= 0) ::fsync(folder.value);

@@ -18,7 +18,8 @@ std::string lower_case_extension(const std::filesystem::path& path);
 
 // Writes to a temporary file beside `path`, which takes its place on commit(). Until then `path` is left as
 // it was, and destroying the object leaves nothing behind. A replaced file keeps its permissions, and a
-// symbolic link keeps pointing to the new content. The folder must exist.
+// symbolic link keeps pointing to the new content. The folder must exist. What a killed process has left
+// is removed by the next OutputFile for the same path.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -39,7 +40,7 @@ class OutputFile {
  private:
   std::filesystem::path path_, target_, temporary_;
   int descriptor_ = -1;
-  std::uint64_t size_ = 0;
+  std::uint64_t size_ = 0, flushed_ = 0;
 };
 
 // Room on a disk, which has no name and so is given back however the process ends. Thread-safe.

@@ -1,7 +1,10 @@
 #include "core/file.h"
 
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#include <thread>
 
 #include "core/text.h"
 #include "support/errors.h"
@@ -43,6 +46,63 @@ TEST(OutputFile, LeavesNothingBehindWithoutACommit) {
   const TempFolder folder;
   OutputFile(folder / "a").write("text");
   EXPECT_EQ(count_files(folder), 0);
+}
+
+// A process that has stopped half way through replacing a file.
+class StalledWriter {
+ public:
+  explicit StalledWriter(const fs::path& path) : process_(fork()) {
+    if (process_ < 0) throw std::runtime_error("cannot fork");
+    if (process_ == 0) write_and_stall(path);
+    waitpid(process_, nullptr, WUNTRACED);
+  }
+  ~StalledWriter() {
+    kill(process_, SIGKILL);
+    waitpid(process_, nullptr, 0);
+  }
+  StalledWriter(const StalledWriter&) = delete;
+  StalledWriter& operator=(const StalledWriter&) = delete;
+
+ private:
+  [[noreturn]] static void write_and_stall(const fs::path& path) noexcept {
+    OutputFile file(path);
+    file.write("half");
+    raise(SIGSTOP);
+    _exit(1);
+  }
+
+  pid_t process_;
+};
+
+TEST(OutputFile, RemovesWhatKilledWritersLeftButNotWhatLiveOnesHold) {
+  const TempFolder folder;
+  {
+    const StalledWriter first(folder / "a"), second(folder / "a");
+    replace(folder / "a", "old");
+    EXPECT_EQ(count_files(folder), 3);
+  }
+  EXPECT_EQ(read_bytes(folder / "a"), "old");
+  OutputFile next(folder / "a");
+  EXPECT_EQ(count_files(folder), 2) << "the room is freed before more is taken";
+  next.write("n");
+  next.commit();
+  EXPECT_EQ(read_bytes(folder / "a"), "n");
+  EXPECT_EQ(count_files(folder), 1);
+}
+
+TEST(OutputFile, RacingWritersEachCommitAWholeFile) {
+  const TempFolder folder;
+  const auto write_often = [&](char letter) {
+    for (int round = 0; round < 10; ++round) {
+      EXPECT_NO_THROW(replace(folder / "a", std::string(letter, letter)));
+      const std::string seen = read_bytes(folder / "a");
+      EXPECT_EQ(seen, std::string(seen.at(0), seen.at(0)));
+    }
+  };
+  std::vector<std::jthread> writers;
+  for (const char letter : std::string_view("abcdef")) writers.emplace_back(write_often, letter);
+  writers.clear();
+  EXPECT_EQ(count_files(folder), 1);
 }
 
 TEST(OutputFile, AFullDiskKeepsTheEarlierFile) {
@@ -106,6 +166,30 @@ TEST(OutputFile, RefusesAReadOnlyFile) {
   fs::permissions(folder / "a", fs::perms::owner_read);
   EXPECT_TRUE(fails_with(Status::io, "a: cannot write", [&] { replace(folder / "a", "new"); }));
   EXPECT_EQ(read_bytes(folder / "a"), "old");
+}
+
+TEST(ScratchFile, GivesBackWhatWasWrittenPastFourGibibytesAndHasNoName) {
+  const TempFolder folder;
+  const ScratchFile file(folder.path());
+  const std::pair<std::uint64_t, std::string> pieces[] = {{7, "near"}, {(1ULL << 32) + 7, "far!"}};
+  for (const auto& [offset, text] : pieces) file.write_at(offset, std::as_bytes(std::span(text)));
+  for (const auto& [offset, text] : pieces) {
+    std::string found(text.size(), ' ');
+    file.read_at(offset, std::as_writable_bytes(std::span(found)));
+    EXPECT_EQ(found, text);
+  }
+  EXPECT_EQ(count_files(folder), 0);
+}
+
+TEST(ScratchFile, NamesItsFolderWhenThatIsMissingOrFull) {
+  const TempFolder folder;
+  const std::string name = "the scratch file in " + folder.path().string();
+  EXPECT_TRUE(fails_with(Status::io, name + "/no: cannot write: No such file or directory",
+                         [&] { const ScratchFile file(folder / "no"); }));
+  EXPECT_TRUE(fails_with(Status::io, name + ": cannot write: File too large", [&] {
+    const FullDisk disk(100);
+    ScratchFile(folder.path()).write_at(0, std::vector<std::byte>(101));
+  }));
 }
 
 TEST(ByteSource, FilesAndMemoryGiveRangesAndRefuseThosePastTheEnd) {
