@@ -21,5 +21,7 @@ Image decode_image(const std::filesystem::path& file);
 void write_png(const std::filesystem::path& file, const Image& image);
 // 16-bit grey, in rows from the top.
 void write_png(const std::filesystem::path& file, ImageSize size, std::span<const std::uint16_t> grey);
+// Quality 95, without chroma subsampling. What is transparent comes out black.
+void write_jpeg(const std::filesystem::path& file, const Image& image);
 
 }  // namespace msp

@@ -4,17 +4,18 @@
 #include <memory>
 
 #include "capture/codecs.h"
+#include "capture/image_io.h"
 #include "core/error.h"
+#include "core/file.h"
 
 namespace msp {
 namespace {
 
-using Decoder = std::unique_ptr<void, decltype(&tjDestroy)>;
+using Handle = std::unique_ptr<void, decltype(&tjDestroy)>;
 
-Decoder new_decoder() {
-  Decoder decoder(tjInitDecompress(), tjDestroy);
-  if (!decoder) throw std::bad_alloc();
-  return decoder;
+Handle owned(tjhandle handle) {
+  if (handle == nullptr) throw std::bad_alloc();
+  return {handle, tjDestroy};
 }
 
 const unsigned char* data_of(const std::vector<std::byte>& bytes) {
@@ -31,7 +32,7 @@ ImageSize jpeg_size(const ByteSource& file) {
   // Metadata of any length comes before the size, so read more until the header is whole.
   for (std::uint64_t length = 16 << 10;; length *= 8) {
     const std::vector<std::byte> start = file.read(0, std::min(length, file.size()));
-    const Decoder decoder = new_decoder();
+    const Handle decoder = owned(tjInitDecompress());
     int width = 0, height = 0, subsampling = 0, colour_space = 0;
     // An unusual chroma subsampling fails here, yet gives the size and decodes.
     const int status = tjDecompressHeader3(decoder.get(), data_of(start), start.size(), &width, &height,
@@ -48,7 +49,7 @@ ImageSize jpeg_size(const ByteSource& file) {
 
 void decode_jpeg(const ByteSource& file, Image& image) {
   const std::vector<std::byte> bytes = file.read(0, file.size());
-  const Decoder decoder = new_decoder();
+  const Handle decoder = owned(tjInitDecompress());
   // To libjpeg, missing or garbled data is only a warning, after which it makes pixels up.
   constexpr int kFlags = TJFLAG_ACCURATEDCT | TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS;
   if (tjDecompress2(decoder.get(), data_of(bytes), bytes.size(),
@@ -56,6 +57,22 @@ void decode_jpeg(const ByteSource& file, Image& image) {
                     int(image.height), TJPF_RGBA, kFlags) != 0) {
     fail_damaged(file, tjGetErrorStr2(decoder.get()));
   }
+}
+
+void write_jpeg(const std::filesystem::path& file, const Image& image) {
+  constexpr int kQuality = 95;
+  const Handle encoder = owned(tjInitCompress());
+  unsigned char* data = nullptr;
+  unsigned long length = 0;
+  const int status = tjCompress2(encoder.get(), reinterpret_cast<const unsigned char*>(image.pixels.data()),
+                                 int(image.width), 0, int(image.height), TJPF_RGBA, &data, &length,
+                                 TJSAMP_444, kQuality, TJFLAG_ACCURATEDCT);
+  const std::unique_ptr<unsigned char, decltype(&tjFree)> bytes(data, tjFree);
+  if (status != 0)
+    fail(Status::argument, "{}: cannot encode: {}", file.string(), tjGetErrorStr2(encoder.get()));
+  OutputFile output(file);
+  output.write(std::as_bytes(std::span(bytes.get(), length)));
+  output.commit();
 }
 
 }  // namespace msp

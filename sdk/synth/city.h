@@ -11,7 +11,7 @@ namespace msp {
 
 struct CityOptions {
   std::uint64_t seed = 0;
-  double square_kilometres = 1;
+  double square_kilometres = 1;        // The side is rounded to whole blocks of 50 m.
   std::optional<std::uint32_t> views;  // Unset: 2,048 for 25 km², in proportion.
   ImageSize size{1920, 1080};
 };

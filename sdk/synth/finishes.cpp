@@ -5,9 +5,6 @@ namespace {
 
 constexpr Colour kIvory{0.86, 0.82, 0.72}, kGlaze{0.05, 0.05, 0.05};
 
-// Rises from 0 to 1 as x passes zero, over `width` on either side.
-double rise(double x, double width) { return clamp(0.5 + 0.5 * x / width, 0.0, 1.0); }
-
 // 1 within `half_width` of zero, and 0 a little further out.
 double band(double x, double half_width) { return rise(half_width - abs(x), 0.004); }
 

@@ -4,15 +4,12 @@
 #include <numbers>
 #include <vector>
 
-#include "core/error.h"
-#include "core/image.h"
 #include "synth/photograph.h"
 #include "synth/still_life.h"
 
 namespace msp {
 namespace {
 
-constexpr std::uint32_t kMaxViews = 100000;  // Their names have five digits.
 constexpr std::size_t kPointRays = 16000;
 
 // A golden-angle spiral, so that the views cover the dome evenly, as does every Nth of them.
@@ -39,17 +36,10 @@ std::vector<Camera> cameras_around(const ObjectOptions& options, synth::Random& 
 
 void synthesise_object(const std::filesystem::path& folder, const ObjectOptions& options,
                        const Monitor& monitor) {
-  if (options.views == 0 || options.views > kMaxViews) {
-    fail(Status::argument, "the number of views must be from 1 to {}, not {}", kMaxViews, options.views);
-  }
-  const auto [width, height] = options.size;
-  if (std::min(width, height) == 0 || std::max(width, height) > kMaxImageSide) {
-    fail(Status::argument, "photos must be from 1 to {} pixels a side, not {}x{}", kMaxImageSide, width,
-         height);
-  }
+  synth::check_views(options.views, options.size);
   synth::Random random(options.seed);
   const synth::StillLife world(random);
-  synth::photograph(world, cameras_around(options, random), kPointRays, random, folder, monitor);
+  synth::photograph(world, cameras_around(options, random), synth::kPng, kPointRays, random, folder, monitor);
 }
 
 }  // namespace msp

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "capture/image_io.h"
 #include "core/error.h"
 #include "core/file.h"
 
@@ -27,7 +28,14 @@ bool holds_anything(const fs::path& folder) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(fs::path folder) : folder_(std::move(folder)), staging_(folder_ / kStaging) {
+const PhotoFormat kPng{"png", write_png}, kJpeg{"jpg", write_jpeg};
+
+std::string PhotoFormat::photo_name(std::size_t view) const {
+  return fmt::format("view_{:05}.{}", view, extension);
+}
+
+OutputFolder::OutputFolder(fs::path folder, const PhotoFormat& format)
+    : folder_(std::move(folder)), staging_(folder_ / kStaging), format_(format) {
   if (folder_.empty()) fail(Status::argument, "the path to write to is empty");
   try {
     is_new_ = fs::create_directories(folder_);
@@ -45,8 +53,6 @@ OutputFolder::OutputFolder(fs::path folder) : folder_(std::move(folder)), stagin
 
 OutputFolder::~OutputFolder() { discard(); }
 
-std::string OutputFolder::photo_name(std::size_t view) { return fmt::format("view_{:05}.png", view); }
-
 fs::path OutputFolder::photos() const { return staging_ / kPhotos; }
 
 fs::path OutputFolder::model() const { return staging_ / kModel; }
@@ -61,7 +67,10 @@ void OutputFolder::commit(std::size_t views) {
       const std::vector<fs::path> files(fs::directory_iterator(staging_ / part), {});
       for (const fs::path& file : files) fs::rename(file, folder_ / part / file.filename());
     }
-    for (std::size_t stale = views; fs::remove(folder_ / kPhotos / photo_name(stale));) ++stale;
+    for (const PhotoFormat& old : {kPng, kJpeg}) {
+      std::size_t stale = old.write == format_.write ? views : 0;
+      while (fs::remove(folder_ / kPhotos / old.photo_name(stale))) ++stale;
+    }
   } catch (const fs::filesystem_error& error) {
     fail_io(folder_, error);
   }

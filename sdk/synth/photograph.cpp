@@ -2,11 +2,12 @@
 
 #include <tbb/parallel_for.h>
 
+#include <algorithm>
+#include <array>
 #include <mutex>
 
 #include "capture/colmap.h"
-#include "capture/image_io.h"
-#include "synth/output_folder.h"
+#include "core/error.h"
 #include "synth/ray_tracer.h"
 
 namespace msp::synth {
@@ -14,30 +15,46 @@ namespace {
 
 std::vector<SeedPoint> scatter_points(const World& world, std::span<const Camera> cameras, std::size_t rays,
                                       Random& random) {
-  std::vector<SeedPoint> points;
+  const auto camera_of = [&](std::size_t i) -> const Camera& { return cameras[i * cameras.size() / rays]; };
+  std::vector<std::array<double, 2>> pixels(rays);
   for (std::size_t i = 0; i < rays; ++i) {
-    const Camera& camera = cameras[i * cameras.size() / rays];
-    const double u = random.between(0, camera.size.width), v = random.between(0, camera.size.height);
-    const Ray ray = ray_through(camera, u, v);
-    if (const auto surface = world.first_surface(ray)) {
-      points.push_back({surface->position, trace_ray(world, ray)});
-    }
+    pixels[i] = {random.between(0, camera_of(i).size.width), random.between(0, camera_of(i).size.height)};
   }
+  constexpr Rgba8 kMissed{.a = 0};
+  std::vector<SeedPoint> points(rays, {{}, kMissed});
+  tbb::parallel_for(std::size_t{0}, rays, [&](std::size_t i) {
+    const Ray ray = ray_through(camera_of(i), pixels[i][0], pixels[i][1]);
+    if (const auto surface = world.first_surface(ray)) points[i] = {surface->position, trace_ray(world, ray)};
+  });
+  std::erase_if(points, [&](const SeedPoint& point) { return point.colour == kMissed; });
   return points;
 }
 
 }  // namespace
 
-void photograph(const World& world, std::span<const Camera> cameras, std::size_t point_rays, Random& random,
-                const std::filesystem::path& folder, const Monitor& monitor) {
-  OutputFolder output(folder);
+void check_views(std::uint32_t views, ImageSize size) {
+  constexpr std::uint32_t kMaxViews = 100000;  // Their names have five digits.
+  if (views == 0 || views > kMaxViews) {
+    fail(Status::argument, "the number of views must be from 1 to {}, not {}", kMaxViews, views);
+  }
+  const auto [width, height] = size;
+  if (std::min(width, height) == 0 || std::max(width, height) > kMaxImageSide) {
+    fail(Status::argument, "photos must be from 1 to {} pixels a side, not {}x{}", kMaxImageSide, width,
+         height);
+  }
+}
+
+void photograph(const World& world, std::span<const Camera> cameras, const PhotoFormat& format,
+                std::size_t point_rays, Random& random, const std::filesystem::path& folder,
+                const Monitor& monitor) {
+  OutputFolder output(folder, format);
   std::vector<Photo> photos(cameras.size());
   std::mutex progress_mutex;
   std::uint64_t done = 0;
   tbb::parallel_for(std::size_t{0}, cameras.size(), [&](std::size_t view) {
-    photos[view] = {OutputFolder::photo_name(view), cameras[view]};
+    photos[view] = {format.photo_name(view), cameras[view]};
     const Image image = trace_photo(world, cameras[view]);
-    write_png(output.photos() / photos[view].name, image);
+    format.write(output.photos() / photos[view].name, image);
     const std::scoped_lock lock(progress_mutex);
     monitor.progress("tracing photos", ++done, cameras.size());
   });

@@ -13,6 +13,8 @@ class Random {
   // From `low` to below `high`.
   double between(double low, double high) { return low + (high - low) * (double(engine_() >> 11) * 0x1p-53); }
 
+  std::uint32_t bits() { return std::uint32_t(engine_()); }
+
  private:
   std::mt19937_64 engine_;
 };

@@ -2,30 +2,6 @@
 
 namespace msp::synth {
 
-std::optional<Hit> Ball::hit(const Ray& ray) const {
-  const double closest = -dot(ray.origin, ray.direction);
-  const double half_chord2 = radius * radius - dot(ray.origin, ray.origin) + closest * closest;
-  if (half_chord2 < 0) return std::nullopt;
-  const double distance = closest - sqrt(half_chord2);
-  if (distance <= 0) return std::nullopt;
-  return Hit{distance, ray.at(distance) * (1 / radius)};
-}
-
-std::optional<Hit> Block::hit(const Ray& ray) const {
-  Hit entry;
-  double exit = HUGE_VAL;
-  for (int axis = 0; axis < 3; ++axis) {
-    const double side = std::copysign(1.0, ray.direction[axis]), inverse = 1 / ray.direction[axis];
-    const double distance = (-side * half_size[axis] - ray.origin[axis]) * inverse;
-    exit = min((side * half_size[axis] - ray.origin[axis]) * inverse, exit);
-    if (distance > entry.distance) {
-      entry = {distance, {}};
-      entry.normal[axis] = -side;
-    }
-  }
-  return entry.distance > 0 && entry.distance < exit ? std::optional(entry) : std::nullopt;
-}
-
 std::optional<Hit> Drum::hit(const Ray& ray) const {
   const auto& [o, d] = ray;
   // The radius at y is middle + slope * y.

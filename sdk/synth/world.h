@@ -1,6 +1,7 @@
 // What the ray tracer needs to know of a procedural scene.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "math/vector.h"
@@ -16,6 +17,9 @@ template <class T>
 T mix(const T& from, const T& to, double share) {
   return from + (to - from) * share;
 }
+
+// Rises from 0 to 1 as x passes zero, over `width` on either side.
+inline double rise(double x, double width) { return clamp(0.5 + x * (0.5 / width), 0.0, 1.0); }
 
 struct Ray {
   Vec3d origin;
@@ -34,6 +38,8 @@ struct Surface {
   Vec3d position, normal;
   Material material;
   double openness = 1;  // The share of the ambient light that reaches it.
+  // Names a stretch of surface whose colour changes too gently to need anti-aliasing. 0 promises nothing.
+  std::uint32_t smooth_patch = 0;
 };
 
 struct Lighting {
@@ -48,6 +54,8 @@ class World {
  public:
   virtual ~World() = default;
 
+  // How many rays are spent on a pixel that lies on an edge. It is odd.
+  virtual int edge_samples() const { return 5; }
   virtual Lighting lighting() const = 0;
   virtual std::optional<Surface> first_surface(const Ray& ray) const = 0;
   virtual bool blocks(const Ray& ray) const = 0;

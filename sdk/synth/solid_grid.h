@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "synth/shapes.h"
+
+namespace msp::synth {
+
+struct Solid {
+  Shape shape;
+  Vec3d centre;
+};
+
+// Finds what rays meet among many solids that stand on a square of ground, at a cost that does not depend on
+// their number. The square is centred on the origin, and no solid may overhang it or be sought below it.
+class SolidGrid {
+ public:
+  struct Found {
+    Hit hit;
+    std::uint32_t solid = 0;
+  };
+
+  SolidGrid(std::vector<Solid> solids, double side, double cell_side);
+
+  const std::vector<Solid>& solids() const { return solids_; }
+  std::optional<Found> first_hit(const Ray& ray) const;
+  bool blocks(const Ray& ray) const;
+
+ private:
+  struct Entry {
+    float height = 0;  // Of the solid's top, rounded up.
+    std::uint32_t solid = 0;
+  };
+
+  template <class Visit>
+  void walk(const Ray& ray, const Visit& visit) const;
+  int cell_at(double coordinate) const;
+
+  std::vector<Solid> solids_;
+  int cells_across_;
+  double half_side_, cell_side_, cells_per_unit_, height_ = 0;
+  std::vector<std::uint32_t> first_entries_;  // For each cell, in rows along x.
+  std::vector<Entry> entries_;  // Each cell's solids from the tallest down, and then an end mark.
+};
+
+}  // namespace msp::synth
