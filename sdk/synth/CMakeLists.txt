@@ -1,8 +1,9 @@
 msp_module(
-  SOURCES city.cpp city_finishes.cpp city_plan.cpp city_world.cpp
+  SOURCES benchmark_city.cpp benchmark_city_capture.cpp
+          city.cpp city_finishes.cpp city_plan.cpp city_world.cpp
           finishes.cpp object.cpp output_folder.cpp photograph.cpp ray_tracer.cpp shapes.cpp still_life.cpp
           solid_grid.cpp survey.cpp
-  PUBLIC msp_core msp_math
-  PRIVATE msp_capture TBB::tbb)
+  PUBLIC msp_backend msp_capture msp_core msp_math
+  PRIVATE msp_render TBB::tbb)
 # So that square roots and rounding are single instructions.
 target_compile_options(msp_synth PRIVATE -fno-math-errno)
