@@ -64,7 +64,7 @@ typedef enum msp_status {
   MSP_ERROR_CORRUPT = 3,     /**< A file is truncated, damaged or not what it claims to be. */
   MSP_ERROR_VERSION = 4,     /**< A file needs a later release. */
   MSP_ERROR_UNSUPPORTED = 5, /**< Valid input that this release cannot handle, or that is past a limit. */
-  MSP_ERROR_MEMORY = 6,      /**< Out of host or device memory. */
+  MSP_ERROR_MEMORY = 6,      /**< Out of host or device memory, or a budget is too small. */
   MSP_ERROR_DEVICE = 7,      /**< The GPU is absent or has failed. */
   MSP_ERROR_CANCELLED = 8,
   MSP_ERROR_INTERNAL = 9 /**< A fault in the library. */
@@ -109,13 +109,24 @@ typedef struct msp_context_options {
   msp_progress_callback progress; /**< May be NULL. */
   /** Passed to both. Must stay valid until the context and every handle made from it are released. */
   void* user_data;
+  /** Budgets: the bytes that each trainer, renderer or evaluation may take for splats, photos and scratch.
+   *  MSP_AUTO: most of what is free when it is created. On a GPU, device_memory counts the driver's own
+   *  share; on the CPU it is the part of host_memory that plays a GPU's. */
+  int64_t device_memory;
+  int64_t host_memory;
+  /** An existing folder for the splats that fit in neither budget. Its files have no names, and go however
+   *  the process ends. NULL: $TMPDIR, or else /var/tmp. */
+  const char* spill_folder;
 } msp_context_options;
-#define MSP_CONTEXT_OPTIONS_INIT {sizeof(msp_context_options), NULL, NULL, NULL, NULL}
+/* clang-format off */
+#define MSP_CONTEXT_OPTIONS_INIT {sizeof(msp_context_options), NULL, NULL, NULL, NULL, MSP_AUTO, MSP_AUTO, \
+                                  NULL}
+/* clang-format on */
 
 /** A context is a device to work on, and the way that jobs talk to the host. Every other handle reports to
  *  the context that it was made with. Captures and scenes may be used with any context.
- *  Fails with MSP_ERROR_DEVICE if a GPU was asked for and cannot be used, and with _UNSUPPORTED for a list of
- *  devices. */
+ *  Fails with MSP_ERROR_DEVICE if a GPU was asked for and cannot be used, with _UNSUPPORTED for a list of
+ *  devices, and with _IO if a spill folder was given and cannot be written to. */
 MSP_API msp_status msp_context_create(const msp_context_options* options, msp_context** out);
 MSP_API void msp_context_release(msp_context* context);
 
@@ -153,8 +164,9 @@ MSP_API msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale);
 
 /* ---- Captures: posed photos and sparse points. A capture never changes. ---- */
 
-/** Opens a COLMAP capture, binary or text. Reads the photos' headers; their pixels are read when needed.
- *  A photo that is absent is left out, with a warning. Reports progress.
+/** Opens a COLMAP capture, binary or text. Reads the photos' headers. Their pixels are read whenever they are
+ *  needed, so the files must stay in place while a trainer or an evaluation uses them. A photo that is absent
+ *  now is left out, with a warning. Reports progress.
  *  Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
 MSP_API msp_status msp_capture_open(const msp_context* context, const char* path, msp_capture** out);
 MSP_API void msp_capture_release(msp_capture* capture);
@@ -351,13 +363,14 @@ typedef struct msp_frame {
 } msp_frame;
 #define MSP_FRAME_INIT {sizeof(msp_frame), 0, NULL, NULL, NULL}
 
-/** Loads a scene onto the context's device. Reports progress.
- *  Fails with MSP_ERROR_IO, _CORRUPT or _DEVICE. */
+/** Loads a scene for the context's device. It may be larger than the context's budgets. Reports progress.
+ *  Fails with MSP_ERROR_IO, _CORRUPT or _DEVICE. For a budget that is too small it fails with _MEMORY, and
+ *  the message names the least that would do. */
 MSP_API msp_status msp_renderer_create(const msp_context* context, const msp_scene* scene,
                                        msp_renderer** out);
 MSP_API void msp_renderer_release(msp_renderer* renderer);
-/** Returns when the frame is filled. Fails with MSP_ERROR_DEVICE, or with _UNSUPPORTED if the view's splats
- *  cover more than can be sorted at once. */
+/** Returns when the frame is filled. A view that is too large for the budgets is drawn in several windows.
+ *  Fails with MSP_ERROR_DEVICE, or with _IO if the spill folder's disk is full. */
 MSP_API msp_status msp_renderer_render(msp_renderer* renderer, const msp_camera* camera,
                                        const msp_render_options* options, const msp_frame* frame);
 
@@ -371,7 +384,8 @@ MSP_API msp_status msp_write_depth_png(const char* path, uint32_t width, uint32_
 
 /* ---- Training ---- */
 
-/** A field left at MSP_AUTO comes from the checkpoint when resuming, and otherwise takes its default. */
+/** A field left at MSP_AUTO takes its default. When resuming, those from steps to background come from the
+ *  checkpoint instead. */
 typedef struct msp_train_options {
   uint64_t struct_size;
   int64_t steps;       /**< In all, counting those before a checkpoint. Default: suits capture and device. */
@@ -382,21 +396,31 @@ typedef struct msp_train_options {
   int32_t sh_degree;   /**< 0 to MSP_MAX_SH_DEGREE, which is the default. */
   int32_t antialiased; /**< As in msp_scene_options. Default: 0. */
   float background[3]; /**< What shows behind the splats, and through a photo's alpha. Default: black. */
-  uint32_t reserved;   /**< 0. */
+  float ssim_share;    /**< Of the loss, from 0 to 1; the rest is L1. Default: the recipe's own. */
+  /** Views are shuffled among about this many neighbours: fewer means less paging, and the number of photos
+   *  or more is a full shuffle. Default: suits the device's budget. */
+  int64_t view_window;
 } msp_train_options;
 /* clang-format off */
 #define MSP_TRAIN_OPTIONS_INIT {sizeof(msp_train_options), MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, \
-                                MSP_AUTO, MSP_AUTO, {MSP_AUTO, MSP_AUTO, MSP_AUTO}, 0}
+                                MSP_AUTO, MSP_AUTO, {MSP_AUTO, MSP_AUTO, MSP_AUTO}, MSP_AUTO, MSP_AUTO}
 /* clang-format on */
 
-/** Decodes the photos, seeds a model from the capture's points on the context's device, and logs the settings
- *  it picked. Reports progress. Fails with MSP_ERROR_IO, _CORRUPT, _UNSUPPORTED or _DEVICE. */
+/** Checks the photos, seeds a model from the capture's points, and logs the settings it picked. The model and
+ *  the photos may be larger than the context's budgets. Reports progress.
+ *  Fails with MSP_ERROR_IO, _CORRUPT, _UNSUPPORTED or _DEVICE. For a budget that is too small it fails with
+ *  _MEMORY, and the message names the least that would do. */
 MSP_API msp_status msp_trainer_create(const msp_context* context, const msp_capture* capture,
                                       const msp_train_options* options, msp_trainer** out);
 /** The same, but carries on from a checkpoint. The photos and the holdout must be those that it was trained
- *  with, and steps, max_splats and sh_degree no less than it has reached. */
+ *  with, and steps, max_splats and sh_degree no less than it has reached. The budgets may differ. */
 MSP_API msp_status msp_trainer_resume(const msp_context* context, const msp_capture* capture,
                                       const msp_scene* checkpoint, const msp_train_options* options,
+                                      msp_trainer** out);
+/** The same, but starts a new run from the splats of any scene that lies in the capture's frame. It neither
+ *  prunes nor splits them, and has the photos at full size and every SH band from its first step. */
+MSP_API msp_status msp_trainer_refine(const msp_context* context, const msp_capture* capture,
+                                      const msp_scene* scene, const msp_train_options* options,
                                       msp_trainer** out);
 MSP_API void msp_trainer_release(msp_trainer* trainer);
 
@@ -404,8 +428,10 @@ MSP_API void msp_trainer_release(msp_trainer* trainer);
 #define MSP_ALL_STEPS INT64_MAX
 
 /** Takes up to `steps` more steps, stopping at the last one planned, and waits for them. Reports the stage
- *  "training" after each. After MSP_ERROR_CANCELLED the trainer is whole: save it, or run it again.
- *  Fails with MSP_ERROR_DEVICE. */
+ *  "training" after each. A view that is too large for the budgets is trained in several windows.
+ *  Fails with MSP_ERROR_DEVICE, with _IO if the spill folder's disk is full, and with _IO or _CORRUPT if a
+ *  photo's file can no longer be read. After those last two, or _CANCELLED, the trainer is whole: save it, or
+ *  run it again. */
 MSP_API msp_status msp_trainer_run(msp_trainer* trainer, uint64_t steps);
 
 typedef struct msp_trainer_info {
@@ -415,21 +441,47 @@ typedef struct msp_trainer_info {
   uint64_t planned_steps;
   uint64_t splats;
   uint64_t max_splats;
-  double loss;                /**< A blend of L1 and 1 - SSIM, smoothed over recent steps. */
-  double train_seconds;       /**< Spent in msp_trainer_run() by this trainer. */
-  uint64_t peak_device_bytes; /**< 0 on the CPU, whose memory is the host's. */
-  uint64_t paged_in_bytes;    /**< Of splats sent to the device. */
+  double loss;          /**< A blend of L1 and 1 - SSIM, smoothed over recent steps. */
+  double train_seconds; /**< Spent in msp_trainer_run() by this trainer. */
 } msp_trainer_info;
-#define MSP_TRAINER_INFO_INIT {sizeof(msp_trainer_info), 0, 0, 0, 0, 0, 0, 0, 0, 0}
+#define MSP_TRAINER_INFO_INIT {sizeof(msp_trainer_info), 0, 0, 0, 0, 0, 0, 0}
 
-/** May also be called from the callbacks of a running trainer, but not from other threads meanwhile. */
+/** Where a trainer's data lies, and how much of it has moved. Splats move in pages of up to 256. */
+typedef struct msp_traffic {
+  uint64_t struct_size;
+  /* Now: */
+  uint64_t device_page_bytes; /**< Of the pages in each tier. */
+  uint64_t host_page_bytes;
+  uint64_t disk_page_bytes;
+  uint64_t photo_bytes; /**< Of decoded photos in host memory. */
+  /* Since the trainer was created: */
+  uint64_t peak_device_bytes; /**< With the driver's own share. 0 on the CPU, whose memory is the host's. */
+  uint64_t pages_needed;      /**< Summed over views. */
+  uint64_t page_hits;         /**< Those of them that were on the device already. */
+  uint64_t paged_in_bytes;    /**< To the device. */
+  uint64_t paged_out_bytes;   /**< From the device. */
+  uint64_t disk_read_bytes;   /**< From the spill folder. */
+  uint64_t disk_written_bytes;
+  uint64_t split_views; /**< How often a view, or a window of one, was too large and was halved. */
+  /** How long a GPU has been busy with steps, and with moving pages each way, by CUDA events. They overlap,
+   * so their sum may exceed train_seconds. 0 on the CPU. */
+  double kernel_seconds;
+  double paging_in_seconds;
+  double paging_out_seconds;
+} msp_traffic;
+#define MSP_TRAFFIC_INIT {sizeof(msp_traffic), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+
+/** These two may also be called from a running trainer's callbacks, but not from other threads meanwhile. */
 MSP_API msp_status msp_trainer_get_info(msp_trainer* trainer, msp_trainer_info* info);
+MSP_API msp_status msp_trainer_get_traffic(msp_trainer* trainer, msp_traffic* traffic);
 /** Draws the model as it stands, as msp_renderer_render() would, without changing the course of training. */
 MSP_API msp_status msp_trainer_render(msp_trainer* trainer, const msp_camera* camera,
                                       const msp_render_options* options, const msp_frame* frame);
-/** A copy of the model as it stands, without the optimiser's state. Fails with MSP_ERROR_DEVICE. */
+/** A full copy of the model as it stands, without the optimiser's state. It lies in host memory, outside the
+ *  budgets. Fails with MSP_ERROR_IO or _DEVICE. */
 MSP_API msp_status msp_trainer_snapshot(msp_trainer* trainer, msp_scene** out);
-/** Saves the model as it stands, or a checkpoint of it, as msp_scene_save() would. */
+/** Saves the model as it stands, or a checkpoint of it, as msp_scene_save() would. It streams, and makes no
+ *  copy of the model. */
 MSP_API msp_status msp_trainer_save(msp_trainer* trainer, const char* path, const msp_save_options* options);
 
 /* ---- Evaluation ---- */
@@ -474,7 +526,7 @@ MSP_API msp_status msp_evaluation_get_info(const msp_evaluation* evaluation, msp
 MSP_API msp_status msp_evaluation_get_view(const msp_evaluation* evaluation, uint64_t view,
                                            msp_view_score* score);
 
-/* ---- Synthetic captures ---- */
+/* ---- Ray-traced captures ---- */
 
 typedef struct msp_synth_object_options {
   uint64_t struct_size;
@@ -490,6 +542,42 @@ typedef struct msp_synth_object_options {
  *  Fails with MSP_ERROR_IO. */
 MSP_API msp_status msp_synth_object(const msp_context* context, const char* folder,
                                     const msp_synth_object_options* options);
+
+typedef struct msp_synth_city_options {
+  uint64_t struct_size;
+  uint64_t seed;
+  double square_kilometres;
+  int64_t photos; /**< MSP_AUTO: in proportion to the area, with 2,048 for 25 square kilometres. */
+  uint32_t width;
+  uint32_t height;
+} msp_synth_city_options;
+#define MSP_SYNTH_CITY_OPTIONS_INIT {sizeof(msp_synth_city_options), 0, 1, MSP_AUTO, 1920, 1080}
+
+/** The same for an aerial survey of a square city, in metres about the origin. Up is -y. */
+MSP_API msp_status msp_synth_city(const msp_context* context, const char* folder,
+                                  const msp_synth_city_options* options);
+
+/* ---- The benchmark city: a scene of any size in which every view is the same work ---- */
+
+typedef struct msp_benchmark_city_options {
+  uint64_t struct_size;
+  uint64_t seed;
+  /** From 1 to 1e10. The city is the nearest square grid of 50 m blocks, with 10,000 splats in each. */
+  uint64_t splats;
+  uint32_t downscale; /**< The photos are round(1920x1080 / downscale). */
+  uint32_t reserved;  /**< 0. */
+} msp_benchmark_city_options;
+#define MSP_BENCHMARK_CITY_OPTIONS_INIT {sizeof(msp_benchmark_city_options), 0, 4000000, 1, 0}
+
+/** The city's splats, in metres about the origin; up is -y. It holds none: each tile is generated whenever it
+ *  is read, and the same options give the same splats. */
+MSP_API msp_status msp_benchmark_city_scene(const msp_context* context,
+                                            const msp_benchmark_city_options* options, msp_scene** out);
+/** An aerial survey of the city of the same options, to refine it against. Each photo is the city's own
+ *  render * 0.9 + 0.05, drawn now on the context's device. They are kept in the spill folder, at 3 bytes a
+ *  pixel: 12 GiB for 100 million splats. Reports progress. Fails as a renderer does. */
+MSP_API msp_status msp_benchmark_city_capture(const msp_context* context,
+                                              const msp_benchmark_city_options* options, msp_capture** out);
 
 #ifdef __cplusplus
 }

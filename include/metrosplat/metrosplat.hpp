@@ -156,10 +156,12 @@ class Context : public detail::Handle<msp_context> {
  public:
   explicit Context(const std::string& device = "auto", LogCallback log = nullptr,
                    ProgressCallback progress = nullptr)
+      : Context(on_device(device), std::move(log), std::move(progress)) {}
+  // The callbacks take the place of those in the options.
+  explicit Context(msp_context_options options, LogCallback log = nullptr,
+                   ProgressCallback progress = nullptr)
       : Handle(msp_context_release,
                std::make_shared<detail::Callbacks>(std::move(log), std::move(progress))) {
-    msp_context_options options = MSP_CONTEXT_OPTIONS_INIT;
-    options.device = device.c_str();
     options.log = detail::Callbacks::on_log;
     options.progress = detail::Callbacks::on_progress;
     options.user_data = callbacks();
@@ -175,6 +177,17 @@ class Context : public detail::Handle<msp_context> {
   void synth_object(const std::string& folder,
                     const msp_synth_object_options& options = MSP_SYNTH_OBJECT_OPTIONS_INIT) const {
     finish(msp_synth_object(get(), folder.c_str(), &options));
+  }
+  void synth_city(const std::string& folder,
+                  const msp_synth_city_options& options = MSP_SYNTH_CITY_OPTIONS_INIT) const {
+    finish(msp_synth_city(get(), folder.c_str(), &options));
+  }
+
+ private:
+  static msp_context_options on_device(const std::string& device) {
+    msp_context_options options = MSP_CONTEXT_OPTIONS_INIT;
+    options.device = device.c_str();
+    return options;
   }
 };
 
@@ -197,6 +210,10 @@ class Capture : public detail::Handle<msp_capture> {
   }
   explicit Capture(const CaptureBuilder& builder) : Handle(msp_capture_release) {
     finish(msp_capture_builder_build(builder.get(), out()));
+  }
+  Capture(const Context& context, const msp_benchmark_city_options& city)
+      : Handle(msp_capture_release, context) {
+    finish(msp_benchmark_city_capture(context.get(), &city, out()));
   }
 
   msp_capture_info info() const {
@@ -250,6 +267,9 @@ class Scene : public detail::Handle<msp_scene> {
         const msp_scene_options& options = MSP_SCENE_OPTIONS_INIT)
       : Handle(msp_scene_release, context) {
     finish(msp_scene_create(context.get(), &splats, &options, out()));
+  }
+  Scene(const Context& context, const msp_benchmark_city_options& city) : Handle(msp_scene_release, context) {
+    finish(msp_benchmark_city_scene(context.get(), &city, out()));
   }
   // Merges two scenes.
   Scene(const Context& context, const Scene& first, const Scene& second)
@@ -364,18 +384,26 @@ class Trainer : public detail::Handle<msp_trainer> {
  public:
   Trainer(const Context& context, const Capture& capture,
           const msp_train_options& options = MSP_TRAIN_OPTIONS_INIT)
-      : Handle(msp_trainer_release, context) {
+      : Trainer(context) {
     finish(msp_trainer_create(context.get(), capture.get(), &options, out()));
   }
-  // Resumes.
-  Trainer(const Context& context, const Capture& capture, const Scene& checkpoint,
-          const msp_train_options& options = MSP_TRAIN_OPTIONS_INIT)
-      : Handle(msp_trainer_release, context) {
-    finish(msp_trainer_resume(context.get(), capture.get(), checkpoint.get(), &options, out()));
+  static Trainer resume(const Context& context, const Capture& capture, const Scene& checkpoint,
+                        const msp_train_options& options = MSP_TRAIN_OPTIONS_INIT) {
+    Trainer trainer(context);
+    trainer.finish(
+        msp_trainer_resume(context.get(), capture.get(), checkpoint.get(), &options, trainer.out()));
+    return trainer;
+  }
+  static Trainer refine(const Context& context, const Capture& capture, const Scene& scene,
+                        const msp_train_options& options = MSP_TRAIN_OPTIONS_INIT) {
+    Trainer trainer(context);
+    trainer.finish(msp_trainer_refine(context.get(), capture.get(), scene.get(), &options, trainer.out()));
+    return trainer;
   }
 
   void run(std::uint64_t steps = MSP_ALL_STEPS) { finish(msp_trainer_run(get(), steps)); }
   msp_trainer_info info() { return query<msp_trainer_info>(MSP_TRAINER_INFO_INIT, msp_trainer_get_info); }
+  msp_traffic traffic() { return query<msp_traffic>(MSP_TRAFFIC_INIT, msp_trainer_get_traffic); }
   void render(const msp_camera& camera, Frame& frame,
               const msp_render_options& options = MSP_RENDER_OPTIONS_INIT) {
     const msp_frame view = frame.fit(camera);
@@ -385,6 +413,9 @@ class Trainer : public detail::Handle<msp_trainer> {
   void save(const std::string& path, const msp_save_options& options = MSP_SAVE_OPTIONS_INIT) {
     finish(msp_trainer_save(get(), path.c_str(), &options));
   }
+
+ private:
+  explicit Trainer(const Context& context) : Handle(msp_trainer_release, context) {}
 };
 
 class Evaluation : public detail::Handle<msp_evaluation> {

@@ -1,6 +1,5 @@
 #include "arguments.h"
 #include "handles.h"
-#include "synth/object.h"
 
 using namespace msp;
 using namespace msp::api;
@@ -104,16 +103,5 @@ msp_status msp_capture_builder_build(const msp_capture_builder* builder, msp_cap
     msp_capture result{need(builder, "builder").capture};
     finish_capture(result.capture);
     return result;
-  });
-}
-
-msp_status msp_synth_object(const msp_context* context, const char* folder,
-                            const msp_synth_object_options* options) {
-  return guard([&] {
-    const auto given = read_options<msp_synth_object_options>(options, MSP_SYNTH_OBJECT_OPTIONS_INIT);
-    check_range(std::int64_t(given.photos), 1, std::numeric_limits<std::uint32_t>::max(), "photos");
-    synthesise_object(read_path(folder, "folder"),
-                      {given.seed, std::uint32_t(given.photos), read_size(given.width, given.height)},
-                      context_of(context)->monitor);
   });
 }

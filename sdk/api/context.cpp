@@ -1,3 +1,5 @@
+#include "arguments.h"
+#include "core/file.h"
 #include "handles.h"
 
 using namespace msp;
@@ -20,6 +22,17 @@ void write_device(msp_device_info* info, const Device& device) {
                "info");
 }
 
+Budgets read_budgets(const msp_context_options& options) {
+  Budgets budgets{read_automatic<std::uint64_t>(options.device_memory, "device_memory", 1),
+                  read_automatic<std::uint64_t>(options.host_memory, "host_memory", 1)};
+  if (options.spill_folder != nullptr) {
+    budgets.spill_folder = std::filesystem::absolute(read_path(options.spill_folder, "spill_folder"));
+    // A job may first need the folder hours from now.
+    const ScratchFile trial(budgets.spill_folder);
+  }
+  return budgets;
+}
+
 }  // namespace
 
 Context::Context(const msp_context_options& options)
@@ -34,7 +47,9 @@ Context::Context(const msp_context_options& options)
                 options.progress == nullptr || options.progress(options.user_data, stage, done, total) == 0;
             return go_on && !cancelled;
           }),
-      device(choose_device(options.device != nullptr ? options.device : "auto", monitor)) {}
+      device(choose_device(options.device != nullptr ? options.device : "auto", monitor)) {
+  device.budgets = read_budgets(options);
+}
 
 msp_status msp_device_count(uint64_t* count) {
   return guard([&] { need(count, "count") = devices().size(); });

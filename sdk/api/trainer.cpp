@@ -31,6 +31,12 @@ class Exclusive {
   msp_trainer& handle_;
 };
 
+std::optional<float> read_ssim_share(float share) {
+  if (share == MSP_AUTO) return {};
+  if (!(share >= 0 && share <= 1)) fail(Status::argument, "ssim_share is {}, but must be from 0 to 1", share);
+  return share;
+}
+
 TrainOptions read_train_options(const msp_train_options* options) {
   const auto given = read_options<msp_train_options>(options, MSP_TRAIN_OPTIONS_INIT);
   return {.steps = read_automatic<std::uint64_t>(given.steps, "steps", 1),
@@ -40,28 +46,35 @@ TrainOptions read_train_options(const msp_train_options* options) {
           .holdout = read_automatic<std::uint32_t>(given.holdout, "holdout", 0),
           .sh_degree = read_automatic<int>(given.sh_degree, "sh_degree", 0, kMaxShDegree),
           .antialiased = read_automatic<bool>(given.antialiased, "antialiased", 0, 1),
-          .background = read_background(given.background)};
+          .background = read_background(given.background),
+          .ssim_share = read_ssim_share(given.ssim_share),
+          .view_window = read_automatic<std::uint64_t>(given.view_window, "view_window", 1)};
 }
 
-msp_trainer start(const msp_context* context, const msp_capture* capture, const SceneSource* checkpoint,
+msp_trainer start(const msp_context* context, const msp_capture* capture, const Start& from,
                   const msp_train_options* options) {
   const auto& own = context_of(context);
-  return {own,
-          Trainer(own->device, capture_of(capture), read_train_options(options), {checkpoint}, own->monitor)};
+  return {own, Trainer(own->device, capture_of(capture), read_train_options(options), from, own->monitor)};
 }
 
 }  // namespace
 
 msp_status msp_trainer_create(const msp_context* context, const msp_capture* capture,
                               const msp_train_options* options, msp_trainer** out) {
-  return guard_new(out, [&] { return start(context, capture, nullptr, options); });
+  return guard_new(out, [&] { return start(context, capture, {}, options); });
 }
 
 msp_status msp_trainer_resume(const msp_context* context, const msp_capture* capture,
                               const msp_scene* checkpoint, const msp_train_options* options,
                               msp_trainer** out) {
   return guard_new(
-      out, [&] { return start(context, capture, need(checkpoint, "checkpoint").source.get(), options); });
+      out, [&] { return start(context, capture, {need(checkpoint, "checkpoint").source.get()}, options); });
+}
+
+msp_status msp_trainer_refine(const msp_context* context, const msp_capture* capture, const msp_scene* scene,
+                              const msp_train_options* options, msp_trainer** out) {
+  return guard_new(
+      out, [&] { return start(context, capture, {.scene = &source_of(scene), .refine = true}, options); });
 }
 
 void msp_trainer_release(msp_trainer* trainer) { delete trainer; }
@@ -83,10 +96,31 @@ msp_status msp_trainer_get_info(msp_trainer* trainer, msp_trainer_info* info) {
                   .splats = status.splats,
                   .max_splats = status.max_splats,
                   .loss = status.loss,
-                  .train_seconds = status.train_seconds,
-                  .peak_device_bytes = status.traffic.peak_device_bytes,
-                  .paged_in_bytes = status.traffic.paged_in_bytes},
+                  .train_seconds = status.train_seconds},
                  "info");
+  });
+}
+
+msp_status msp_trainer_get_traffic(msp_trainer* trainer, msp_traffic* traffic) {
+  return guard([&] {
+    const Traffic own = need(trainer, "trainer").trainer.status().traffic;
+    write_struct(traffic,
+                 {.device_page_bytes = own.device_page_bytes,
+                  .host_page_bytes = own.host_page_bytes,
+                  .disk_page_bytes = own.disk_page_bytes,
+                  .photo_bytes = own.photo_bytes,
+                  .peak_device_bytes = own.peak_device_bytes,
+                  .pages_needed = own.pages_needed,
+                  .page_hits = own.page_hits,
+                  .paged_in_bytes = own.paged_in_bytes,
+                  .paged_out_bytes = own.paged_out_bytes,
+                  .disk_read_bytes = own.disk_read_bytes,
+                  .disk_written_bytes = own.disk_written_bytes,
+                  .split_views = own.split_views,
+                  .kernel_seconds = own.kernel_seconds,
+                  .paging_in_seconds = own.paging_in_seconds,
+                  .paging_out_seconds = own.paging_out_seconds},
+                 "traffic");
   });
 }
 

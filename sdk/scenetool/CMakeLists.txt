@@ -2,8 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(scenetool
-  arguments.cpp console.cpp interrupt.cpp json.cpp main.cpp numbers.cpp render.cpp short_commands.cpp
-  text.cpp train.cpp)
+  arguments.cpp bench.cpp console.cpp interrupt.cpp json.cpp main.cpp numbers.cpp render.cpp
+  short_commands.cpp text.cpp train.cpp training_watch.cpp usage.cpp)
 target_link_libraries(scenetool PRIVATE metrosplat CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # Nothing here is hot, and the two big headers build much faster so.
 target_compile_options(scenetool PRIVATE -O1)

@@ -57,13 +57,21 @@ class Parser {
     return value(name, type, help, [&target](const std::string& text) { target = parse_positive(text); });
   }
 
+  void size(const char* name, std::int64_t& target, const char* help) {
+    value(name, "SIZE", help, [&target](const std::string& text) { target = parse_size(text); });
+  }
+
   void background(std::span<float, 3> colour, const char* help) {
     value("--background", "R,G,B", help, [colour](const std::string& text) { parse_colour(text, colour); });
   }
 
-  void device() {
+  void device(const char* spill_help = "For the splats that fit in neither (default: $TMPDIR or /var/tmp)") {
     app.preparse_callback([&invocation = invocation_](std::size_t) { invocation.device = "auto"; });
     text("--device", "DEVICE", invocation_.device, "auto (the default), cpu, cuda or cuda:N");
+    size("--device-memory", invocation_.device_memory,
+         "The most to use, such as 8GiB (default: most of what is free)");
+    size("--host-memory", invocation_.host_memory, "The same for the host");
+    text("--spill-folder", "DIR", invocation_.spill_folder, spill_help);
   }
 
   CLI::App& app;
@@ -90,15 +98,22 @@ void add_train(Parser parser) {
   parser.app.add_flag_callback(
       "--antialiased", [&options] { options.antialiased = 1; }, "Train in the anti-aliased mode");
   parser.background(options.background, "The colour behind the splats, each from 0 to 1 (default: black)");
-  parser.device();
+  parser.count("--view-window", options.view_window,
+               "Shuffle views among N neighbours (default: suits --device-memory)", 1);
+  parser.device("For the splats that fit in neither (default: the output's folder)");
   CLI::Option* checkpoint =
       parser.text("--checkpoint", "FILE", command.checkpoint,
                   "A .mscene to resume from, written now and then, at the end and on Ctrl-C");
   parser
       .positive("--checkpoint-every", "SECONDS", command.checkpoint_seconds,
-                "Time between checkpoints (default: 300)")
+                "Time between checkpoints (default: 300, or more if they are slow to write)")
       ->needs(checkpoint);
-  parser.text("--resume", "FILE", command.resume, "Carry on from a checkpoint, with its settings");
+  CLI::Option* resume =
+      parser.text("--resume", "FILE", command.resume, "Carry on from a checkpoint, with its settings");
+  parser
+      .text("--refine", "SCENE", command.refine,
+            "Start from a scene's splats, and neither prune nor split them")
+      ->excludes(resume);
 }
 
 void add_eval(Parser parser) {
@@ -143,12 +158,40 @@ void add_convert(Parser parser) {
 }
 
 void add_synth_object(Parser parser) {
-  auto& command = parser.command<SynthCommand>();
+  auto& command = parser.command<SynthObjectCommand>();
   parser.text("-o,--output", "DIR", command.output, "The folder for the capture")->required();
   parser.count("--seed", command.options.seed, "Seeds the random choices", 0);
   parser.count("--views", command.options.photos, "The number of photos (default: 64)", 1);
   parser.count("--width", command.options.width, "In pixels (default: 480)", 1, MSP_MAX_IMAGE_SIDE);
   parser.count("--height", command.options.height, "In pixels (default: 360)", 1, MSP_MAX_IMAGE_SIDE);
+}
+
+void add_synth_city(Parser parser) {
+  auto& command = parser.command<SynthCityCommand>();
+  parser.text("-o,--output", "DIR", command.output, "The folder for the capture")->required();
+  parser.count("--seed", command.options.seed, "Seeds the random choices", 0);
+  parser.positive("--area", "KM2", command.options.square_kilometres, "In square kilometres (default: 1)");
+  parser.count("--views", command.options.photos, "The number of photos (default: 82 a square kilometre)", 1);
+  parser.count("--width", command.options.width, "In pixels (default: 1920)", 1, MSP_MAX_IMAGE_SIDE);
+  parser.count("--height", command.options.height, "In pixels (default: 1080)", 1, MSP_MAX_IMAGE_SIDE);
+}
+
+void add_bench_city(Parser parser) {
+  auto& command = parser.command<BenchCityCommand>();
+  parser.count("--splats", command.city.splats, "The size of the city (default: 4M)", 1);
+  parser.value("--views", "ORDER",
+               "scattered (the default) for a full shuffle, or survey for the trainer's own order",
+               [&command](const std::string& text) {
+                 if (text != "scattered" && text != "survey") {
+                   throw std::invalid_argument("'" + text + "' is neither scattered nor survey");
+                 }
+                 command.scattered = text == "scattered";
+               });
+  parser.count("--epochs", command.epochs,
+               "Timed visits to each view (default: 2, or enough for 500 steps on a GPU)", 1);
+  parser.count("--downscale", command.city.downscale, "Shrink the views N times", 1, MSP_MAX_IMAGE_SIDE);
+  parser.count("--seed", command.city.seed, "Seeds the random choices", 0);
+  parser.device();
 }
 
 }  // namespace
@@ -169,6 +212,9 @@ std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const
   verify.text("SCENE", "", verify.command<VerifyCommand>().scene, kSceneHelp)->required();
   CLI::App& synth = *app.add_subcommand("synth", "Make a ray-traced capture")->require_subcommand(1);
   add_synth_object({synth, "object", "A still life, seen from all around", invocation});
+  add_synth_city({synth, "city", "Streets, buildings and trees, surveyed from the air", invocation});
+  CLI::App& bench = *app.add_subcommand("bench", "Measure speed and memory")->require_subcommand(1);
+  add_bench_city({bench, "city", "Draw and train a city of splats, of any size", invocation});
   Parser(app, "devices", "List the devices that can be used", invocation).command<DevicesCommand>();
 
   try {

@@ -12,13 +12,14 @@
 namespace scenetool {
 
 struct TrainCommand {
-  std::string capture, output, checkpoint, resume;
+  std::string capture, output, checkpoint, resume, refine;
   msp_train_options options = MSP_TRAIN_OPTIONS_INIT;
-  double checkpoint_seconds = 300;
+  std::optional<double> checkpoint_seconds;
 };
 struct TrainResult {
   std::string output, device;
   msp_trainer_info info;
+  msp_traffic traffic;
   bool interrupted = false;
   double seconds = 0;
   std::uint64_t peak_host_bytes = 0;
@@ -76,9 +77,31 @@ struct VerifyResult {
   std::vector<std::string> problems;
 };
 
-struct SynthCommand {
+struct SynthObjectCommand {
   std::string output;
   msp_synth_object_options options = MSP_SYNTH_OBJECT_OPTIONS_INIT;
+};
+
+struct SynthCityCommand {
+  std::string output;
+  msp_synth_city_options options = MSP_SYNTH_CITY_OPTIONS_INIT;
+};
+
+struct BenchCityCommand {
+  msp_benchmark_city_options city = MSP_BENCHMARK_CITY_OPTIONS_INIT;
+  bool scattered = true;
+  std::uint32_t epochs = 0;  // 0 to suit the city and the device.
+};
+struct BenchCityResult {
+  std::string device;
+  bool scattered = true;
+  std::uint64_t splats = 0, photos = 0, visible = 0;
+  std::uint64_t frames = 0, steps = 0;  // Those that were timed.
+  double render_ms = 0, step_ms = 0, setup_seconds = 0;
+  msp_traffic traffic{};  // Its totals are over the timed steps.
+  std::uint64_t peak_host_bytes = 0;
+
+  double per_step(auto total) const { return double(total) / double(steps); }
 };
 
 struct DevicesCommand {};
@@ -88,10 +111,11 @@ struct Failure {
   std::string message;
 };
 
-using Command = std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, ConvertCommand,
-                             InfoCommand, VerifyCommand, SynthCommand>;
+using Command =
+    std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, ConvertCommand, InfoCommand,
+                 VerifyCommand, SynthObjectCommand, SynthCityCommand, BenchCityCommand>;
 using Result = std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, ConvertResult,
-                            SceneResult, msp_capture_info, VerifyResult>;
+                            SceneResult, msp_capture_info, VerifyResult, BenchCityResult>;
 
 class Console;
 
@@ -102,7 +126,9 @@ Result run(const EvalCommand& command, const metrosplat::Context& context, Conso
 Result run(const ConvertCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const InfoCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const VerifyCommand& command, const metrosplat::Context& context, Console& console);
-Result run(const SynthCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const SynthObjectCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const SynthCityCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const BenchCityCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const DevicesCommand& command, const metrosplat::Context& context, Console& console);
 
 // What goes to standard output.

@@ -32,7 +32,7 @@ void Console::line(std::string_view prefix, std::string_view message) {
 }
 
 void Console::clear_bar() {
-  if (bar_shown_) write("\r\033[K");
+  if (bar_shown_) write("\r\033[J");
   bar_shown_ = false;
 }
 
@@ -53,13 +53,18 @@ bool Console::progress(std::string_view stage, std::uint64_t done, std::uint64_t
 
 void Console::show(std::uint64_t done, std::uint64_t total) {
   const double rate = double(done - first_done_) / since_stage_.seconds();
-  const std::string figures = fmt::format("{}/{}, {}/s, {} left{}", done, total, format_count(rate),
-                                          format_duration(double(total - done) / rate),
-                                          stage_ == watcher_.stage ? ", " + watcher_.detail() : "");
-  if (!terminal_) return info(fmt::format("{}: {}", stage_, figures));
+  const bool watched = stage_ == watcher_.stage;
+  const std::string footer = watched ? watcher_.footer() : "";
+  const std::string figures =
+      fmt::format("{}/{}, {}/s, {} left{}", done, total, format_count(rate),
+                  format_duration(double(total - done) / rate), watched ? ", " + watcher_.detail() : "");
+  if (!terminal_) return info(fmt::format("{}: {}{}{}", stage_, figures, footer.empty() ? "" : "; ", footer));
   const std::string filled(std::size_t(double(done) / double(total) * kBarWidth), '#');
   const std::string bar = fmt::format("{} [{:.<{}}] {}", stage_, filled, kBarWidth, figures);
-  write(fmt::format("\r{:.{}}\033[K", bar, terminal_width() - 1));
+  const std::size_t width = terminal_width() - 1;
+  // The cursor ends on the bar's line.
+  write(fmt::format("\r{:.{}}\033[K{}", bar, width,
+                    footer.empty() ? "\033[J" : fmt::format("\r\n{:.{}}\033[K\033[A", footer, width)));
   bar_shown_ = true;
 }
 

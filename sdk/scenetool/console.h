@@ -25,8 +25,9 @@ class Console {
   // What a command adds to the progress reports of one stage.
   struct Watcher {
     std::string stage;
-    std::function<std::string()> detail;
-    std::function<bool()> go_on;
+    // Called only when a report is shown. On a terminal the footer has a line of its own.
+    std::function<std::string()> detail, footer;
+    std::function<bool()> go_on;  // Called at every report.
   };
 
   Console();

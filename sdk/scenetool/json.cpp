@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.h"
+#include "usage.h"
 
 namespace scenetool {
 namespace {
@@ -18,19 +19,62 @@ Json describe(const DevicesResult& devices) {
   return {{"devices", list}};
 }
 
+// The keys that train and bench share.
+Json with_memory(Json json, const msp_traffic& traffic, std::uint64_t peak_host_bytes) {
+  json.update({{"peak_device_bytes", traffic.peak_device_bytes},
+               {"peak_host_bytes", peak_host_bytes},
+               {"device_page_bytes", traffic.device_page_bytes},
+               {"host_page_bytes", traffic.host_page_bytes},
+               {"disk_page_bytes", traffic.disk_page_bytes},
+               {"photo_bytes", traffic.photo_bytes},
+               {"pages_needed", traffic.pages_needed},
+               {"page_hits", traffic.page_hits},
+               {"hit_rate", hit_rate(traffic)},
+               {"split_views", traffic.split_views}});
+  return json;
+}
+
 Json describe(const TrainResult& result) {
-  return {{"splats", result.info.splats},
-          {"steps", result.info.steps},
-          {"planned_steps", result.info.planned_steps},
-          {"interrupted", result.interrupted},
-          {"loss", result.info.loss},
-          {"device", result.device},
-          {"ranks", 1},
-          {"train_seconds", result.info.train_seconds},
-          {"seconds", result.seconds},
-          {"peak_device_bytes", result.info.peak_device_bytes},
-          {"peak_host_bytes", result.peak_host_bytes},
-          {"paged_in_bytes", result.info.paged_in_bytes}};
+  const msp_traffic& traffic = result.traffic;
+  const Json json{{"splats", result.info.splats},
+                  {"steps", result.info.steps},
+                  {"planned_steps", result.info.planned_steps},
+                  {"interrupted", result.interrupted},
+                  {"loss", result.info.loss},
+                  {"device", result.device},
+                  {"ranks", 1},
+                  {"train_seconds", result.info.train_seconds},
+                  {"seconds", result.seconds},
+                  {"paged_in_bytes", traffic.paged_in_bytes},
+                  {"paged_out_bytes", traffic.paged_out_bytes},
+                  {"disk_read_bytes", traffic.disk_read_bytes},
+                  {"disk_written_bytes", traffic.disk_written_bytes},
+                  {"kernel_seconds", traffic.kernel_seconds},
+                  {"paging_in_seconds", traffic.paging_in_seconds},
+                  {"paging_out_seconds", traffic.paging_out_seconds}};
+  return with_memory(json, traffic, result.peak_host_bytes);
+}
+
+Json describe(const BenchCityResult& result) {
+  const msp_traffic& traffic = result.traffic;
+  const Json json{{"splats", result.splats},
+                  {"visible", result.visible},
+                  {"render_ms", result.render_ms},
+                  {"step_ms", result.step_ms},
+                  {"device", result.device},
+                  {"views", result.scattered ? "scattered" : "survey"},
+                  {"images", result.photos},
+                  {"frames", result.frames},
+                  {"steps", result.steps},
+                  {"setup_seconds", result.setup_seconds},
+                  {"paged_in_bytes_per_step", result.per_step(traffic.paged_in_bytes)},
+                  {"paged_out_bytes_per_step", result.per_step(traffic.paged_out_bytes)},
+                  {"disk_read_bytes_per_step", result.per_step(traffic.disk_read_bytes)},
+                  {"disk_written_bytes_per_step", result.per_step(traffic.disk_written_bytes)},
+                  {"kernel_ms", 1000 * result.per_step(traffic.kernel_seconds)},
+                  {"paging_in_ms", 1000 * result.per_step(traffic.paging_in_seconds)},
+                  {"paging_out_ms", 1000 * result.per_step(traffic.paging_out_seconds)}};
+  return with_memory(json, traffic, result.peak_host_bytes);
 }
 
 Json describe(const EvalResult& result) {

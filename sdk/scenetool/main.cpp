@@ -1,5 +1,6 @@
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 
 #include "arguments.h"
 #include "console.h"
@@ -8,9 +9,23 @@
 namespace scenetool {
 namespace {
 
+// Empty for the library's own choice.
+std::string spill_folder(const Invocation& invocation) {
+  const auto* train = std::get_if<TrainCommand>(&invocation.command);
+  if (train == nullptr || !invocation.spill_folder.empty()) return invocation.spill_folder;
+  metrosplat::check_save_path(train->output);  // So that a bad folder is blamed on the output.
+  return std::filesystem::absolute(train->output).parent_path();
+}
+
 Result run_command(const Invocation& invocation, Console& console) {
+  const std::string spill = spill_folder(invocation);
+  msp_context_options options = MSP_CONTEXT_OPTIONS_INIT;
+  options.device = invocation.device.c_str();
+  options.device_memory = invocation.device_memory;
+  options.host_memory = invocation.host_memory;
+  options.spill_folder = spill.empty() ? nullptr : spill.c_str();
   const metrosplat::Context context(
-      invocation.device,
+      options,
       [&](msp_log_level level, const char* message) {
         level == MSP_LOG_WARNING ? console.warn(message) : console.info(message);
       },

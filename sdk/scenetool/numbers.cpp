@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -12,6 +13,7 @@ namespace scenetool {
 namespace {
 
 constexpr std::string_view kSuffixes = "kMG";
+constexpr std::array<std::string_view, 5> kSizeUnits{"B", "KiB", "MiB", "GiB", "TiB"};
 
 template <class T>
 std::optional<T> parse_whole_text(std::string_view text) {
@@ -42,6 +44,19 @@ std::int64_t parse_count(std::string_view text, std::int64_t low, std::int64_t h
   return *count;
 }
 
+std::int64_t parse_size(std::string_view text) {
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  std::string_view name = text.substr(number.size());
+  if (name.starts_with(' ')) name.remove_prefix(1);
+  const auto unit =
+      std::size_t(std::ranges::find(kSizeUnits, name.empty() ? "B" : name) - kSizeUnits.begin());
+  const double bytes = std::ldexp(parse_whole_text<double>(number).value_or(0), 10 * int(unit));
+  if (unit == kSizeUnits.size() || bytes < 1 || bytes >= 0x1p63) {
+    throw std::invalid_argument(fmt::format("'{}' is not a size, such as 512MiB or 1.5GiB", text));
+  }
+  return std::llround(bytes);
+}
+
 double parse_positive(std::string_view text) {
   const double value = parse_whole_text<double>(text).value_or(0);
   if (!std::isfinite(value) || value <= 0) {
@@ -68,6 +83,12 @@ std::string format_count(double count) {
   std::size_t suffix = 0;
   for (; count >= 999.5 && suffix < kSuffixes.size(); ++suffix) count /= 1000;
   return fmt::format("{:.3g}{}", count, suffix == 0 ? "" : kSuffixes.substr(suffix - 1, 1));
+}
+
+std::string format_size(double bytes) {
+  std::size_t unit = 0;
+  for (; bytes >= 999.5 && unit + 1 < kSizeUnits.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.3g} {}", bytes, kSizeUnits[unit]);
 }
 
 std::string format_duration(double seconds) {

@@ -10,12 +10,16 @@ namespace scenetool {
 
 // A whole number within a range: "7000", "500k", "1.5M", "2G".
 std::int64_t parse_count(std::string_view text, std::int64_t low, std::int64_t high);
+// Bytes, at least one: "4096", "512MiB", "1.5 GiB".
+std::int64_t parse_size(std::string_view text);
 double parse_positive(std::string_view text);
 // "R,G,B", each from 0 to 1.
 void parse_colour(std::string_view text, std::span<float, 3> colour);
 
 // "950", "25.8k", "1.5M".
 std::string format_count(double count);
+// "950 B", "25.8 MiB", "1.5 GiB".
+std::string format_size(double bytes);
 // "4.2 s", "3 min 05 s", "2 h 10 min".
 std::string format_duration(double seconds);
 // "1 photo", "2 photos".

@@ -48,8 +48,13 @@ Result run(const VerifyCommand& command, const Context& context, Console&) {
   return result;
 }
 
-Result run(const SynthCommand& command, const Context& context, Console&) {
+Result run(const SynthObjectCommand& command, const Context& context, Console&) {
   context.synth_object(command.output, command.options);
+  return Capture(context, command.output).info();
+}
+
+Result run(const SynthCityCommand& command, const Context& context, Console&) {
+  context.synth_city(command.output, command.options);
   return Capture(context, command.output).info();
 }
 

@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "numbers.h"
+#include "usage.h"
 
 namespace scenetool {
 namespace {
@@ -22,6 +23,32 @@ std::string describe(const TrainResult& result) {
                      counted(result.info.splats, "splat"), counted(result.info.steps, "step"),
                      format_duration(result.info.train_seconds), result.device,
                      format_duration(result.seconds));
+}
+
+std::string describe(const BenchCityResult& result) {
+  const msp_traffic& traffic = result.traffic;
+  const auto bytes = [&](std::uint64_t total) { return format_size(result.per_step(total)); };
+  const auto ms = [&](double seconds) { return 1000 * result.per_step(seconds); };
+  std::string text = fmt::format(
+      "{} splats, {} in each of {}, on {}; set up in {}\n"
+      "render       {:.3f} ms over {}\n"
+      "step         {:.3f} ms over {}\n"
+      "paging       {:.1f}% hits; {} in and {} out a step\n"
+      "disk         {} read and {} written a step\n"
+      "host peak    {}\n",
+      format_count(double(result.splats)), format_count(double(result.visible)),
+      counted(result.photos, result.scattered ? "scattered view" : "survey view"), result.device,
+      format_duration(result.setup_seconds), result.render_ms, counted(result.frames, "frame"),
+      result.step_ms, counted(result.steps, "step"), 100 * hit_rate(traffic), bytes(traffic.paged_in_bytes),
+      bytes(traffic.paged_out_bytes), bytes(traffic.disk_read_bytes), bytes(traffic.disk_written_bytes),
+      format_size(double(result.peak_host_bytes)));
+  if (traffic.peak_device_bytes == 0) return text;
+  return text +
+         fmt::format(
+             "device peak  {}\n"
+             "device busy  {:.3f} ms in kernels, {:.3f} ms paging in and {:.3f} ms paging out a step\n",
+             format_size(double(traffic.peak_device_bytes)), ms(traffic.kernel_seconds),
+             ms(traffic.paging_in_seconds), ms(traffic.paging_out_seconds));
 }
 
 std::string describe(const EvalResult& result) {

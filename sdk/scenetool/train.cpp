@@ -1,12 +1,13 @@
 #include <fmt/core.h>
-#include <sys/resource.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "commands.h"
 #include "console.h"
 #include "interrupt.h"
-#include "numbers.h"
+#include "training_watch.h"
+#include "usage.h"
 
 namespace scenetool {
 namespace {
@@ -15,6 +16,8 @@ using metrosplat::Error;
 using metrosplat::Trainer;
 
 constexpr msp_save_options kAsCheckpoint{.struct_size = sizeof(msp_save_options), .checkpoint = 1};
+// By default checkpoints are this far apart, or further if they would take over a tenth of the time.
+constexpr double kCheckpointSeconds = 300, kTrainingPerSaving = 9;
 
 void check_outputs(const TrainCommand& command) {
   metrosplat::check_save_path(command.output);
@@ -30,6 +33,9 @@ void check_outputs(const TrainCommand& command) {
 
 Trainer start(const TrainCommand& command, const metrosplat::Context& context) {
   const metrosplat::Capture capture(context, command.capture);
+  if (!command.refine.empty()) {
+    return Trainer::refine(context, capture, metrosplat::Scene(context, command.refine), command.options);
+  }
   if (command.resume.empty()) return {context, capture, command.options};
   const metrosplat::Scene checkpoint(context, command.resume);
   if (checkpoint.info().checkpoint == 0) {
@@ -37,7 +43,7 @@ Trainer start(const TrainCommand& command, const metrosplat::Context& context) {
         MSP_ERROR_UNSUPPORTED,
         fmt::format("{} is not a checkpoint; resume from the file that --checkpoint wrote", command.resume));
   }
-  return {context, capture, checkpoint, command.options};
+  return Trainer::resume(context, capture, checkpoint, command.options);
 }
 
 // Returns false if it was stopped, by a signal or by the watcher.
@@ -64,19 +70,16 @@ void save_interim(Trainer& trainer, const std::string& path, Console& console) {
 
 void train(Trainer& trainer, const TrainCommand& command, Console& console) {
   Stopwatch since_checkpoint;
-  const auto detail = [&] {
-    const msp_trainer_info info = trainer.info();
-    return fmt::format("{} splats, loss {:.4f}", format_count(double(info.splats)), info.loss);
-  };
-  const auto go_on = [&] {
-    return command.checkpoint.empty() || since_checkpoint.seconds() < command.checkpoint_seconds;
-  };
-  console.watch({"training", detail, go_on});
+  double interval = command.checkpoint_seconds.value_or(kCheckpointSeconds);
+  const TrainingWatch watch(
+      console, trainer, [&] { return command.checkpoint.empty() || since_checkpoint.seconds() < interval; });
   while (!run_steps(trainer) && !interrupted()) {
+    const Stopwatch saving;
     save_interim(trainer, command.checkpoint, console);
+    interval = command.checkpoint_seconds.value_or(
+        std::max(kCheckpointSeconds, kTrainingPerSaving * saving.seconds()));
     since_checkpoint = {};
   }
-  console.watch({});
 }
 
 // Either file is worth having if the other cannot be written.
@@ -94,12 +97,6 @@ void save(Trainer& trainer, const TrainCommand& command, Console& console) {
   }
 }
 
-std::uint64_t peak_host_bytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return std::uint64_t(usage.ru_maxrss) * 1024;
-}
-
 }  // namespace
 
 Result run(const TrainCommand& command, const metrosplat::Context& context, Console& console) {
@@ -108,6 +105,7 @@ Result run(const TrainCommand& command, const metrosplat::Context& context, Cons
   train(trainer, command, console);
   ignore_interrupts();
   const msp_trainer_info info = trainer.info();
+  const msp_traffic traffic = trainer.traffic();
   const bool unfinished = info.steps < info.planned_steps;
   if (unfinished) {
     console.warn(
@@ -117,8 +115,8 @@ Result run(const TrainCommand& command, const metrosplat::Context& context, Cons
   if (unfinished && !command.checkpoint.empty()) {
     console.info(fmt::format("to carry on, add --resume {}", command.checkpoint));
   }
-  return TrainResult{command.output, context.device().id, info,
-                     unfinished,     console.seconds(),   peak_host_bytes()};
+  return TrainResult{command.output,    context.device().id, info, traffic, unfinished,
+                     console.seconds(), peak_host_bytes()};
 }
 
 }  // namespace scenetool

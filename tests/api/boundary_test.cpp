@@ -137,8 +137,10 @@ TEST(Arguments, EveryPointerIsCheckedForNull) {
   EXPECT_NULL_REFUSED(msp_write_depth_png, path, 32, 24, &frame, 1);
   EXPECT_NULL_REFUSED(msp_trainer_create, context, capture, nullptr, slot<msp_trainer*>());
   EXPECT_NULL_REFUSED(msp_trainer_resume, context, capture, scene, nullptr, slot<msp_trainer*>());
+  EXPECT_NULL_REFUSED(msp_trainer_refine, context, capture, scene, nullptr, slot<msp_trainer*>());
   EXPECT_NULL_REFUSED(msp_trainer_run, trainer, 1);
   EXPECT_NULL_REFUSED(msp_trainer_get_info, trainer, slot<msp_trainer_info>());
+  EXPECT_NULL_REFUSED(msp_trainer_get_traffic, trainer, slot<msp_traffic>());
   EXPECT_NULL_REFUSED(msp_trainer_render, trainer, &camera, nullptr, &frame);
   EXPECT_NULL_REFUSED(msp_trainer_snapshot, trainer, slot<msp_scene*>());
   EXPECT_NULL_REFUSED(msp_trainer_save, trainer, path, nullptr);
@@ -146,6 +148,9 @@ TEST(Arguments, EveryPointerIsCheckedForNull) {
   EXPECT_NULL_REFUSED(msp_evaluation_get_info, scores.get(), slot<msp_evaluation_info>());
   EXPECT_NULL_REFUSED(msp_evaluation_get_view, scores.get(), 0, slot<msp_view_score>());
   EXPECT_NULL_REFUSED(msp_synth_object, context, place.c_str(), nullptr);
+  EXPECT_NULL_REFUSED(msp_synth_city, context, place.c_str(), nullptr);
+  EXPECT_NULL_REFUSED(msp_benchmark_city_scene, context, nullptr, slot<msp_scene*>());
+  EXPECT_NULL_REFUSED(msp_benchmark_city_capture, context, nullptr, slot<msp_capture*>());
   EXPECT_EQ(msp_is_scene_path(nullptr), 0);
 
   EXPECT_THAT(status_of([&] { photos.name(8); }), IsRefused("no photo 8"));

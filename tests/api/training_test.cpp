@@ -43,7 +43,7 @@ TEST_F(Training, PreviewsACancelAndACheckpointDoNotChangeTheResult) {
   EXPECT_EQ(status_of([&] { stopped.run(); }), MSP_ERROR_CANCELLED);
   stopped.save(folder_ / "a.mscene", kAsCheckpoint);
 
-  Trainer resumed(context_, capture_, Scene(context_, folder_ / "a.mscene"));
+  Trainer resumed = Trainer::resume(context_, capture_, Scene(context_, folder_ / "a.mscene"));
   EXPECT_EQ(resumed.info().steps, 17);
   resumed.run();
   EXPECT_EQ(resumed.info().steps, 40);
@@ -97,6 +97,8 @@ TEST_F(Training, OptionsOutOfRangeAreRefusedByName) {
   EXPECT_THAT(start(&msp_train_options::holdout, 1), IsRefused("holdout"));
   EXPECT_THAT(start(&msp_train_options::sh_degree, 4), IsRefused("sh_degree"));
   EXPECT_THAT(start(&msp_train_options::antialiased, 2), IsRefused("antialiased"));
+  EXPECT_THAT(start(&msp_train_options::ssim_share, 2), IsRefused("ssim_share"));
+  EXPECT_THAT(start(&msp_train_options::view_window, 0), IsRefused("view_window"));
 }
 
 TEST_F(Training, EvaluationFollowsTheRecordedHoldoutAndDownscale) {

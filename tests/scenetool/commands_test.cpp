@@ -21,6 +21,10 @@ TEST_F(Commands, TrainEvalRenderAndConvertAgreeAboutOneScene) {
   EXPECT_EQ(trained.at("peak_device_bytes"), 0);
   EXPECT_GT(trained.at("peak_host_bytes"), 1 << 20);
   EXPECT_GT(trained.at("paged_in_bytes"), 0);
+  for (const char* key : {"disk_page_bytes", "disk_read_bytes", "disk_written_bytes", "split_views",
+                          "kernel_seconds", "paging_in_seconds", "paging_out_seconds"}) {
+    EXPECT_EQ(trained.at(key), 0) << key;
+  }
 
   const json info = run_json({"info", scene_});
   EXPECT_EQ(info.at("splats"), trained.at("splats"));
@@ -64,6 +68,18 @@ TEST_F(Commands, TrainRecordsItsAppearanceAndEvalFollowsItsDownscale) {
   EXPECT_EQ(scored.json().at("held_out"), false);
 }
 
+TEST_F(Commands, TrainEvalAndRenderTakeBudgetsAndTryTheSpillFolder) {
+  for (Arguments arguments :
+       {train({"--steps", "2"}), Arguments{"eval", scene_, capture_, "--device", "cpu"},
+        Arguments{"render", scene_, "-o", path("out"), "--orbit", "1", "--device", "cpu"}}) {
+    arguments.insert(arguments.end(),
+                     {"--device-memory", "262144KiB", "--host-memory", "1.5GiB", "--spill-folder", capture_});
+    EXPECT_THAT(run(arguments), Exits(0, ""));
+    arguments.back() = path("absent");
+    EXPECT_THAT(run(arguments), Exits(1, path("absent")));
+  }
+}
+
 TEST_F(Commands, InfoCountsACaptureAndDevicesListsTheCpuFirst) {
   const json info = run_json({"info", capture_});
   EXPECT_EQ(info.at("images"), 8);
@@ -84,6 +100,12 @@ TEST_F(Commands, WrongUsageExitsWith2AndNamesTheFault) {
   for (const char* colour : {"1,1", "1,1,1,1", "255,255,255", "nan,0,0", "red", "1,,1"}) {
     EXPECT_THAT(run(train({"--background", colour})), Exits(2, "--background")) << colour;
   }
+  for (const char* size :
+       {"0", "0.1", "-1GiB", "8G", "8GB", "GiB", "", "1..5MiB", "1e3", "nanGiB", "9999999TiB"}) {
+    EXPECT_THAT(run(train({"--device-memory", size})), Exits(2, "--device-memory")) << size;
+  }
+  EXPECT_THAT(run(train({"--view-window", "0"})), Exits(2, "--view-window"));
+  EXPECT_THAT(run(train({"--refine", scene_, "--resume", scene_})), Exits(2, "excludes"));
   EXPECT_THAT(run(train({"--checkpoint", path("./scene.mscene")})), Exits(2, "same file"));
   EXPECT_THAT(run({"eval", scene_, capture_, "--device", "abacus"}), Exits(2, "abacus"));
   EXPECT_THAT(run({"render", scene_, "-o", path("out")}), Exits(2, "--cameras or --orbit"));
@@ -102,9 +124,11 @@ TEST_F(Commands, ProgressIsABarWithRateAndTimeLeftOnATerminalOnly) {
   const Process process(train({"--steps", "1M"}), terminal);
   close(terminal);
   std::string shown;
-  for (char letter = 0; !shown.ends_with(" left, ") && read(screen, &letter, 1) == 1;) shown += letter;
+  for (char letter = 0; !shown.ends_with("\033[A") && read(screen, &letter, 1) == 1;) shown += letter;
   close(screen);
   EXPECT_THAT(shown, testing::ContainsRegex("\rtraining \\[[#.]+\\] [0-9]+/1000000, [0-9.k]+/s, .* left"));
+  EXPECT_THAT(shown, testing::ContainsRegex("\ndevice [0-9.]+ [KM]?i?B"));
+  EXPECT_THAT(shown, testing::Not(testing::HasSubstr("disk")));
   EXPECT_EQ(run(train({"--steps", "100"})).err.find_first_of("\r\033"), std::string::npos);
 }
 
