@@ -384,8 +384,8 @@ MSP_API msp_status msp_write_depth_png(const char* path, uint32_t width, uint32_
 
 /* ---- Training ---- */
 
-/** A field left at MSP_AUTO takes its default. When resuming, those from steps to background come from the
- *  checkpoint instead. */
+/** A field left at MSP_AUTO takes its default. When resuming, all but view_window come from the checkpoint
+ *  instead. */
 typedef struct msp_train_options {
   uint64_t struct_size;
   int64_t steps;       /**< In all, counting those before a checkpoint. Default: suits capture and device. */

@@ -24,6 +24,7 @@ class Album {
   void write(std::size_t photo, std::span<const float> render) const {
     std::vector<std::uint8_t> bytes(render.size());
     std::ranges::transform(render, bytes.begin(), [](float value) {
+      // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative, and lround() would not vectorise.
       return std::uint8_t(std::min(int((0.9F * value + 0.05F) * 255 + 0.5F), 255));
     });
     file_.write_at(photo * samples(), std::as_bytes(std::span(bytes)));
