@@ -3,101 +3,196 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <numeric>
+
+#include "backend/packing.h"
+#include "scene/validity.h"
 
 namespace msp {
 namespace {
 
-// Tiles are decoded in parallel, this many at a time.
-constexpr std::uint64_t kTilesPerBatch = 32;
+// The regions of the latest passes are not evicted, however late they are needed again: the host would have
+// to wait for those passes, and copies would no longer overlap kernels.
+constexpr std::uint64_t kProtectedPasses = 3;
 
 }  // namespace
 
-PageCache::PageCache(Backend& backend, const SceneSource& scene, WithOptimiser with_optimiser,
-                     const Monitor& monitor)
-    : backend_(backend) {
-  const SceneSummary& summary = scene.summary();
-  for (std::uint64_t first = 0; first < summary.tiles; first += kTilesPerBatch) {
-    std::vector<std::vector<Page>> tiles(std::min(kTilesPerBatch, summary.tiles - first));
-    tbb::parallel_for(std::size_t{0}, tiles.size(), [&](std::size_t index) {
-      tiles[index] = scene.read_tile(first + index, with_optimiser);
+Regions regions_of(const SceneSource& scene, WithOptimiser with_optimiser) {
+  return {scene.summary().tiles,
+          [&scene, with_optimiser](std::uint64_t index) { return scene.read_tile(index, with_optimiser); }};
+}
+
+PageCache::PageCache(Backend& backend, const Capacity& capacity, const std::filesystem::path& spill_folder,
+                     const Regions& regions, const Monitor& monitor)
+    : backend_(backend),
+      purpose_(capacity.purpose),
+      tiers_(backend, capacity, spill_folder, std::bind_front(&PageCache::least_needed, this)) {
+  load(regions, monitor);
+}
+
+void PageCache::load(const Regions& regions, const Monitor& monitor) {
+  std::vector<std::vector<PageRecord>> records;
+  while (records.size() < regions.count) {
+    const std::size_t first = records.size();
+    std::vector<RegionId> batch(std::min(tiers_.batch_pages() / kPagesPerTile, regions.count - first));
+    std::iota(batch.begin(), batch.end(), first);
+    records.resize(first + batch.size());
+    const std::vector<Block> blocks = tiers_.new_blocks(batch.size() * kPagesPerTile, {});
+    const auto room_of = [&](std::size_t index) { return std::span(blocks).subspan(index * kPagesPerTile, kPagesPerTile); };
+    tbb::parallel_for(std::size_t{0}, batch.size(), [&](std::size_t index) {
+      const std::vector<Page> pages = regions.read(first + index);
+      check_page_count(pages.size());
+      for (std::size_t page = 0; page < pages.size(); ++page) {
+        pack_page(pages[page], purpose_, *room_of(index)[page]);
+        records[first + index].push_back(pages[page].record);
+      }
     });
-    for (const std::vector<Page>& tile : tiles) {
-      reserve(tile.size());
-      for (const Page& page : tile) {
-        records_.push_back(page.record);
-        slots_.push_back(take_slot());
-        backend_.write_page(slots_.back(), page);
-        paged_in_bytes_ += sizeof(SplatRows) + (page.optimiser ? sizeof(OptimiserRows) : 0);
+    demands_.resize(records.size());
+    std::size_t pages = 0;
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      const std::size_t used = records[first + index].size();
+      tiers_.assign(batch[index], room_of(index).first(used));
+      tiers_.discard(room_of(index).subspan(used));
+      pages += used;
+    }
+    if (pages <= tiers_.free_device_pages()) tiers_.to_device(batch);
+    monitor.progress("loading splats", records.size(), regions.count);
+  }
+  table_ = PageTable(std::move(records));
+}
+
+Traffic PageCache::traffic() const {
+  Traffic traffic{.pages_needed = pages_needed_, .page_hits = page_hits_};
+  tiers_.measure(traffic);
+  backend_.measure(traffic);
+  return traffic;
+}
+
+void PageCache::expect(std::uint64_t step, const Camera& camera, double near_plane) {
+  table_.regions_in_view(camera, near_plane, found_);
+  for (const RegionId region : found_) {
+    std::vector<std::uint64_t>& steps = demands_[region].steps;
+    steps.erase(steps.begin(), std::ranges::lower_bound(steps, step_));
+    steps.push_back(step);
+  }
+}
+
+// Of those that no step is expected to use, the one that has been idle longest goes first.
+std::vector<RegionId> PageCache::least_needed(std::span<const RegionId> candidates, std::size_t pages) const {
+  std::vector<std::tuple<std::uint64_t, std::uint64_t, RegionId>> heap;
+  heap.reserve(candidates.size());
+  for (const RegionId region : candidates) {
+    const auto& [passes, steps] = demands_[region];
+    const auto next = std::ranges::lower_bound(steps, step_);
+    if (tiers_.pages(region) > 0) heap.emplace_back(next != steps.end() ? *next : UINT64_MAX, ~passes, region);
+  }
+  std::ranges::make_heap(heap);
+  std::vector<RegionId> chosen;
+  for (std::size_t found = 0; found < pages && !heap.empty(); heap.pop_back()) {
+    std::ranges::pop_heap(heap);
+    found += tiers_.pages(chosen.emplace_back(std::get<RegionId>(heap.back())));
+  }
+  return chosen;
+}
+
+bool PageCache::make_device_room(std::size_t pages, std::span<const SeenRegion> seen, const PassCount& passes) {
+  if (pages <= tiers_.free_device_pages()) return true;
+  const auto is_in_flight = [&](RegionId region) {
+    // A pass that could not be launched leaves its number on its regions.
+    return std::min(demands_[region].passes, passes.launched) > passes.retired;
+  };
+  std::vector<bool> is_seen(demands_.size());
+  for (const SeenRegion& one : seen) is_seen[one.region] = true;
+  std::vector<RegionId> candidates;
+  std::ranges::copy_if(tiers_.regions(Tier::device), std::back_inserter(candidates), [&](RegionId region) {
+    return !is_seen[region] && !(is_in_flight(region) && demands_[region].passes + kProtectedPasses > passes.launched);
+  });
+  const std::vector<RegionId> victims = least_needed(candidates, pages - tiers_.free_device_pages());
+  std::size_t room = tiers_.free_device_pages();
+  for (const RegionId region : victims) room += tiers_.pages(region);
+  if (room < pages || std::ranges::any_of(victims, is_in_flight)) return false;
+  tiers_.in_batches(victims, [&](std::span<const RegionId> batch, std::size_t) { tiers_.to_host(batch); });
+  return true;
+}
+
+bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes, View& view) {
+  std::vector<RegionId>& missing = found_;
+  missing.clear();
+  std::size_t needed_pages = 0, missing_pages = 0;
+  for (const auto& [region, pages] : seen) {
+    needed_pages += tiers_.pages(region);
+    if (tiers_.tier(region) == Tier::device) continue;
+    missing_pages += tiers_.pages(missing.emplace_back(region));
+  }
+  if (!make_device_room(missing_pages, seen, passes)) return false;
+  tiers_.in_batches(missing, [&](std::span<const RegionId> batch, std::size_t) { tiers_.to_device(batch); });
+  pages_needed_ += needed_pages;
+  page_hits_ += needed_pages - missing_pages;
+
+  view.pages.clear();
+  for (const auto& [region, pages] : seen) {
+    demands_[region].passes = passes.launched + 1;
+    const std::span<const PageRecord> records = table_.pages(region);
+    for (std::size_t page = 0; page < records.size(); ++page) {
+      if ((pages >> page & 1) == 0) continue;
+      view.pages.push_back({tiers_.blocks(region)[page], records[page].count,
+                            cast<float>(records[page].origin - view.camera.pose.position), records[page].bound});
+    }
+  }
+  return true;
+}
+
+void PageCache::inspect(std::span<const RegionId> regions, const Inspector& inspector) {
+  tiers_.in_batches(regions, [&](std::span<const RegionId> batch, std::size_t first) {
+    tiers_.to_host(batch);
+    tiers_.await(batch);
+    tbb::parallel_for(std::size_t{0}, batch.size(),
+                      [&](std::size_t index) { inspector(first + index, tiers_.blocks(batch[index])); });
+  });
+}
+
+void PageCache::rewrite(std::span<const RegionId> regions, std::span<const std::size_t> page_counts,
+                        const Rewriter& rewriter) {
+  tiers_.in_batches(regions, [&](std::span<const RegionId> batch, std::size_t first) {
+    tiers_.to_host(batch);
+    tiers_.await(batch);
+    std::vector<std::size_t> starts(batch.size() + 1);
+    std::inclusive_scan(&page_counts[first], &page_counts[first] + batch.size(), starts.begin() + 1);
+    const std::vector<Block> blocks = tiers_.new_blocks(starts.back(), batch);
+    std::vector<std::vector<std::vector<PageRecord>>> results(batch.size());
+    try {
+      tbb::parallel_for(std::size_t{0}, batch.size(), [&](std::size_t index) {
+        results[index] = rewriter(first + index, tiers_.blocks(batch[index]),
+                                  std::span(blocks).subspan(starts[index], page_counts[first + index]));
+      });
+    } catch (...) {
+      tiers_.discard(blocks);
+      throw;
+    }
+
+    std::span<const Block> rest = blocks;
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      RegionId region = batch[index];
+      for (std::size_t part = 0; part < results[index].size(); ++part) {
+        if (part > 0) {
+          demands_.push_back(Demand(demands_[region]));
+          region = table_.add_after(region);
+        }
+        tiers_.assign(region, rest.first(results[index][part].size()));
+        rest = rest.subspan(tiers_.pages(region));
+        table_.set_pages(region, std::move(results[index][part]));
       }
     }
-    monitor.progress("loading splats", first + tiles.size(), summary.tiles);
-  }
-  index_pages();
-}
-
-void PageCache::look(const Camera& camera, const Appearance& appearance, View& view) const {
-  view.camera = camera;
-  view.appearance = appearance;
-  view.pages.clear();
-  view.pages.reserve(records_.size());
-  tree_.for_each_visible(camera, appearance.near_plane, [&](std::uint32_t index) {
-    const PageRecord& page = records_[index];
-    view.pages.push_back(
-        {slots_[index], page.count, cast<float>(page.origin - camera.pose.position), page.bound});
   });
 }
 
-std::vector<Page> PageCache::read_pages(WithOptimiser with_optimiser) const {
-  std::vector<Page> pages(records_.size());
-  for (std::size_t index = 0; index < pages.size(); ++index) {
-    Page& page = pages[index];
-    page.record = records_[index];
-    if (with_optimiser == WithOptimiser::yes) page.optimiser = std::make_unique<OptimiserRows>();
-    backend_.read_page(slots_[index], page);
+std::vector<Page> PageCache::read(RegionId region, WithOptimiser with_optimiser) const {
+  const auto buffer = std::make_unique<PackedState>();
+  std::vector<Page> pages;
+  for (const PageRecord& record : table_.pages(region)) {
+    pages.push_back(unpack_page(record, tiers_.read(region, pages.size(), *buffer), with_optimiser));
   }
   return pages;
-}
-
-void PageCache::replace(std::span<const NewPage> pages, const SplitShape& split) {
-  reserve(pages.size());
-  std::vector<Slot> slots(pages.size());
-  std::ranges::generate(slots, [&] { return take_slot(); });
-  plans_.resize(pages.size());
-  tbb::parallel_for(std::size_t{0}, pages.size(), [&](std::size_t index) {
-    PagePlan& plan = plans_[index];
-    plan = {slots[index], pages[index].record.count, pages[index].origins};
-    for (std::uint32_t lane = 0; lane < plan.count; ++lane)
-      plan.origins[lane].page = slots_[plan.origins[lane].page];
-  });
-  backend_.rebuild(plans_, split);
-
-  free_slots_.insert(free_slots_.end(), slots_.begin(), slots_.end());
-  slots_ = std::move(slots);
-  records_.resize(pages.size());
-  std::ranges::transform(pages, records_.begin(), &NewPage::record);
-  index_pages();
-}
-
-void PageCache::reserve(std::size_t free_slots) {
-  if (free_slots_.size() >= free_slots) return;
-  // Growing copies the back end's pool, so grow it by half at least.
-  const auto count =
-      Slot(slot_count_ + std::max<std::size_t>(free_slots - free_slots_.size(), slot_count_ / 2));
-  backend_.reserve(count);
-  for (Slot slot = count; slot > slot_count_; --slot) free_slots_.push_back(slot - 1);
-  slot_count_ = count;
-}
-
-Slot PageCache::take_slot() {
-  const Slot slot = free_slots_.back();
-  free_slots_.pop_back();
-  return slot;
-}
-
-void PageCache::index_pages() {
-  tree_ = BoundsTree(records_);
-  splat_count_ = 0;
-  for (const PageRecord& page : records_) splat_count_ += page.count;
 }
 
 }  // namespace msp

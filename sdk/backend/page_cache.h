@@ -1,56 +1,86 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "backend/backend.h"
-#include "scene/bounds_tree.h"
+#include "backend/tiers.h"
+#include "core/monitor.h"
 
 namespace msp {
 
-// A page to be made from the splats of the present ones.
-struct NewPage {
-  PageRecord record;
-  // For each lane below record.count. Here `page` is an index into PageCache::records().
-  std::array<SplatOrigin, kPageSize> origins;
+// Pages to load, a region at a time. `read` is called from several threads.
+struct Regions {
+  std::uint64_t count = 0;
+  std::function<std::vector<Page>(std::uint64_t index)> read;
 };
 
-// Knows which slot of a back end holds each page of a scene, and which pages a camera can see.
+// The scene must outlive the result.
+Regions regions_of(const SceneSource& scene, WithOptimiser with_optimiser);
+
+// Passes are numbered from 0. Those from `retired` up to `launched` are in flight.
+struct PassCount {
+  std::uint64_t launched = 0, retired = 0;
+};
+
+// A job's pages. It brings to the device those that a pass needs, and makes room in a tier by sending down the
+// regions that are needed furthest ahead. Where a page lies never changes a result.
 class PageCache {
  public:
-  // Loads every page, with its optimiser rows if asked.
-  PageCache(Backend& backend, const SceneSource& scene, WithOptimiser with_optimiser, const Monitor& monitor);
+  PageCache(Backend& backend, const Capacity& capacity, const std::filesystem::path& spill_folder,
+            const Regions& regions, const Monitor& monitor);
+  PageCache(const PageCache&) = delete;
+  PageCache& operator=(const PageCache&) = delete;
 
-  std::span<const PageRecord> records() const { return records_; }
-  std::uint64_t splat_count() const { return splat_count_; }
-  // Bytes of pages sent to the back end so far.
-  std::uint64_t paged_in_bytes() const { return paged_in_bytes_; }
+  const PageTable& table() const { return table_; }
+  // With the back end's own figures.
+  Traffic traffic() const;
 
-  // Fills `view`, reusing its memory.
-  void look(const Camera& camera, const Appearance& appearance, View& view) const;
+  // Tells the cache that this step, which is later than those before it, will use this camera.
+  void expect(std::uint64_t step, const Camera& camera, double near_plane);
+  // Those before it are over.
+  void begin_step(std::uint64_t step) { step_ = step; }
 
-  // The rest need every pass to have been retired.
-  std::vector<Page> read_pages(WithOptimiser with_optimiser) const;
-  // In the order of records().
-  std::span<const SurveyRows> survey() const { return backend_.survey(slots_); }
-  // Replaces all pages. Optimiser state follows its splat, and statistics start again.
-  void replace(std::span<const NewPage> pages, const SplitShape& split);
+  // Starts bringing the regions, which must fit, to the device for the next pass, and lists their seen pages.
+  // False if a pass in flight has to be retired first.
+  bool fetch(std::span<const SeenRegion> seen, const PassCount& passes, View& view);
+
+  // The rest need regions that no pass in flight uses, and call back on several threads.
+
+  // `index` counts the regions given.
+  using Inspector = std::function<void(std::size_t index, std::span<const Block> pages)>;
+  void inspect(std::span<const RegionId> regions, const Inspector& inspector);
+
+  // Fills `to`, and returns the records of its pages, as the one or more regions that they make.
+  using Rewriter = std::function<std::vector<std::vector<PageRecord>>(
+      std::size_t index, std::span<const Block> from, std::span<const Block> to)>;
+  // Replaces each region's pages by as many as `page_counts` says, which is at most twice as many as it has.
+  void rewrite(std::span<const RegionId> regions, std::span<const std::size_t> page_counts,
+               const Rewriter& rewriter);
+
+  // Waits for every move. Then, until the next call of another kind, read() is thread-safe.
+  void settle() { backend_.await_moves(); }
+  std::vector<Page> read(RegionId region, WithOptimiser with_optimiser) const;
 
  private:
-  void reserve(std::size_t free_slots);
-  Slot take_slot();
-  void index_pages();
+  struct Demand {
+    std::uint64_t passes = 0;         // One more than the number of the latest that used the region.
+    std::vector<std::uint64_t> steps;  // Expected to use it, in order.
+  };
+
+  void load(const Regions& regions, const Monitor& monitor);
+  std::vector<RegionId> least_needed(std::span<const RegionId> candidates, std::size_t pages) const;
+  bool make_device_room(std::size_t pages, std::span<const SeenRegion> seen, const PassCount& passes);
 
   Backend& backend_;
-  std::vector<PageRecord> records_;
-  std::vector<Slot> slots_;
-  std::vector<Slot> free_slots_;
-  std::uint32_t slot_count_ = 0;
-  std::vector<PagePlan> plans_;  // Kept for its memory.
-  BoundsTree tree_;
-  std::uint64_t splat_count_ = 0;
-  std::uint64_t paged_in_bytes_ = 0;
+  Purpose purpose_;
+  PageTable table_;
+  Tiers tiers_;
+  std::vector<Demand> demands_;  // For each region.
+  std::uint64_t step_ = 0;
+  std::uint64_t pages_needed_ = 0, page_hits_ = 0;
+  std::vector<RegionId> found_;  // Kept for its memory.
 };
 
 }  // namespace msp

@@ -1,56 +1,135 @@
 #include "backend/pipeline.h"
 
+#include <bit>
 #include <utility>
+
+#include "core/error.h"
 
 namespace msp {
 
 void Pipeline::train(const TrainingStep& step) {
-  while (submitted_ - retired_ == passes_.size()) retire_oldest();
-  Pass& next = pass(submitted_);
-  next.step = step;
-  cache_.look(step.camera, step.appearance, next.view);
-  submit(next);
-  ++submitted_;
+  waiting_.push_back({step, {step.camera.size}});
+  work_until(capacity_.passes_in_flight);
 }
 
-void Pipeline::drain() {
-  while (retired_ < submitted_) retire_oldest();
-}
+void Pipeline::drain() { work_until(0); }
 
 void Pipeline::render(const Camera& camera, const Appearance& appearance, const Frame& frame) {
   drain();
-  cache_.look(camera, appearance, frame_view_);
-  do {
-    draw(frame_view_, Purpose::rendering);
-    backend_.submit();
-  } while (!backend_.retire());
-  backend_.read_frame(frame);
+  waiting_.push_back({{camera, appearance}, {camera.size}, &frame});
+  drain();
 }
 
-void Pipeline::draw(const View& view, Purpose purpose) {
-  backend_.project(view);
-  backend_.bin();
-  backend_.blend(purpose);
+Traffic Pipeline::traffic() const {
+  Traffic traffic = cache_.traffic();
+  traffic.split_views = split_views_;
+  return traffic;
+}
+
+// After a failure the work that was not in flight is lost, and the model can still be read.
+void Pipeline::work_until(std::size_t passes_in_flight) {
+  try {
+    while (!waiting_.empty() || count_.launched - count_.retired > passes_in_flight) {
+      // A frame is read from the buffers that the next pass would overwrite.
+      const std::size_t room = waiting_.empty() ? 0 : (waiting_.back().frame != nullptr ? 1 : capacity_.passes_in_flight);
+      if (count_.launched - count_.retired < room) {
+        launch_next();
+      } else {
+        retire_oldest();
+      }
+    }
+  } catch (...) {
+    waiting_.clear();
+    throw;
+  }
+}
+
+// Or else it changes what is next.
+void Pipeline::launch_next() {
+  const Work& work = waiting_.back();
+  cache_.table().pages_in_view(work.step.camera, work.window, work.step.appearance.near_plane, seen_);
+  if (!fits(work.window)) return halve_next();
+  Pass& next = pass(count_.launched);
+  next.view.camera = work.step.camera;
+  next.view.window = work.window;
+  next.view.appearance = work.step.appearance;
+  next.view.photo = work.step.photo.get();
+  while (!cache_.fetch(seen_, count_, next.view)) {
+    if (!retire_oldest()) return;
+  }
+  next.work = std::move(waiting_.back());
+  waiting_.pop_back();
+  submit(next);
+  ++count_.launched;
+}
+
+bool Pipeline::fits(const Window& window) const {
+  std::size_t seen_pages = 0, region_pages = 0;
+  for (const auto& [region, pages] : seen_) {
+    seen_pages += std::popcount(pages);
+    region_pages += cache_.table().pages(region).size();
+  }
+  return tile_count(window.size) <= capacity_.pass.tiles && seen_pages <= capacity_.pass.pages &&
+         region_pages <= capacity_.device_pages;
+}
+
+// Across its longer side, between tiles.
+void Pipeline::halve_next() {
+  Work first = waiting_.back();
+  Window &lower = first.window, &upper = waiting_.back().window;
+  const ImageSize grid = tile_grid(lower.size);
+  if (tile_count(lower.size) == 1) {
+    fail(Status::memory,
+         "the splats that may be seen in the {0}x{0} pixels at ({1}, {2}) of a view do not fit the device memory "
+         "budget: raise it",
+         kTileSide, lower.left, lower.top);
+  }
+  if (grid.width > grid.height) {
+    lower.size.width = grid.width / 2 * kTileSide;
+    upper.left += lower.size.width;
+    upper.size.width -= lower.size.width;
+  } else {
+    lower.size.height = grid.height / 2 * kTileSide;
+    upper.top += lower.size.height;
+    upper.size.height -= lower.size.height;
+  }
+  waiting_.push_back(std::move(first));
+  ++split_views_;
 }
 
 void Pipeline::submit(const Pass& pass) {
-  draw(pass.view, Purpose::training);
-  backend_.compare(pass.step.photo, pass.step.ssim_share);
-  backend_.blend_backward();
-  backend_.update(pass.step.rates);
+  const Purpose purpose = pass.work.frame != nullptr ? Purpose::rendering : Purpose::training;
+  backend_.project(pass.view);
+  backend_.bin();
+  backend_.blend(purpose);
+  if (purpose == Purpose::training) {
+    backend_.compare(pass.work.step.ssim_share);
+    backend_.blend_backward();
+    backend_.update(pass.work.step.rates);
+  }
   backend_.submit();
 }
 
-void Pipeline::retire_oldest() {
-  // A back end that fails here has forgotten its passes. So do we, and the model can still be read.
-  const std::uint64_t end = std::exchange(submitted_, retired_);
-  if (const std::optional<float> loss = backend_.retire()) {
-    loss_ = *loss;
-    submitted_ = end;
-    ++retired_;
-  } else {
-    for (; submitted_ < end; ++submitted_) submit(pass(submitted_));
+// False if the passes in flight were dropped, and are waiting again.
+bool Pipeline::retire_oldest() {
+  // A back end that fails here has forgotten its passes, and so do we.
+  const std::uint64_t oldest = std::exchange(count_.retired, count_.launched);
+  const auto [outcome, loss] = backend_.retire();
+  if (outcome == PassResult::Outcome::done) {
+    count_.retired = oldest + 1;
+    const Work work = std::move(pass(oldest).work);
+    if (work.frame != nullptr) {
+      backend_.read_frame(*work.frame);
+    } else {
+      loss_ = loss;
+    }
+    return true;
   }
+  for (std::uint64_t number = count_.launched; number > oldest; --number) {
+    waiting_.push_back(std::move(pass(number - 1).work));
+  }
+  if (outcome == PassResult::Outcome::too_many_hits) halve_next();
+  return false;
 }
 
 }  // namespace msp

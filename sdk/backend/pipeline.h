@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 
 #include "backend/page_cache.h"
 
@@ -10,44 +11,61 @@ namespace msp {
 struct TrainingStep {
   Camera camera;
   Appearance appearance;
-  PhotoId photo = 0;
+  std::shared_ptr<const Image> photo;  // Of the camera's size.
   // loss = (1 - share) * L1 + share * (1 - SSIM), with SSIM's window reading zeros beyond the image.
   float ssim_share = 0;
   UpdateRates rates;
 };
 
-// Runs a back end's stages in order, several steps ahead of the device, and replays those that it drops.
+// Runs a back end's stages in order, several passes ahead of the device, and replays those that it drops.
+// A view that is past the capacity is halved until its windows are not, and each of those is a pass, with its
+// own update.
 class Pipeline {
  public:
-  Pipeline(Backend& backend, const PageCache& cache) : backend_(backend), cache_(cache) {}
+  Pipeline(Backend& backend, PageCache& cache, const Capacity& capacity)
+      : backend_(backend), cache_(cache), capacity_(capacity) {}
 
-  // Waits only for the step kMaxPassesInFlight before this one.
+  // Waits only for earlier passes whose place it needs.
   void train(const TrainingStep& step);
   // Waits for every step.
   void drain();
   // Drains, then renders.
   void render(const Camera& camera, const Appearance& appearance, const Frame& frame);
 
-  // The mean loss over the pixels of the latest step that has finished.
+  // The mean loss over the pixels of the latest pass that has finished.
   float loss() const { return loss_; }
+  // With the cache's own figures.
+  Traffic traffic() const;
 
  private:
-  struct Pass {
+  struct Work {
     TrainingStep step;
+    Window window;
+    const Frame* frame = nullptr;  // If it is to be rendered, with no photo.
+  };
+
+  struct Pass {
+    Work work;
     View view;
   };
 
-  Pass& pass(std::uint64_t number) { return passes_[number % passes_.size()]; }
-  void draw(const View& view, Purpose purpose);
+  Pass& pass(std::uint64_t number) { return passes_[number % capacity_.passes_in_flight]; }
+  void work_until(std::size_t passes_in_flight);
+  void launch_next();
+  bool fits(const Window& window) const;
+  void halve_next();
   void submit(const Pass& pass);
-  void retire_oldest();
+  bool retire_oldest();
 
   Backend& backend_;
-  const PageCache& cache_;
+  PageCache& cache_;
+  Capacity capacity_;
+  std::vector<Work> waiting_;  // The next is last.
   std::array<Pass, kMaxPassesInFlight> passes_;
-  std::uint64_t submitted_ = 0, retired_ = 0;
-  View frame_view_;
+  PassCount count_;
+  std::vector<SeenRegion> seen_;  // By the next.
   float loss_ = 0;
+  std::uint64_t split_views_ = 0;
 };
 
 }  // namespace msp

@@ -1,10 +1,10 @@
 // What the stages of a back end take and give.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
+#include "core/image.h"
 #include "math/camera.h"
 #include "math/splat_view.h"
 #include "scene/page.h"
@@ -12,40 +12,51 @@
 
 namespace msp {
 
-// A page's place in a back end's memory.
-using Slot = std::uint32_t;
+enum class Purpose : std::uint8_t { rendering, training };
+
+// What a page takes in any tier of memory.
+constexpr std::size_t page_bytes(Purpose purpose) {
+  return purpose == Purpose::training ? sizeof(PackedState) : sizeof(PackedSplats);
+}
 
 struct VisiblePage {
-  Slot slot = 0;
+  PackedSplats* splats = nullptr;  // On the device.
   std::uint32_t count = 0;
   Vec3f offset;  // The page's origin minus the camera's position, subtracted as doubles.
   PageBound bound;
 };
 
-// A camera and the pages that it may see. Splats at equal depth blend in the order of this list.
+// A window of a camera's image, and the pages that it may show. Splats at equal depth blend in the order of
+// this list.
 struct View {
   Camera camera;
+  Window window;
   Appearance appearance;
   std::vector<VisiblePage> pages;
+  const Image* photo = nullptr;  // In training. It has the camera's size.
+
+  // Where a row of the window starts in an image of the camera's size.
+  std::size_t row_start(std::size_t y) const { return (window.top + y) * camera.size.width + window.left; }
 };
 
 template <class LensModel>
 auto view_constants(const View& view, const LensModel& lens) {
-  const auto projector = lens.template projector<float>(view.camera.size);
-  return ViewConstants<std::decay_t<decltype(projector)>>{projector,
-                                                          cast<float>(view.camera.pose.rotation),
-                                                          view.camera.size,
-                                                          view.appearance.near_plane,
-                                                          view.appearance.sh_degree,
-                                                          view.appearance.antialiased};
+  const auto whole = lens.template projector<float>(view.camera.size);
+  using Projector = Windowed<std::decay_t<decltype(whole)>>;
+  return ViewConstants<Projector>{{whole, float(view.window.left), float(view.window.top)},
+                                  cast<float>(view.camera.pose.rotation),
+                                  view.window.size,
+                                  view.appearance.near_plane,
+                                  view.appearance.sh_degree,
+                                  view.appearance.antialiased};
 }
 
 // Host memory to render into, as rows from the top with no padding. Any of them may be null.
 struct Frame {
   float* colour = nullptr;  // R G B, over the background. Not clamped above.
   float* alpha = nullptr;
-  float* depth =
-      nullptr;  // Expected depth: the blend-weighted mean of the splats' depths; 0 where alpha is 0.
+  // Expected depth: the blend-weighted mean of the splats' depths; 0 where alpha is 0.
+  float* depth = nullptr;
 };
 
 }  // namespace msp

@@ -59,6 +59,8 @@ constexpr ImageSize tile_grid(ImageSize size) {
   return {(size.width + kTileSide - 1) / kTileSide, (size.height + kTileSide - 1) / kTileSide};
 }
 
+constexpr std::uint32_t tile_count(ImageSize size) { return tile_grid(size).width * tile_grid(size).height; }
+
 // Whether the footprint's ellipse meets the square of pixel centres with this side and top-left pixel.
 MSP_HD bool touches(const Footprint<float>& f, int left, int top, int side) {
   const float x0 = float(left) + 0.5F - f.u, x1 = x0 + float(side - 1);

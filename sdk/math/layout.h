@@ -1,5 +1,4 @@
-// How a page lies in memory, on the host and on every device: one row of floats for each scalar attribute,
-// and one lane of every row for each splat.
+// How a page lies in memory: one row for each scalar attribute, and one lane of every row for each splat.
 #pragma once
 
 #include <array>
@@ -28,10 +27,10 @@ constexpr int count(int sh_degree) { return sh + 3 * sh_coefficients(sh_degree);
 
 // Rows of OptimiserRows.
 namespace optimiser_row {
-inline constexpr int first_moment = 0;                          // + any row of SplatRows.
-inline constexpr int second_moment = row::count(kMaxShDegree);  // + a row up to the base colour.
+// Each plus a row of SplatRows up to the base colour. The higher SH bands keep no moments.
+inline constexpr int first_moment = 0, second_moment = row::higher_sh;
 inline constexpr int updates = second_moment + row::higher_sh;  // Adam steps taken, for bias correction.
-// Statistics since the last maintenance point.
+// Statistics since the page was made.
 inline constexpr int views = updates + 1;   // Views that held the splat.
 inline constexpr int weight = updates + 2;  // Its blend weight, summed over their pixels.
 // How hard those pixels pull it this way and that: the summed size of their gradients by ln alpha, over its
@@ -53,5 +52,19 @@ struct alignas(64) Rows : std::array<Row, Count> {};
 
 using SplatRows = Rows<row::count(kMaxShDegree)>;
 using OptimiserRows = Rows<optimiser_row::count>;
+
+using HalfRow = std::array<std::uint16_t, kPageSize>;  // The bits of IEEE halves.
+inline constexpr float kLargestHalf = 65504;
+
+// SplatRows as a job holds them, in every tier of memory: 146 bytes a splat.
+struct PackedSplats {
+  Rows<row::higher_sh> core;
+  std::array<HalfRow, row::count(kMaxShDegree) - row::higher_sh> higher_sh;
+};
+
+// What each PackedSplats of a trainer is the start of: 274 bytes a splat.
+struct PackedState : PackedSplats {
+  OptimiserRows optimiser;
+};
 
 }  // namespace msp

@@ -2,7 +2,7 @@
 //   project           where a point lands, with the Jacobian there
 //   project_backward  the gradient of that
 //   unproject         the point at a pixel and depth
-//   may_see           a conservative test, for culling pages
+//   culler            a conservative test of what a window of the image may show
 //   scaled            the same lens for a resized image
 // Points are in the camera's frame: +x right, +y down, +z forward. The top-left pixel's centre is (0.5, 0.5).
 #pragma once
@@ -16,6 +16,12 @@ namespace msp {
 struct ImageSize {
   std::uint32_t width = 0, height = 0;
   bool operator==(const ImageSize&) const = default;
+};
+
+// A rectangle of an image's pixels.
+struct Window {
+  ImageSize size;
+  std::uint32_t left = 0, top = 0;
 };
 
 template <class T>
@@ -88,16 +94,30 @@ struct Pinhole {
             S(((1 + kGuardBand) * h - cy) / fy)};
   }
 
-  // False only if no splat with its centre in the box, deeper than `near`, and reaching no further than
-  // `reach` from its centre can land within `margin` pixels of the image.
-  bool may_see(ImageSize size, const OrientedBox& box, double reach, double near, double margin) const {
+  struct Culler {
+    double left, right, top, bottom;  // As x / z and y / z.
+    double stretch_x, stretch_y;      // The most that the Jacobian lengthens a splat.
+
+    // False only if no splat with its centre in the box, and reaching no further than `reach` from there, can
+    // land in the window.
+    bool may_see(const OrientedBox& box, double reach) const {
+      return box.support({1, 0, -left}) >= -reach * stretch_x &&
+             box.support({-1, 0, right}) >= -reach * stretch_x &&
+             box.support({0, 1, -top}) >= -reach * stretch_y &&
+             box.support({0, -1, bottom}) >= -reach * stretch_y;
+    }
+  };
+
+  // For a window that is widened by `margin` pixels.
+  Culler culler(ImageSize size, const Window& window, double margin) const {
     const Projector<double> band = projector<double>(size);
-    const double reach_x = reach * std::hypot(1.0, max(-band.min_x, band.max_x));
-    const double reach_y = reach * std::hypot(1.0, max(-band.min_y, band.max_y));
-    return box.support({0, 0, 1}) >= near && box.support({1, 0, (cx + margin) / fx}) >= -reach_x &&
-           box.support({-1, 0, (size.width - cx + margin) / fx}) >= -reach_x &&
-           box.support({0, 1, (cy + margin) / fy}) >= -reach_y &&
-           box.support({0, -1, (size.height - cy + margin) / fy}) >= -reach_y;
+    const double left = window.left - cx, top = window.top - cy;
+    return {(left - margin) / fx,
+            (left + window.size.width + margin) / fx,
+            (top - margin) / fy,
+            (top + window.size.height + margin) / fy,
+            std::hypot(1.0, max(-band.min_x, band.max_x)),
+            std::hypot(1.0, max(-band.min_y, band.max_y))};
   }
 
   Vec3d unproject(double u, double v, double depth) const {

@@ -7,12 +7,27 @@
 
 namespace msp {
 
+// A lens whose pixels are counted from the corner of a window. It projects as it does for the whole image, so
+// windows join with no seam.
+template <class Projector>
+struct Windowed : Projector {
+  float left = 0, top = 0;
+
+  template <class T>
+  MSP_HD LensSample<T> project(const Vec3<T>& point) const {
+    LensSample<T> sample = Projector::project(point);
+    sample.u = sample.u - T(left);
+    sample.v = sample.v - T(top);
+    return sample;
+  }
+};
+
 // What is the same for every splat of a view.
 template <class Projector>
 struct ViewConstants {
   Projector lens;
   Mat3f rotation;
-  ImageSize size;
+  ImageSize size;  // Of the window.
   float near_plane = 0;
   int sh_degree = 0;
   bool antialiased = false;

@@ -22,28 +22,24 @@ MSP_HD CoreRows<T> load_core(const Lanes& lanes, int first_row) {
   return values;
 }
 
-// The higher SH bands keep no second moment. Over a band, the squared basis has the same mean in every
-// direction, and it is the base colour's: so the base colour's second moment serves them all, and unlike one
-// for each coefficient it does not depend on the world's axes.
-// `step` is the rate over Adam's denominator, for each channel. Adds to the gradient by the basis.
-template <int Band, class T, class SplatLanes, class OptimiserLanes>
-MSP_HD void update_sh_band(SplatLanes& splats, OptimiserLanes& optimiser, const ShValues<T>& basis,
-                           const Vec3<T>& d_colour, const Vec3<T>& step, float beta1, ShValues<T>& d_basis) {
+// The higher SH bands keep no moments. Over a band, the squared basis has the same mean in every direction, and
+// it is the base colour's: so the base colour's second moment serves them all, and unlike one for each
+// coefficient it does not depend on the world's axes. Without momentum their steps also stay larger than the
+// rounding of a half.
+// `step` is the change for each channel, over the basis. Adds to the gradient by the basis.
+template <int Band, class T, class Lanes>
+MSP_HD void update_sh_band(Lanes& splats, const ShValues<T>& basis, const Vec3<T>& d_colour,
+                           const Vec3<T>& step, ShValues<T>& d_basis) {
   constexpr int kFirst = Band * Band, kRows = 3 * (2 * Band + 1), kFirstRow = row::sh + 3 * kFirst;
   // Loading all before storing any keeps many loads in flight.
-  std::array<T, kRows> values, moments;
+  std::array<T, kRows> values;
   MSP_UNROLL
-  for (int i = 0; i < kRows; ++i) {
-    values[i] = splats.load(kFirstRow + i);
-    moments[i] = optimiser.load(optimiser_row::first_moment + kFirstRow + i);
-  }
+  for (int i = 0; i < kRows; ++i) values[i] = splats.load(kFirstRow + i);
   MSP_UNROLL
   for (int i = 0; i < kRows; ++i) {
     const int k = kFirst + i / 3, channel = i % 3;
     d_basis[k] = d_basis[k] + values[i] * d_colour[channel];
-    const T moment = T(beta1) * moments[i] + T(1 - beta1) * d_colour[channel] * basis[k];
-    optimiser.store(optimiser_row::first_moment + kFirstRow + i, moment);
-    splats.store(kFirstRow + i, values[i] - step[channel] * moment);
+    splats.store(kFirstRow + i, values[i] - step[channel] * basis[k]);
   }
 }
 
@@ -112,13 +108,12 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
 
   if (view.sh_degree >= 1) {
     const ShValues<T> basis = sh_basis(direction);
-    const Vec3<T> sh_step = Vec3<T>{step[row::sh], step[row::sh + 1], step[row::sh + 2]} * T(rates.higher_sh);
+    const Vec3<T> sh_step = Vec3<T>{step[row::sh], step[row::sh + 1], step[row::sh + 2]} * d_colour *
+                            (T(rates.higher_sh) / first_correction);
     ShValues<T> d_basis{};
-    update_sh_band<1>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
-    if (view.sh_degree >= 2)
-      update_sh_band<2>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
-    if (view.sh_degree >= 3)
-      update_sh_band<3>(splats, optimiser, basis, d_colour, sh_step, rates.beta1, d_basis);
+    update_sh_band<1>(splats, basis, d_colour, sh_step, d_basis);
+    if (view.sh_degree >= 2) update_sh_band<2>(splats, basis, d_colour, sh_step, d_basis);
+    if (view.sh_degree >= 3) update_sh_band<3>(splats, basis, d_colour, sh_step, d_basis);
     d_splat.position = d_splat.position + sh_basis_backward(direction, distance, d_basis);
   }
   MSP_UNROLL

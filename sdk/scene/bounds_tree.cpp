@@ -1,51 +1,55 @@
 #include "scene/bounds_tree.h"
 
-#include <algorithm>
-
 namespace msp {
-namespace {
 
-// An opaque splat fades below the least alpha that is drawn, 1/255, at 3.33 sigma.
-constexpr double kReachInSigmas = 3.34;
-// The same for the screen-space filter, whose sigma is 0.55 pixels.
-constexpr double kFilterReachPixels = 2;
-
-}  // namespace
-
-BoundsTree::BoundsTree(std::span<const PageRecord> pages) {
-  nodes_.reserve(2 * pages.size());
-  if (!pages.empty()) add(pages, 0);
-}
-
-BoundsTree::Node BoundsTree::add(std::span<const PageRecord> pages, std::uint32_t first_page) {
-  const std::size_t index = nodes_.size();
+BoundsTree::BoundsTree(std::span<const Extent> items) {
+  if (items.empty()) return;
+  nodes_.reserve(2 * items.size());
   nodes_.emplace_back();
-  Node node{.first_page = first_page, .page_count = std::uint32_t(pages.size())};
-  if (pages.size() == 1) {
-    node.centres = pages[0].centres();
-    node.reach = kReachInSigmas * std::exp(double{pages[0].bound.max_log_scale});
-  } else {
-    const std::uint32_t half = node.page_count / 2;
-    const Node lower = add(pages.first(half), first_page);
-    const Node upper = add(pages.subspan(half), first_page + half);
-    node.centres = lower.centres;
-    node.centres.include(upper.centres);
-    node.reach = std::max(lower.reach, upper.reach);
-  }
-  return nodes_[index] = node;
+  fill(0, items);
 }
 
-bool BoundsTree::may_see(const Camera& camera, double near_plane, const Node& node) {
-  const Mat3d& rotation = camera.pose.rotation;
-  const Vec3d half = node.centres.size() * 0.5;
-  const OrientedBox box{
-      rotation * (node.centres.centre() - camera.pose.position),
-      {rotation * Vec3d{half.x, 0, 0}, rotation * Vec3d{0, half.y, 0}, rotation * Vec3d{0, 0, half.z}}};
-  return std::visit(
-      [&](const auto& lens) {
-        return lens.may_see(camera.size, box, node.reach, near_plane, kFilterReachPixels);
-      },
-      camera.lens);
+void BoundsTree::set(std::uint32_t item, const Extent& extent) {
+  std::uint32_t index = leaves_[item];
+  nodes_[index].extent = extent;
+  while (index != 0) {
+    index = nodes_[index].parent;
+    refit(index);
+  }
+}
+
+std::uint32_t BoundsTree::add_after(std::uint32_t item) {
+  const std::uint32_t leaf = leaves_[item], children = branch(leaf), added = std::uint32_t(leaves_.size());
+  place(item, children, nodes_[leaf].extent);
+  place(added, children + 1, {});
+  return added;
+}
+
+std::uint32_t BoundsTree::branch(std::uint32_t index) {
+  const auto children = std::uint32_t(nodes_.size());
+  nodes_.insert(nodes_.end(), 2, {.parent = index});
+  return nodes_[index].children = children;
+}
+
+void BoundsTree::fill(std::uint32_t index, std::span<const Extent> items) {
+  if (items.size() == 1) return place(std::uint32_t(leaves_.size()), index, items.front());
+  const std::uint32_t children = branch(index);
+  fill(children, items.first(items.size() / 2));
+  fill(children + 1, items.subspan(items.size() / 2));
+  refit(index);
+}
+
+void BoundsTree::place(std::uint32_t item, std::uint32_t index, const Extent& extent) {
+  if (item == leaves_.size()) leaves_.emplace_back();
+  leaves_[item] = index;
+  nodes_[index].item = item;
+  nodes_[index].extent = extent;
+}
+
+void BoundsTree::refit(std::uint32_t index) {
+  Node& node = nodes_[index];
+  node.extent = nodes_[node.children].extent;
+  node.extent.include(nodes_[node.children + 1].extent);
 }
 
 }  // namespace msp

@@ -4,43 +4,53 @@
 #include <span>
 #include <vector>
 
-#include "math/camera.h"
-#include "scene/page.h"
+#include "scene/extent.h"
 
 namespace msp {
 
-// Answers "which pages can this camera see?" in time that follows the answer. It groups runs of pages, so it
-// is tight when neighbours in the list are neighbours in space, as page_order() leaves them.
+// A list of extents that answers "which can this camera see?" in time that follows the answer. It groups runs
+// of the list, so it is tight when neighbours there are neighbours in space, as page_order() leaves them.
 class BoundsTree {
  public:
   BoundsTree() = default;
-  explicit BoundsTree(std::span<const PageRecord> pages);
+  // Items are numbered as they come.
+  explicit BoundsTree(std::span<const Extent> items);
 
-  // Calls visit(index), in rising order, for every page that may draw a pixel, and for few others.
-  template <class Visit>
-  void for_each_visible(const Camera& camera, double near_plane, const Visit& visit) const {
-    for (std::size_t index = 0; index < nodes_.size();) {
-      const Node& node = nodes_[index];
-      if (!may_see(camera, near_plane, node)) {
-        index += 2 * std::size_t{node.page_count} - 1;
-        continue;
-      }
-      if (node.page_count == 1) visit(node.first_page);
-      ++index;
-    }
+  void set(std::uint32_t item, const Extent& extent);
+  // Lists a new, empty item straight after this one, and returns its number, which is the next unused one.
+  std::uint32_t add_after(std::uint32_t item);
+
+  // Calls visit(item), in the order of the list, where test(extent) holds. The test must hold for whatever
+  // includes an extent that it holds for.
+  template <class Test, class Visit>
+  void for_each(const Test& test, const Visit& visit) const {
+    if (!nodes_.empty()) descend(0, test, visit);
   }
 
  private:
   struct Node {
-    Box centres;
-    double reach = 0;  // How far from its centre a splat can still be drawn.
-    std::uint32_t first_page = 0, page_count = 0;
+    Extent extent;
+    std::uint32_t parent = 0;
+    std::uint32_t children = 0;  // The first of two neighbours; 0 in a leaf.
+    std::uint32_t item = 0;      // Of a leaf.
   };
 
-  static bool may_see(const Camera& camera, double near_plane, const Node& node);
-  Node add(std::span<const PageRecord> pages, std::uint32_t first_page);
+  template <class Test, class Visit>
+  void descend(std::uint32_t index, const Test& test, const Visit& visit) const {
+    const Node& node = nodes_[index];
+    if (!test(node.extent)) return;
+    if (node.children == 0) return visit(node.item);
+    descend(node.children, test, visit);
+    descend(node.children + 1, test, visit);
+  }
 
-  std::vector<Node> nodes_;  // A binary tree in depth-first order.
+  std::uint32_t branch(std::uint32_t index);
+  void fill(std::uint32_t index, std::span<const Extent> items);
+  void place(std::uint32_t item, std::uint32_t index, const Extent& extent);
+  void refit(std::uint32_t index);
+
+  std::vector<Node> nodes_;
+  std::vector<std::uint32_t> leaves_;  // For each item.
 };
 
 }  // namespace msp

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "scene/page_store.h"
 
 namespace msp {
 namespace {

@@ -18,6 +18,9 @@ struct Splat {
   std::array<Vec3f, sh_coefficients(kMaxShDegree)> sh{};
 };
 
+// The most pages in a tile of a file, and in a region of a running job.
+inline constexpr std::uint32_t kPagesPerTile = 32;
+
 struct PageRecord {
   std::uint64_t id = 0;     // Unique within a scene.
   std::uint32_t count = 0;  // 1 to kPageSize.

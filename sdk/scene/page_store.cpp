@@ -1,27 +1,39 @@
 #include "scene/page_store.h"
 
-#include <algorithm>
+#include <tbb/parallel_for.h>
 
 namespace msp {
 
 PageStore::PageStore(const Appearance& appearance, std::vector<Page> pages,
                      std::optional<TrainingRecord> training, std::uint64_t bytes_read)
-    : pages_(std::move(pages)),
-      tiles_((pages_.size() + kPagesPerTile - 1) / kPagesPerTile),
+    : pages_((pages.size() + kPagesPerTile - 1) / kPagesPerTile),
       training_(std::move(training)),
       bytes_read_(bytes_read) {
-  for (std::size_t index = 0; index < pages_.size(); ++index) {
-    const Page& page = pages_[index];
-    TileSummary& tile = tiles_[index / kPagesPerTile];
-    tile.splats += page.record.count;
-    tile.centres.include(page.tight_centres());
+  for (std::size_t index = 0; index < pages.size(); ++index) {
+    pages_[index / kPagesPerTile].push_back(std::move(pages[index]));
   }
-  summary_.appearance = appearance;
-  summary_.tiles = tiles_.size();
-  summary_.has_optimiser = !pages_.empty() && std::ranges::all_of(pages_, [](const Page& page) {
-    return page.optimiser != nullptr;
+  summarise(appearance);
+}
+
+PageStore::PageStore(const SceneSource& scene, WithOptimiser with_optimiser)
+    : pages_(scene.summary().tiles), training_(scene.training()) {
+  tbb::parallel_for(std::size_t{0}, pages_.size(), [&](std::size_t tile) {
+    pages_[tile] = scene.read_tile(tile, with_optimiser);
+    if (with_optimiser == WithOptimiser::yes) return;
+    for (Page& page : pages_[tile]) page.record.bound = page.tight_bound();
   });
-  for (const TileSummary& tile : tiles_) {
+  summarise(scene.summary().appearance);
+}
+
+void PageStore::summarise(const Appearance& appearance) {
+  summary_ = {.appearance = appearance, .tiles = pages_.size(), .has_optimiser = !pages_.empty()};
+  for (const std::vector<Page>& pages : pages_) {
+    TileSummary& tile = tiles_.emplace_back();
+    for (const Page& page : pages) {
+      tile.splats += page.record.count;
+      tile.centres.include(page.tight_centres());
+      if (!page.optimiser) summary_.has_optimiser = false;
+    }
     summary_.splats += tile.splats;
     summary_.centres.include(tile.centres);
   }
@@ -29,10 +41,7 @@ PageStore::PageStore(const Appearance& appearance, std::vector<Page> pages,
 
 std::vector<Page> PageStore::read_tile(std::uint64_t index, WithOptimiser with_optimiser) const {
   std::vector<Page> tile;
-  const std::size_t end = std::min<std::size_t>((index + 1) * kPagesPerTile, pages_.size());
-  for (std::size_t page = index * kPagesPerTile; page < end; ++page) {
-    tile.push_back(pages_[page].clone(with_optimiser));
-  }
+  for (const Page& page : pages_.at(index)) tile.push_back(page.clone(with_optimiser));
   return tile;
 }
 

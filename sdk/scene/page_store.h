@@ -4,14 +4,14 @@
 
 namespace msp {
 
-inline constexpr std::uint32_t kPagesPerTile = 32;
-
 // A scene held in host memory.
 class PageStore final : public SceneSource {
  public:
   // `bytes_read` is what it took to load the pages, if they came from a file.
   PageStore(const Appearance& appearance, std::vector<Page> pages,
             std::optional<TrainingRecord> training = {}, std::uint64_t bytes_read = 0);
+  // A copy with the same tiles. Without the optimiser its bounds are tight.
+  PageStore(const SceneSource& scene, WithOptimiser with_optimiser);
 
   const SceneSummary& summary() const override { return summary_; }
   std::optional<TrainingRecord> training() const override { return training_; }
@@ -20,11 +20,13 @@ class PageStore final : public SceneSource {
   std::uint64_t bytes_read() const override { return bytes_read_; }
 
  private:
+  void summarise(const Appearance& appearance);
+
   SceneSummary summary_;
-  std::vector<Page> pages_;
+  std::vector<std::vector<Page>> pages_;  // Of each tile.
   std::vector<TileSummary> tiles_;
   std::optional<TrainingRecord> training_;
-  std::uint64_t bytes_read_;
+  std::uint64_t bytes_read_ = 0;
 };
 
 }  // namespace msp

@@ -72,12 +72,12 @@ void move_lowest_first(std::span<Item> items, std::size_t count, int axis) {
   std::ranges::nth_element(items, items.begin() + std::ptrdiff_t(count), {}, key);
 }
 
-// Halves the items at a page boundary, again and again. Unlike runs of a Morton curve, which jump, every page
-// is then one cell of a k-d tree.
+// Halves the items at a tile boundary, then at a page boundary, again and again. Unlike runs of a Morton curve,
+// which jump, every tile and page is then one cell of a k-d tree.
 void split_into_pages(std::span<Item> items) {
   if (items.size() <= kPageSize) return;
-  const std::size_t pages = (items.size() + kPageSize - 1) / kPageSize;
-  const std::size_t half = pages / 2 * kPageSize;
+  const std::size_t cell = items.size() > kSplatsPerTile ? kSplatsPerTile : kPageSize;
+  const std::size_t half = (items.size() + cell - 1) / cell / 2 * cell;
   move_lowest_first(items, half, widest_axis(items));
   const auto lower = [=] { split_into_pages(items.first(half)); };
   const auto upper = [=] { split_into_pages(items.subspan(half)); };
@@ -106,6 +106,12 @@ Placement typical(std::span<const Placement> splats) {
   return middle;
 }
 
+std::vector<std::uint32_t> indices_of(std::span<const Item> items) {
+  std::vector<std::uint32_t> indices(items.size());
+  std::ranges::transform(items, indices.begin(), &Item::index);
+  return indices;
+}
+
 }  // namespace
 
 std::vector<std::uint32_t> page_order(std::span<const Placement> splats) {
@@ -127,9 +133,17 @@ std::vector<std::uint32_t> page_order(std::span<const Placement> splats) {
   const std::size_t boundary = ordinary / kPageSize * kPageSize;
   tbb::parallel_invoke([&] { split_into_pages(std::span(items).first(boundary)); },
                        [&] { split_into_pages(std::span(items).subspan(boundary)); });
-  std::vector<std::uint32_t> order(items.size());
-  std::ranges::transform(items, order.begin(), &Item::index);
-  return order;
+  return indices_of(items);
+}
+
+std::vector<std::uint32_t> cut_order(std::span<const Placement> splats, std::size_t count) {
+  const Vec3d anchor = typical(splats).position;
+  std::vector<Item> items(splats.size());
+  for (std::uint32_t index = 0; index < splats.size(); ++index) {
+    items[index] = {cast<float>(splats[index].position - anchor), index};
+  }
+  move_lowest_first(items, count, widest_axis(items));
+  return indices_of(items);
 }
 
 Vec3d page_origin(const Box& centres) {
@@ -145,19 +159,22 @@ Vec3d page_origin(const Box& centres) {
   return origin;
 }
 
-std::vector<Page> make_pages(std::span<const Placement> placements,
-                             const std::function<Splat(std::size_t index)>& splat) {
+Page make_page(std::span<const Placement> placements, std::span<const std::uint32_t> order, std::size_t index,
+               const SplatMaker& splat) {
+  const auto members = page_members(order, index);
+  Box centres;
+  for (const std::uint32_t member : members) centres.include(placements[member].position);
+  Page page{{.id = index, .count = std::uint32_t(members.size()), .origin = page_origin(centres)}};
+  for (std::uint32_t lane = 0; lane < members.size(); ++lane) page.set_splat(lane, splat(members[lane]));
+  page.record.bound = page.tight_bound();
+  return page;
+}
+
+std::vector<Page> make_pages(std::span<const Placement> placements, const SplatMaker& splat) {
   const std::vector<std::uint32_t> order = page_order(placements);
-  std::vector<Page> pages((order.size() + kPageSize - 1) / kPageSize);
-  tbb::parallel_for(std::size_t{0}, pages.size(), [&](std::size_t index) {
-    const auto members = page_members(order, index);
-    Box centres;
-    for (const std::uint32_t member : members) centres.include(placements[member].position);
-    Page& page = pages[index];
-    page.record = {.id = index, .count = std::uint32_t(members.size()), .origin = page_origin(centres)};
-    for (std::uint32_t lane = 0; lane < members.size(); ++lane) page.set_splat(lane, splat(members[lane]));
-    page.record.bound = page.tight_bound();
-  });
+  std::vector<Page> pages(pages_for(order.size()));
+  tbb::parallel_for(std::size_t{0}, pages.size(),
+                    [&](std::size_t index) { pages[index] = make_page(placements, order, index, splat); });
   return pages;
 }
 

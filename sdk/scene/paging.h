@@ -11,6 +11,10 @@
 
 namespace msp {
 
+inline constexpr std::size_t kSplatsPerTile = std::size_t{kPagesPerTile} * kPageSize;
+
+constexpr std::size_t pages_for(std::size_t splats) { return (splats + kPageSize - 1) / kPageSize; }
+
 // All that decides a splat's page.
 struct Placement {
   Vec3d position;  // Finite.
@@ -22,6 +26,9 @@ struct Placement {
 // own.
 std::vector<std::uint32_t> page_order(std::span<const Placement> splats);
 
+// The splats' indices, of which the first `count` lie on one side of a cut across their widest axis.
+std::vector<std::uint32_t> cut_order(std::span<const Placement> splats, std::size_t count);
+
 inline std::span<const std::uint32_t> page_members(std::span<const std::uint32_t> order, std::size_t page) {
   const auto rest = order.subspan(page * kPageSize);
   return rest.first(std::min<std::size_t>(rest.size(), kPageSize));
@@ -30,9 +37,14 @@ inline std::span<const std::uint32_t> page_members(std::span<const std::uint32_t
 // An origin for a page with these centres. Positions that were floats in the world are exact about it.
 Vec3d page_origin(const Box& centres);
 
-// Pages with tight bounds and ids from 0. `splat(index)` is called from several threads.
-std::vector<Page> make_pages(std::span<const Placement> placements,
-                             const std::function<Splat(std::size_t index)>& splat);
+// Gives the splat of a placement. It is called from several threads.
+using SplatMaker = std::function<Splat(std::size_t index)>;
+
+// Page `index` of the order, with that id and a tight bound.
+Page make_page(std::span<const Placement> placements, std::span<const std::uint32_t> order, std::size_t index,
+               const SplatMaker& splat);
+// All of them.
+std::vector<Page> make_pages(std::span<const Placement> placements, const SplatMaker& splat);
 std::vector<Page> make_pages(std::span<const Splat> splats);
 
 }  // namespace msp

@@ -3,8 +3,6 @@
 #include <limits>
 #include <span>
 
-#include "scene/page_store.h"
-
 namespace msp {
 namespace {
 

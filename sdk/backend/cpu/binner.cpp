@@ -8,9 +8,9 @@
 
 namespace msp::cpu {
 
-void Binner::bin(std::span<Record> records, ImageSize size) {
+bool Binner::bin(std::span<Record> records, ImageSize size, std::size_t most_hits) {
   grid_ = tile_grid(size);
-  const std::size_t tiles = std::size_t{grid_.width} * grid_.height;
+  const std::size_t tiles = msp::tile_count(size);
   shares_.resize(std::size_t{4} * tbb::this_task_arena::max_concurrency());
   tbb::parallel_for(std::size_t{0}, shares_.size(), [&](std::size_t index) {
     Share& share = shares_[index];
@@ -23,7 +23,7 @@ void Binner::bin(std::span<Record> records, ImageSize size) {
   });
   std::uint64_t candidates = 0;
   for (const Share& share : shares_) candidates += share.candidates;
-  check_tile_hits(candidates);
+  if (candidates > most_hits) return false;
 
   tbb::parallel_for_each(shares_, [&](Share& share) {
     share.cursors.assign(tiles, 0);
@@ -46,6 +46,7 @@ void Binner::bin(std::span<Record> records, ImageSize size) {
     sorters_.local()(keys_.data() + tile_starts_[tile], tile_starts_[tile + 1] - tile_starts_[tile],
                      hwy::SortAscending());
   });
+  return true;
 }
 
 void Binner::find_hits(Share& share, const Record* first_record) const {

@@ -12,8 +12,8 @@ namespace msp::cpu {
 // Lists the records that touch each tile, front to back. The result does not depend on the thread count.
 class Binner {
  public:
-  // Also numbers each record's hits.
-  void bin(std::span<Record> records, ImageSize size);
+  // Also numbers each record's hits. False, with nothing listed, if there could be more than `most_hits`.
+  bool bin(std::span<Record> records, ImageSize size, std::size_t most_hits);
 
   std::size_t hit_count() const { return hits_.size(); }
   std::size_t tile_count() const { return tile_starts_.size() - 1; }

@@ -5,10 +5,12 @@
 #include <tbb/task_arena.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <numeric>
 #include <queue>
 
 #include "backend/cpu/binner.h"
+#include "backend/host_memory.h"
 #include "math/ssim.h"
 
 #ifdef __x86_64__
@@ -42,60 +44,36 @@ void for_each_index(std::size_t count, const Body& body) {
 // Each stage has finished when it returns. Every sum is taken in a fixed order, so results repeat exactly.
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(Purpose purpose) : training_(purpose == Purpose::training) {}
+  explicit CpuBackend(const Capacity& capacity) : capacity_(capacity) {}
 
-  void reserve(std::uint32_t count) override {
-    splats_.resize(count);
-    if (training_) optimisers_.resize(count);
+  std::byte* allocate(Tier /*tier*/, std::size_t bytes) override {
+    return memory_.emplace_back(map_host_memory(bytes)).get();
   }
 
-  void write_page(Slot slot, const Page& page) override {
-    splats_[slot] = *page.splats;
-    if (training_) optimisers_[slot] = page.optimiser ? *page.optimiser : OptimiserRows{};
+  void move_pages(Tier /*to*/, std::span<const PageCopy> copies) override {
+    for_each_index(copies.size(), [&](std::size_t index) { read_page(copies[index]); });
+    ++moves_;
   }
 
-  void read_page(Slot slot, Page& page) override {
-    *page.splats = splats_[slot];
-    if (page.optimiser) *page.optimiser = optimisers_[slot];
-  }
-
-  std::span<const SurveyRows> survey(std::span<const Slot> slots) override {
-    survey_.resize(slots.size());
-    for_each_index(slots.size(), [&](std::size_t index) {
-      for (std::uint32_t lane = 0; lane < kPageSize; ++lane) {
-        survey_splat(splats_[slots[index]], optimisers_[slots[index]], lane, survey_[index]);
-      }
-    });
-    return survey_;
-  }
-
-  void rebuild(std::span<const PagePlan> plans, const SplitShape& split) override {
-    for_each_index(plans.size(), [&](std::size_t index) {
-      rebuild_splats<kPageSize>(plans[index], 0, split, splats_.data(), optimisers_.data());
-    });
-  }
-
-  PhotoId add_photo(Image photo) override {
-    photos_.push_back(std::move(photo));
-    return PhotoId(photos_.size() - 1);
-  }
-
-  std::uint64_t peak_device_bytes() const override { return 0; }
+  std::uint64_t finished_moves() override { return moves_; }
+  void await_moves() override {}
+  void read_page(const PageCopy& copy) const override { std::memcpy(copy.to, copy.from, page_bytes(capacity_.purpose)); }
+  void measure(Traffic& /*traffic*/) const override {}
 
   void project(const View& view) override {
     view_ = &view;
-    planes_.size = view.camera.size;
+    planes_.size = view.window.size;
     planes_.background = view.appearance.background;
     loss_ = 0;
     records_.resize(view.pages.size() * kPageSize);
-    for_each_index(view.pages.size(), [&](std::size_t index) {
-      project_page(view, view.pages[index], splats_[view.pages[index].slot], &records_[index * kPageSize]);
-    });
+    for_each_index(view.pages.size(),
+                   [&](std::size_t index) { project_page(view, view.pages[index], &records_[index * kPageSize]); });
   }
 
-  void bin() override { binner_.bin(records_, planes_.size); }
+  void bin() override { overflowed_ = overflowed_ || !binner_.bin(records_, planes_.size, capacity_.pass.hits); }
 
   void blend(Purpose purpose) override {
+    if (overflowed_) return;
     resize(planes_.colour);
     if (purpose == Purpose::rendering) {
       planes_.alpha.resize(planes_.size);
@@ -105,13 +83,14 @@ class CpuBackend final : public Backend {
                    [&](std::size_t index) { blend_tile(binner_.tile(index, records_), purpose, planes_); });
   }
 
-  void compare(PhotoId photo, float ssim_share) override {
+  void compare(float ssim_share) override {
+    if (overflowed_) return;
     const ImageSize size = planes_.size;
     resize(planes_.target);
     resize(planes_.gradient);
     for (ColourPlanes& slopes : planes_.slopes) resize(slopes);
     row_losses_.resize(size.height);
-    for_each_index(size.height, [&](std::size_t y) { unpack_row(photos_[photo], int(y)); });
+    for_each_index(size.height, [&](std::size_t y) { unpack_row(int(y)); });
     for_each_index(size.height, [&](std::size_t y) {
       row_losses_[y] = compare_row(int(y), ssim_share, planes_, scratch());
     });
@@ -121,6 +100,7 @@ class CpuBackend final : public Backend {
   }
 
   void blend_backward() override {
+    if (overflowed_) return;
     if (hit_gradients_.size() < binner_.hit_count()) hit_gradients_.resize(binner_.hit_count());
     for_each_index(binner_.tile_count(), [&](std::size_t index) {
       blend_tile_backward(binner_.tile(index, records_), planes_, hit_gradients_.data());
@@ -128,30 +108,36 @@ class CpuBackend final : public Backend {
   }
 
   void update(const UpdateRates& rates) override {
+    if (overflowed_) return;
     for_each_index(view_->pages.size(), [&](std::size_t index) {
-      const VisiblePage& page = view_->pages[index];
-      update_page(*view_, page, &records_[index * kPageSize], hit_gradients_.data(), rates,
-                  splats_[page.slot], optimisers_[page.slot]);
+      update_page(*view_, view_->pages[index], &records_[index * kPageSize], hit_gradients_.data(), rates);
     });
   }
 
-  void submit() override { losses_.push(loss_); }
+  void submit() override {
+    if (!overflowed_) losses_.push(loss_);
+  }
 
-  std::optional<float> retire() override {
+  PassResult retire() override {
+    if (losses_.empty()) {
+      overflowed_ = false;
+      return {PassResult::Outcome::too_many_hits};
+    }
     const float loss = losses_.front();
     losses_.pop();
-    return loss;
+    return {.loss = loss};
   }
 
   void read_frame(const Frame& frame) override {
     const std::size_t width = planes_.size.width;
     for_each_index(planes_.size.height, [&](std::size_t y) {
-      if (frame.alpha != nullptr) std::copy_n(planes_.alpha.row(int(y)), width, frame.alpha + y * width);
-      if (frame.depth != nullptr) std::copy_n(planes_.depth.row(int(y)), width, frame.depth + y * width);
+      const std::size_t start = view_->row_start(y);
+      if (frame.alpha != nullptr) std::copy_n(planes_.alpha.row(int(y)), width, frame.alpha + start);
+      if (frame.depth != nullptr) std::copy_n(planes_.depth.row(int(y)), width, frame.depth + start);
       if (frame.colour == nullptr) return;
       for (std::size_t channel = 0; channel < 3; ++channel) {
         const float* row = planes_.colour[channel].row(int(y));
-        for (std::size_t x = 0; x < width; ++x) frame.colour[3 * (y * width + x) + channel] = row[x];
+        for (std::size_t x = 0; x < width; ++x) frame.colour[3 * (start + x) + channel] = row[x];
       }
     });
   }
@@ -167,12 +153,12 @@ class CpuBackend final : public Backend {
     return rows;
   }
 
-  void unpack_row(const Image& photo, int y) {
-    const Rgba8* pixels = &photo.pixels[std::size_t(y) * photo.width];
+  void unpack_row(int y) {
+    const Rgba8* pixels = &view_->photo->pixels[view_->row_start(y)];
     const Vec3f background = planes_.background;
     float *red = planes_.target[0].row(y), *green = planes_.target[1].row(y),
           *blue = planes_.target[2].row(y);
-    for (std::uint32_t x = 0; x < photo.width; ++x) {
+    for (std::uint32_t x = 0; x < planes_.size.width; ++x) {
       const Rgba8 pixel = pixels[x];
       red[x] = photo_channel(pixel.r, pixel.a, background.x);
       green[x] = photo_channel(pixel.g, pixel.a, background.y);
@@ -180,11 +166,9 @@ class CpuBackend final : public Backend {
     }
   }
 
-  bool training_;
-  std::vector<SplatRows> splats_;
-  std::vector<OptimiserRows> optimisers_;
-  std::vector<SurveyRows> survey_;
-  std::vector<Image> photos_;
+  Capacity capacity_;
+  std::vector<HostMemory> memory_;
+  std::uint64_t moves_ = 0;
 
   const View* view_ = nullptr;
   std::vector<Record> records_;
@@ -194,7 +178,8 @@ class CpuBackend final : public Backend {
   std::vector<float> row_losses_;
   std::vector<SplatGradient<float>> hit_gradients_;
   float loss_ = 0;
-  std::queue<float> losses_;  // Of the passes that have not been retired.
+  std::queue<float> losses_;  // Of the passes that are done and have not been retired.
+  bool overflowed_ = false;   // If so, the pass after those had too many hits, and later ones do nothing.
 };
 
 }  // namespace
@@ -207,6 +192,16 @@ Device describe_device() {
           .memory_bytes = std::uint64_t(sysconf(_SC_PHYS_PAGES)) * std::uint64_t(sysconf(_SC_PAGESIZE))};
 }
 
-std::unique_ptr<Backend> make_backend(Purpose purpose) { return std::make_unique<CpuBackend>(purpose); }
+PassCosts pass_costs(Purpose purpose) {
+  const bool training = purpose == Purpose::training;
+  // Vectors that grow may hold twice what they need, and planes have margins.
+  constexpr std::uint64_t kSlack = 2;
+  const std::uint64_t planes = training ? sizeof(Planes) / sizeof(Plane) : 5;
+  return {.per_tile = kSlack * planes * sizeof(float) * kTileSide * kTileSide,
+          .per_page = kSlack * sizeof(Record) * kPageSize,
+          .per_hit = kSlack * (2 * sizeof(Hit) + sizeof(std::uint64_t) + (training ? sizeof(SplatGradient<float>) : 0))};
+}
+
+std::unique_ptr<Backend> make_backend(const Capacity& capacity) { return std::make_unique<CpuBackend>(capacity); }
 
 }  // namespace msp::cpu

@@ -5,6 +5,7 @@
 namespace msp::cpu {
 
 Device describe_device();
-std::unique_ptr<Backend> make_backend(Purpose purpose);
+PassCosts pass_costs(Purpose purpose);
+std::unique_ptr<Backend> make_backend(const Capacity& capacity);
 
 }  // namespace msp::cpu

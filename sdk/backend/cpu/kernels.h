@@ -45,10 +45,11 @@ struct Planes {
   SsimSlopes<ColourPlanes> slopes;
 };
 
-void project_page(const View& view, const VisiblePage& page, const SplatRows& splats, Record* records);
+void project_page(const View& view, const VisiblePage& page, Record* records);
 void update_page(const View& view, const VisiblePage& page, const Record* records,
-                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates, SplatRows& splats,
-                 OptimiserRows& optimiser);
+                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates);
+void pack_higher_sh(const SplatRows& from, PackedSplats& to);
+void unpack_higher_sh(const PackedSplats& from, SplatRows& to);
 
 void blend_tile(const Tile& tile, Purpose purpose, Planes& planes);
 // Writes the gradient of every hit of the tile.

@@ -12,7 +12,7 @@
 
 #include <hwy/highway.h>
 
-#include "math/scalar.h"
+#include "math/layout.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace msp::cpu::HWY_NAMESPACE {
@@ -60,6 +60,16 @@ inline Pack min(const Pack& a, const Pack& b) { return hn::Min(a.raw, b.raw); }
 inline Pack max(const Pack& a, const Pack& b) { return hn::Max(a.raw, b.raw); }
 inline Pack abs(const Pack& a) { return hn::Abs(a.raw); }
 inline Pack sqrt(const Pack& a) { return hn::Sqrt(a.raw); }
+
+// To and from the bits of IEEE halves. What is too large for one becomes the largest.
+using HalfTag = hn::Rebind<hwy::float16_t, FloatTag>;
+inline Pack load(const std::uint16_t* from) {
+  return hn::PromoteTo(FloatTag(), hn::LoadU(HalfTag(), reinterpret_cast<const hwy::float16_t*>(from)));
+}
+inline void store(const Pack& value, std::uint16_t* to) {
+  const Pack held = min(max(value, Pack(-kLargestHalf)), Pack(kLargestHalf));
+  hn::StoreU(hn::DemoteTo(HalfTag(), held.raw), HalfTag(), reinterpret_cast<hwy::float16_t*>(to));
+}
 
 // Within 2e-7, relative. Saturates at 2^-126 and 2^126.
 inline Pack exp2(const Pack& x) {

@@ -14,6 +14,16 @@ HWY_BEFORE_NAMESPACE();
 namespace msp::cpu::HWY_NAMESPACE {
 namespace {
 
+// Calls use(the lanes of a row), which are floats or halves.
+template <class Use>
+auto with_row(OptimiserRows& rows, int row, const Use& use) {
+  return use(rows[row].data());
+}
+template <class Use>
+auto with_row(PackedSplats& splats, int row, const Use& use) {
+  return row < row::higher_sh ? use(splats.core[row].data()) : use(splats.higher_sh[row - row::higher_sh].data());
+}
+
 // kLanes neighbouring lanes of a page's rows. Stores change only the lanes of the mask.
 template <class RowsType>
 struct Lanes {
@@ -21,9 +31,11 @@ struct Lanes {
   std::uint32_t first;
   Mask mask;
 
-  Pack load(int row) const { return HWY_NAMESPACE::load(&rows[row][first]); }
+  Pack load(int row) const {
+    return with_row(rows, row, [&](const auto* lanes) { return HWY_NAMESPACE::load(lanes + first); });
+  }
   void store(int row, const Pack& value) {
-    HWY_NAMESPACE::store(select(mask, value, load(row)), &rows[row][first]);
+    with_row(rows, row, [&](auto* lanes) { HWY_NAMESPACE::store(select(mask, value, load(row)), lanes + first); });
   }
 };
 
@@ -51,11 +63,10 @@ struct Transposer {
 };
 
 template <class Projector>
-HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const VisiblePage& page,
-                               const SplatRows& splats, Record* records) {
+HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const VisiblePage& page, Record* records) {
   for (std::uint32_t lane = 0; lane < kPageSize; ++lane) records[lane].pixels = {};
   for (std::uint32_t first = 0; first < page.count; first += kLanes) {
-    const Lanes<const SplatRows> lanes{splats, first, first_lanes(int(page.count - first))};
+    const Lanes<PackedSplats> lanes{*page.splats, first, first_lanes(int(page.count - first))};
     const Ellipsoid<Pack> splat = load_ellipsoid<Pack>(lanes, page.offset);
     const Footprint<Pack> footprint = project(splat, view).footprint();
     const Mask visible = both(lanes.mask, is_visible(footprint, view));
@@ -77,7 +88,7 @@ HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const Visib
 template <class Projector>
 HWY_FLATTEN void update_lanes(const ViewConstants<Projector>& view, const VisiblePage& page,
                               const Record* records, const SplatGradient<float>* hit_gradients,
-                              const UpdateRates& rates, SplatRows& splats, OptimiserRows& optimiser) {
+                              const UpdateRates& rates) {
   for (std::uint32_t first = 0; first < page.count; first += kLanes) {
     Transposer<SplatGradient> gradients;
     Transposer<Vec3> colours;
@@ -92,8 +103,8 @@ HWY_FLATTEN void update_lanes(const ViewConstants<Projector>& view, const Visibl
     }
     const Mask visible = load(flags.data()) > Pack(0);
     if (none(visible)) continue;
-    Lanes<SplatRows> splat_lanes{splats, first, visible};
-    Lanes<OptimiserRows> optimiser_lanes{optimiser, first, visible};
+    Lanes<PackedSplats> splat_lanes{*page.splats, first, visible};
+    Lanes<OptimiserRows> optimiser_lanes{static_cast<PackedState*>(page.splats)->optimiser, first, visible};
     update_splat(splat_lanes, optimiser_lanes, view, page.offset, page.bound, colours.packs(),
                  gradients.packs(), rates);
   }
@@ -101,19 +112,34 @@ HWY_FLATTEN void update_lanes(const ViewConstants<Projector>& view, const Visibl
 
 }  // namespace
 
-void project_page(const View& view, const VisiblePage& page, const SplatRows& splats, Record* records) {
-  std::visit([&](const auto& lens) { project_lanes(view_constants(view, lens), page, splats, records); },
+void project_page(const View& view, const VisiblePage& page, Record* records) {
+  std::visit([&](const auto& lens) { project_lanes(view_constants(view, lens), page, records); },
              view.camera.lens);
 }
 
 void update_page(const View& view, const VisiblePage& page, const Record* records,
-                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates, SplatRows& splats,
-                 OptimiserRows& optimiser) {
+                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
   std::visit(
       [&](const auto& lens) {
-        update_lanes(view_constants(view, lens), page, records, hit_gradients, rates, splats, optimiser);
+        update_lanes(view_constants(view, lens), page, records, hit_gradients, rates);
       },
       view.camera.lens);
+}
+
+void pack_higher_sh(const SplatRows& from, PackedSplats& to) {
+  for (std::size_t r = 0; r < to.higher_sh.size(); ++r) {
+    for (std::uint32_t first = 0; first < kPageSize; first += kLanes) {
+      store(load(&from[row::higher_sh + r][first]), &to.higher_sh[r][first]);
+    }
+  }
+}
+
+void unpack_higher_sh(const PackedSplats& from, SplatRows& to) {
+  for (std::size_t r = 0; r < from.higher_sh.size(); ++r) {
+    for (std::uint32_t first = 0; first < kPageSize; first += kLanes) {
+      store(load(&from.higher_sh[r][first]), &to[row::higher_sh + r][first]);
+    }
+  }
 }
 
 const char* instruction_set() { return hwy::TargetName(HWY_TARGET); }
@@ -126,17 +152,22 @@ namespace msp::cpu {
 
 HWY_EXPORT(project_page);
 HWY_EXPORT(update_page);
+HWY_EXPORT(pack_higher_sh);
+HWY_EXPORT(unpack_higher_sh);
 HWY_EXPORT(instruction_set);
 
-void project_page(const View& view, const VisiblePage& page, const SplatRows& splats, Record* records) {
-  HWY_DYNAMIC_DISPATCH(project_page)(view, page, splats, records);
+void project_page(const View& view, const VisiblePage& page, Record* records) {
+  HWY_DYNAMIC_DISPATCH(project_page)(view, page, records);
 }
 
 void update_page(const View& view, const VisiblePage& page, const Record* records,
-                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates, SplatRows& splats,
-                 OptimiserRows& optimiser) {
-  HWY_DYNAMIC_DISPATCH(update_page)(view, page, records, hit_gradients, rates, splats, optimiser);
+                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
+  HWY_DYNAMIC_DISPATCH(update_page)(view, page, records, hit_gradients, rates);
 }
+
+void pack_higher_sh(const SplatRows& from, PackedSplats& to) { HWY_DYNAMIC_DISPATCH(pack_higher_sh)(from, to); }
+
+void unpack_higher_sh(const PackedSplats& from, SplatRows& to) { HWY_DYNAMIC_DISPATCH(unpack_higher_sh)(from, to); }
 
 const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(instruction_set)(); }
 

@@ -1,94 +1,87 @@
 #include "backend/cuda/cuda_backend.h"
 
+#include <tbb/parallel_for.h>
+
 #include "backend/cuda/kernels.h"
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/page_mover.h"
 
 namespace msp::cuda {
 namespace {
 
 constexpr std::size_t kFirstHitCapacity = std::size_t{1} << 18;
+constexpr std::size_t kTilePixels = std::size_t{kTileSide} * kTileSide;
+// Fewer pixels than this are copied sooner than another thread wakes.
+constexpr std::size_t kPixelsPerCopyTask = std::size_t{1} << 17;
+
+// A list that the host fills for a pass, and its copy on the device.
+template <class T>
+struct Upload {
+  PinnedArray<T> staged;
+  DeviceArray<T> arrived;
+};
 
 // What one pass in flight has to itself.
 struct Flight {
-  PinnedArray<VisiblePage> staged_pages;
-  DeviceArray<VisiblePage> pages;
-  Event pages_arrived = make_event(), finished = make_event();
+  Upload<VisiblePage> pages;
+  Upload<Rgba8> photo;
+  Event uploaded = make_event();
+  Interval kernels;
   std::size_t pixels = 0;
 };
 
 // Every stage only enqueues. Buffers grow, and so wait, only when a view is larger than any before it.
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(int ordinal, Purpose purpose) : ordinal_(ordinal), training_(purpose == Purpose::training) {
+  CudaBackend(int ordinal, const Capacity& capacity)
+      : ordinal_(ordinal),
+        limits_(capacity.pass),
+        page_bytes_(page_bytes(capacity.purpose)),
+        flights_(capacity.passes_in_flight) {
     check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal),
           "querying the GPU");
-    counters_.fit(queue_, 1);
+    counters_.fit(queue_, 1, 1);
     reports_.fit(flights_.size());
     fit_hits(kFirstHitCapacity);
   }
 
-  // Kernels may still be writing to pinned memory.
+  // Kernels may still be using memory that is about to go.
   ~CudaBackend() override { cudaStreamSynchronize(stream()); }
 
-  void reserve(std::uint32_t count) override {
+  std::byte* allocate(Tier tier, std::size_t bytes) override {
     const CurrentDevice current(ordinal_);
-    splats_.extend(queue_, count);
-    if (training_) optimisers_.extend(queue_, count);
+    if (tier == Tier::host) return mover_.pin_host_memory(bytes);
+    return static_cast<std::byte*>(page_memory_.emplace_back(allocate_device(queue_, bytes)).get());
   }
 
-  void write_page(Slot slot, const Page& page) override {
+  void move_pages(Tier to, std::span<const PageCopy> copies) override {
     const CurrentDevice current(ordinal_);
-    queue_.copy(splats_.data() + slot, page.splats.get(), sizeof(SplatRows));
-    if (!training_) return;
-    if (page.optimiser) {
-      queue_.copy(optimisers_.data() + slot, page.optimiser.get(), sizeof(OptimiserRows));
-    } else {
-      queue_.zero(optimisers_.data() + slot, sizeof(OptimiserRows));
-    }
+    mover_.start(to, copies, stream());
   }
 
-  void read_page(Slot slot, Page& page) override {
+  std::uint64_t finished_moves() override { return mover_.finished(); }
+  void await_moves() override { mover_.await(); }
+
+  void read_page(const PageCopy& copy) const override {
     const CurrentDevice current(ordinal_);
-    queue_.copy(page.splats.get(), splats_.data() + slot, sizeof(SplatRows));
-    if (page.optimiser) queue_.copy(page.optimiser.get(), optimisers_.data() + slot, sizeof(OptimiserRows));
-    queue_.wait();
+    check(cudaMemcpyAsync(copy.to, copy.from, page_bytes_, cudaMemcpyDeviceToHost, cudaStreamPerThread), "reading a page");
+    check(cudaStreamSynchronize(cudaStreamPerThread), "reading a page");
   }
 
-  std::span<const SurveyRows> survey(std::span<const Slot> slots) override {
-    if (slots.empty()) return {};
-    const CurrentDevice current(ordinal_);
-    survey_.fit(slots.size());
-    const Slot* on_device = upload(surveyed_slots_, slots);
-    launch_survey(splats_.data(), optimisers_.data(), on_device, std::uint32_t(slots.size()), survey_.data(),
-                  stream());
-    check_launch();
-    queue_.wait();
-    return {survey_.data(), slots.size()};
+  void measure(Traffic& traffic) const override {
+    traffic.peak_device_bytes = driver_bytes_ + queue_.peak_bytes;
+    traffic.kernel_seconds = kernel_seconds_;
+    traffic.paging_in_seconds = mover_.seconds(Tier::device);
+    traffic.paging_out_seconds = mover_.seconds(Tier::host);
   }
-
-  void rebuild(std::span<const PagePlan> plans, const SplitShape& split) override {
-    if (plans.empty()) return;
-    const CurrentDevice current(ordinal_);
-    launch_rebuild(splats_.data(), optimisers_.data(), upload(plans_, plans), std::uint32_t(plans.size()),
-                   split, stream());
-    check_launch();
-  }
-
-  PhotoId add_photo(Image photo) override {
-    const CurrentDevice current(ordinal_);
-    upload(photos_.emplace_back(), std::span<const Rgba8>(photo.pixels));
-    return PhotoId(photos_.size() - 1);
-  }
-
-  std::uint64_t peak_device_bytes() const override { return queue_.peak_bytes; }
 
   void project(const View& view) override {
     const CurrentDevice current(ordinal_);
     view_ = &view;
-    Flight& flight = flights_[submitted_ % flights_.size()];
-    flight.pixels = std::size_t{view.camera.size.width} * view.camera.size.height;
-    send_pages(view.pages, flight);
+    Flight& flight = next_flight();
+    flight.pixels = std::size_t{view.window.size.width} * view.window.size.height;
+    send_view(view, flight);
     prepare_pass(view, flight);
+    flight.kernels.begin(stream());
     launch_project(pass_, view, stream());
   }
 
@@ -102,9 +95,9 @@ class CudaBackend final : public Backend {
     launch_blend(pass_, purpose, stream());
   }
 
-  void compare(PhotoId photo, float ssim_share) override {
+  void compare(float ssim_share) override {
     const CurrentDevice current(ordinal_);
-    launch_compare(pass_, photos_[photo].data(), ssim_share, stream());
+    launch_compare(pass_, next_flight().photo.arrived.data(), ssim_share, stream());
   }
 
   void blend_backward() override {
@@ -119,119 +112,132 @@ class CudaBackend final : public Backend {
 
   void submit() override {
     const CurrentDevice current(ordinal_);
-    const std::size_t place = submitted_ % flights_.size();
-    launch_report(pass_, reports_.data() + place, stream());
-    check_launch();
-    check(cudaEventRecord(flights_[place].finished.get(), stream()), "ending a pass");
+    launch_report(pass_, reports_.data() + submitted_ % flights_.size(), stream());
+    check(cudaGetLastError(), "launching kernels");
+    next_flight().kernels.end(stream());
     ++submitted_;
   }
 
-  std::optional<float> retire() override {
+  PassResult retire() override {
     const CurrentDevice current(ordinal_);
     const std::size_t place = retired_ % flights_.size();
-    check(cudaEventSynchronize(flights_[place].finished.get()), "running kernels");
+    const Flight& flight = flights_[place];
+    check(cudaEventSynchronize(flight.kernels.end_event()), "running kernels");
     const PassCounters report = reports_.data()[place];
     if (report.overflowed == 0) {
       ++retired_;
-      return report.loss / float(flights_[place].pixels);
+      kernel_seconds_ += flight.kernels.seconds();
+      return {.loss = report.loss / float(flight.pixels)};
     }
     queue_.wait();
     retired_ = submitted_;
     queue_.zero(counters_.data(), sizeof(PassCounters));
-    const std::uint64_t needed =
-        std::max<std::uint64_t>(report.candidates(), pass_.capacity + std::uint64_t{1});
-    check_tile_hits(needed);
-    fit_hits(std::min(2 * needed, kMaxTileHits));
-    return std::nullopt;
+    const std::uint64_t needed = std::max<std::uint64_t>(report.candidates(), pass_.capacity + std::uint64_t{1});
+    if (needed > limits_.hits) return {PassResult::Outcome::too_many_hits};
+    fit_hits(needed + needed / 2);
+    return {PassResult::Outcome::outgrew_buffer};
   }
 
   void read_frame(const Frame& frame) override {
     const CurrentDevice current(ordinal_);
-    const std::size_t pixels = std::size_t{pass_.size.width} * pass_.size.height;
-    if (frame.colour != nullptr) queue_.copy(frame.colour, pass_.colour, pixels * sizeof(Vec3f));
-    if (frame.alpha != nullptr) queue_.copy(frame.alpha, pass_.alpha, pixels * sizeof(float));
-    if (frame.depth != nullptr) queue_.copy(frame.depth, pass_.depth, pixels * sizeof(float));
+    read_plane(frame.colour, &pass_.colour->x, 3);
+    read_plane(frame.alpha, pass_.alpha, 1);
+    read_plane(frame.depth, pass_.depth, 1);
     queue_.wait();
   }
 
  private:
   cudaStream_t stream() const { return queue_.stream.get(); }
-  static void check_launch() { check(cudaGetLastError(), "launching kernels"); }
+  Flight& next_flight() { return flights_[submitted_ % flights_.size()]; }
 
   template <class T>
-  T* fitted(DeviceArray<T>& array, std::size_t size) {
-    array.fit(queue_, size);
+  T* fitted(DeviceArray<T>& array, std::size_t size, std::size_t limit) {
+    array.fit(queue_, size, limit);
     return array.data();
   }
 
-  template <class T>
-  const T* upload(DeviceArray<T>& array, std::span<const T> values) {
-    queue_.copy(fitted(array, values.size()), values.data(), values.size_bytes());
-    return array.data();
-  }
-
-  void fit_hits(std::size_t capacity) {
+  void fit_hits(std::size_t wanted) {
+    const std::size_t hits = std::min(wanted, limits_.hits);
     pass_.capacity = 0;
-    pass_.candidates = fitted(candidates_, capacity);
-    pass_.keys = fitted(keys_, capacity);
-    pass_.sorted_records = fitted(sorted_records_, capacity);
-    pass_.capacity = std::uint32_t(capacity);
+    pass_.candidates = fitted(candidates_, hits, hits);
+    pass_.keys = fitted(keys_, hits, hits);
+    pass_.sorted_records = fitted(sorted_records_, hits, hits);
+    pass_.capacity = std::uint32_t(hits);
   }
 
-  // On its own stream, so that the list travels while earlier passes run.
-  void send_pages(const std::vector<VisiblePage>& pages, Flight& flight) {
-    if (pages.empty()) return;
-    flight.staged_pages.fit(pages.size());
-    if (pages.size() > flight.pages.size()) {
-      flight.pages.fit(queue_, pages.size());
-      // Or its zeros could land after the list.
-      queue_.wait();
-    }
-    std::ranges::copy(pages, flight.staged_pages.data());
-    check(cudaMemcpyAsync(flight.pages.data(), flight.staged_pages.data(), pages.size() * sizeof(VisiblePage),
-                          cudaMemcpyHostToDevice, copy_stream_.get()),
+  void read_plane(float* to, const float* from, std::size_t channels) const {
+    if (to == nullptr) return;
+    const std::size_t pixel = channels * sizeof(float), row = pass_.size.width * pixel;
+    check(cudaMemcpy2DAsync(to + channels * view_->row_start(0), view_->camera.size.width * pixel, from, row, row,
+                            pass_.size.height, cudaMemcpyDeviceToHost, stream()),
+          "reading a frame");
+  }
+
+  // Calls fill(room for `count`).
+  template <class T, class Fill>
+  void send(Upload<T>& upload, std::size_t count, std::size_t limit, const Fill& fill) {
+    if (count == 0) return;
+    upload.staged.fit(count);
+    upload.arrived.fit(queue_, count, limit);
+    fill(upload.staged.data());
+    check(cudaMemcpyAsync(upload.arrived.data(), upload.staged.data(), count * sizeof(T), cudaMemcpyHostToDevice,
+                          view_stream_.get()),
           "sending a view");
-    check(cudaEventRecord(flight.pages_arrived.get(), copy_stream_.get()), "sending a view");
-    check(cudaStreamWaitEvent(stream(), flight.pages_arrived.get()), "sending a view");
+  }
+
+  // On its own stream, so that it travels while earlier passes run.
+  void send_view(const View& view, Flight& flight) {
+    send(flight.pages, view.pages.size(), limits_.pages, [&](VisiblePage* to) { std::ranges::copy(view.pages, to); });
+    send(flight.photo, view.photo != nullptr ? flight.pixels : 0, limits_.tiles * kTilePixels, [&](Rgba8* to) {
+      const std::size_t width = view.window.size.width;
+      tbb::parallel_for(tbb::blocked_range<std::size_t>(0, view.window.size.height, 1 + kPixelsPerCopyTask / width),
+                        [&](const tbb::blocked_range<std::size_t>& rows) {
+                          for (std::size_t y = rows.begin(); y < rows.end(); ++y) {
+                            std::copy_n(&view.photo->pixels[view.row_start(y)], width, to + y * width);
+                          }
+                        });
+    });
+    check(cudaEventRecord(flight.uploaded.get(), view_stream_.get()), "sending a view");
+    check(cudaStreamWaitEvent(stream(), flight.uploaded.get()), "sending a view");
   }
 
   void prepare_pass(const View& view, const Flight& flight) {
-    const std::size_t records = view.pages.size() * kPageSize, tiles = tile_count(view.camera.size);
-    pass_.size = view.camera.size;
+    const std::size_t records = view.pages.size() * kPageSize, most_records = limits_.pages * kPageSize;
+    const std::size_t tiles = tile_count(view.window.size), most_pixels = limits_.tiles * kTilePixels;
+    pass_.size = view.window.size;
     pass_.background = view.appearance.background;
     pass_.counters = counters_.data();
-    pass_.splats = splats_.data();
-    pass_.optimisers = optimisers_.data();
-    pass_.pages = flight.pages.data();
-    pass_.runs = fitted(runs_, view.pages.size());
-    pass_.records = fitted(records_, records);
-    pass_.candidate_ends = fitted(candidate_ends_, records);
-    pass_.gradients = fitted(gradients_, training_ ? records : 0);
-    pass_.segments = fitted(segments_, training_ ? segment_capacity(pass_.capacity, tiles) : 0);
-    pass_.tile_counts = fitted(tile_counts_, tiles);
-    pass_.tile_starts = fitted(tile_starts_, tiles);
-    pass_.tile_lists = fitted(tile_lists_, tiles);
-    pass_.colour = fitted(colour_, flight.pixels);
-    pass_.alpha = fitted(alpha_, flight.pixels);
-    pass_.depth = fitted(depth_, flight.pixels);
-    pass_.colour_gradients = fitted(colour_gradients_, training_ ? flight.pixels : 0);
+    pass_.pages = flight.pages.arrived.data();
+    pass_.runs = fitted(runs_, view.pages.size(), limits_.pages);
+    pass_.records = fitted(records_, records, most_records);
+    pass_.candidate_ends = fitted(candidate_ends_, records, most_records);
+    pass_.tile_counts = fitted(tile_counts_, tiles, limits_.tiles);
+    pass_.tile_starts = fitted(tile_starts_, tiles, limits_.tiles);
+    pass_.tile_lists = fitted(tile_lists_, tiles, limits_.tiles);
+    pass_.colour = fitted(colour_, flight.pixels, most_pixels);
+    if (view.photo == nullptr) {
+      pass_.alpha = fitted(alpha_, flight.pixels, most_pixels);
+      pass_.depth = fitted(depth_, flight.pixels, most_pixels);
+      return;
+    }
+    pass_.gradients = fitted(gradients_, records, most_records);
+    pass_.segments = fitted(segments_, segment_capacity(pass_.capacity, tiles), 0);
+    pass_.colour_gradients = fitted(colour_gradients_, flight.pixels, most_pixels);
   }
 
   int ordinal_, multiprocessors_ = 0;
-  bool training_;
+  PassLimits limits_;
+  std::size_t page_bytes_;
+  std::uint64_t driver_bytes_ = memory_state().driver_bytes;
   Queue queue_;
-  Stream copy_stream_ = make_stream();
+  Stream view_stream_ = make_stream();
+  std::vector<DeviceMemory> page_memory_;
+  PageMover mover_{page_bytes_};
 
-  DeviceArray<SplatRows> splats_;
-  DeviceArray<OptimiserRows> optimisers_;
-  std::vector<DeviceArray<Rgba8>> photos_;
-  DeviceArray<Slot> surveyed_slots_;
-  PinnedArray<SurveyRows> survey_;
-  DeviceArray<PagePlan> plans_;
-
-  std::array<Flight, kMaxPassesInFlight> flights_;
+  std::vector<Flight> flights_;
   PinnedArray<PassCounters> reports_;
   std::uint64_t submitted_ = 0, retired_ = 0;
+  double kernel_seconds_ = 0;
   const View* view_ = nullptr;
   Pass pass_{};
 
@@ -251,9 +257,26 @@ class CudaBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(const Device& device, Purpose purpose) {
+PassCosts pass_costs(Purpose purpose, std::size_t passes_in_flight) {
+  // Each array is rounded up to the driver's pages.
+  constexpr std::uint64_t kRounding = std::uint64_t{48} << 20;
+  PassCosts costs{
+      .fixed = kDriverBytes + kRounding,
+      .per_tile = 2 * sizeof(std::uint32_t) + sizeof(TileList) + kTilePixels * (sizeof(Vec3f) + 2 * sizeof(float)),
+      .per_page = passes_in_flight * sizeof(VisiblePage) + sizeof(PageRun) +
+                  kPageSize * (sizeof(Record) + sizeof(std::uint32_t)),
+      .per_hit = sizeof(Candidate) + sizeof(std::uint64_t) + sizeof(std::uint32_t)};
+  if (purpose == Purpose::training) {
+    costs.per_tile += kPatchesPerTile * sizeof(Segment) + kTilePixels * (sizeof(Vec3f) + passes_in_flight * sizeof(Rgba8));
+    costs.per_page += kPageSize * sizeof(RecordGradient);
+    costs.per_hit += kPatchesPerTile * sizeof(Segment) / kSegmentLength + 1;
+  }
+  return costs;
+}
+
+std::unique_ptr<Backend> make_backend(const Device& device, const Capacity& capacity) {
   const CurrentDevice current(device.ordinal);
-  return std::make_unique<CudaBackend>(device.ordinal, purpose);
+  return std::make_unique<CudaBackend>(device.ordinal, capacity);
 }
 
 }  // namespace msp::cuda

@@ -14,6 +14,9 @@ struct DeviceSearch {
 };
 
 DeviceSearch find_devices();
-std::unique_ptr<Backend> make_backend(const Device& device, Purpose purpose);
+// What is free on the GPU, and what the driver already takes for this process.
+std::uint64_t available_bytes(const Device& device);
+PassCosts pass_costs(Purpose purpose, std::size_t passes_in_flight);
+std::unique_ptr<Backend> make_backend(const Device& device, const Capacity& capacity);
 
 }  // namespace msp::cuda

@@ -100,9 +100,6 @@ struct Pass {
   Vec3f background;
   PassCounters* counters;
 
-  // For each slot.
-  SplatRows* splats;
-  OptimiserRows* optimisers;
   // For each of the view's pages.
   const VisiblePage* pages;
   PageRun* runs;
@@ -126,8 +123,6 @@ struct Pass {
   Vec3f* colour_gradients;
 };
 
-inline std::uint32_t tile_count(ImageSize size) { return tile_grid(size).width * tile_grid(size).height; }
-
 void launch_project(const Pass& pass, const View& view, cudaStream_t stream);
 void launch_bin(const Pass& pass, int multiprocessors, cudaStream_t stream);
 void launch_blend(const Pass& pass, Purpose purpose, cudaStream_t stream);
@@ -137,10 +132,7 @@ void launch_update(const Pass& pass, const View& view, const UpdateRates& rates,
 // Copies the counters to `report`, in pinned memory, and readies them for the next pass.
 void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream);
 
-void launch_survey(const SplatRows* splats, const OptimiserRows* optimisers, const Slot* slots,
-                   std::uint32_t count, SurveyRows* survey, cudaStream_t stream);
-void launch_rebuild(SplatRows* splats, OptimiserRows* optimisers, const PagePlan* plans, std::uint32_t count,
-                    const SplitShape& split, cudaStream_t stream);
+void launch_copy(const PageCopy* copies, std::size_t count, std::size_t bytes, int blocks, cudaStream_t stream);
 
 // The oldest that the kernels were compiled for, such as 750 for Turing.
 int oldest_architecture();

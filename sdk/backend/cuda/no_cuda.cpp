@@ -6,7 +6,11 @@ namespace msp::cuda {
 
 DeviceSearch find_devices() { return {{}, "this build has no CUDA back end"}; }
 
-std::unique_ptr<Backend> make_backend(const Device& device, Purpose /*purpose*/) {
+std::uint64_t available_bytes(const Device& /*device*/) { return 0; }
+
+PassCosts pass_costs(Purpose /*purpose*/, std::size_t /*passes_in_flight*/) { return {}; }
+
+std::unique_ptr<Backend> make_backend(const Device& device, const Capacity& /*capacity*/) {
   fail(Status::device, "cannot use {}: {}", device.id, find_devices().why_none);
 }
 

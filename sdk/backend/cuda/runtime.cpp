@@ -23,9 +23,9 @@ CurrentDevice::~CurrentDevice() {
   if (previous_ != ordinal_) cudaSetDevice(previous_);
 }
 
-Stream make_stream() {
+Stream make_stream(int priority) {
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority), "creating a stream");
   return Stream(stream);
 }
 
@@ -35,13 +35,38 @@ Event make_event() {
   return Event(event);
 }
 
+Interval::Interval() {
+  for (Event* event : {&begin_, &end_}) {
+    cudaEvent_t timed = nullptr;
+    check(cudaEventCreate(&timed), "creating an event");
+    event->reset(timed);
+  }
+}
+
+double Interval::seconds() const {
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, begin_.get(), end_.get()), "timing a stream");
+  return milliseconds / 1e3;
+}
+
+MemoryState memory_state() {
+  std::size_t free = 0, total = 0;
+  check(cudaMemGetInfo(&free, &total), "querying the GPU");
+  return {free, std::min<std::uint64_t>(total - free, kDriverBytes)};
+}
+
+std::uint64_t available_bytes(const Device& device) {
+  const CurrentDevice current(device.ordinal);
+  const MemoryState memory = memory_state();
+  return memory.free_bytes + memory.driver_bytes;
+}
+
 DeviceMemory allocate_device(Queue& queue, std::size_t bytes) {
   void* address = nullptr;
   check(cudaMalloc(&address, bytes),
         fmt::format("allocating {} MiB of GPU memory on top of {} MiB", bytes >> 20, queue.bytes >> 20)
             .c_str());
   DeviceMemory memory(address);
-  queue.zero(address, bytes);
   queue.bytes += bytes;
   queue.peak_bytes = std::max(queue.peak_bytes, queue.bytes);
   return memory;

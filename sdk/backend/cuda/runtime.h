@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <span>
+#include <utility>
 
 namespace msp::cuda {
 
@@ -35,8 +35,31 @@ struct Destroyer {
 
 using Stream = std::unique_ptr<CUstream_st, Destroyer<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>>;
-Stream make_stream();
+Stream make_stream(int priority = 0);
 Event make_event();
+
+// Times what a stream does between two points.
+class Interval {
+ public:
+  Interval();
+
+  void begin(cudaStream_t stream) const { check(cudaEventRecord(begin_.get(), stream), "marking a stream"); }
+  void end(cudaStream_t stream) const { check(cudaEventRecord(end_.get(), stream), "marking a stream"); }
+  cudaEvent_t end_event() const { return end_.get(); }
+  // Once it has ended.
+  double seconds() const;
+
+ private:
+  Event begin_, end_;
+};
+
+// The most that the driver is taken to hold on a GPU for a process: its context, code and stacks.
+inline constexpr std::uint64_t kDriverBytes = std::uint64_t{640} << 20;
+// Of the current GPU. What the driver holds is all that is in use there, up to kDriverBytes.
+struct MemoryState {
+  std::uint64_t free_bytes = 0, driver_bytes = 0;
+};
+MemoryState memory_state();
 
 // The stream that all of a back end's kernels run on, and the count of the memory that they use.
 struct Queue {
@@ -44,10 +67,6 @@ struct Queue {
   std::uint64_t bytes = 0, peak_bytes = 0;
 
   void wait() const { check(cudaStreamSynchronize(stream.get()), "running kernels"); }
-  // Pageable host memory may be reused once this returns, if it is the source.
-  void copy(void* to, const void* from, std::size_t size) const {
-    check(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream.get()), "copying memory");
-  }
   void zero(void* memory, std::size_t size) const {
     check(cudaMemsetAsync(memory, 0, size, stream.get()), "clearing memory");
   }
@@ -55,7 +74,6 @@ struct Queue {
 
 using DeviceMemory = std::unique_ptr<void, Destroyer<cudaFree>>;
 using PinnedMemory = std::unique_ptr<void, Destroyer<cudaFreeHost>>;
-// Filled with zeros.
 DeviceMemory allocate_device(Queue& queue, std::size_t bytes);
 // Kernels can address it too.
 PinnedMemory allocate_pinned(std::size_t bytes);
@@ -67,32 +85,21 @@ class DeviceArray {
   T* data() const { return static_cast<T*>(memory_.get()); }
   std::size_t size() const { return size_; }
 
-  // Keeps what the array holds.
-  void extend(Queue& queue, std::size_t size) {
+  // If it has to grow, it holds zeros afterwards, and has room to spare, up to `limit`.
+  void fit(Queue& queue, std::size_t size, std::size_t limit) {
     if (size <= size_) return;
-    DeviceMemory larger = allocate_device(queue, size * sizeof(T));
-    if (size_ > 0) queue.copy(larger.get(), data(), size_ * sizeof(T));
-    release(queue);
-    memory_ = std::move(larger);
-    size_ = size;
-  }
-
-  // If it has to grow, it holds zeros afterwards, and has room to spare.
-  void fit(Queue& queue, std::size_t size) {
-    if (size <= size_) return;
-    const std::size_t roomy = std::max(size, size_ + size_ / 2);
-    release(queue);
-    extend(queue, roomy);
+    const std::size_t roomy = std::max(size, std::min(size + size / 4, limit));
+    queue.wait();
+    memory_.reset();
+    queue.bytes -= std::exchange(size_, 0) * sizeof(T);
+    memory_ = allocate_device(queue, roomy * sizeof(T));
+    size_ = roomy;
+    // Waiting, since another stream may be the next to write.
+    queue.zero(data(), size_ * sizeof(T));
+    queue.wait();
   }
 
  private:
-  void release(Queue& queue) {
-    queue.wait();
-    memory_.reset();
-    queue.bytes -= size_ * sizeof(T);
-    size_ = 0;
-  }
-
   DeviceMemory memory_;
   std::size_t size_ = 0;
 };
@@ -105,7 +112,7 @@ class PinnedArray {
   // If it has to grow, what it held is lost. Nothing may be using it.
   void fit(std::size_t size) {
     if (size <= size_) return;
-    const std::size_t roomy = std::max(size, 2 * size_);
+    const std::size_t roomy = size + size / 4;
     memory_ = allocate_pinned(roomy * sizeof(T));
     size_ = roomy;
   }

@@ -1,4 +1,6 @@
 // The kernels that work on pages: a block for each page, and a thread for each splat.
+#include <cuda_fp16.h>
+
 #include <cub/block/block_scan.cuh>
 
 #include "backend/cuda/kernels.h"
@@ -7,17 +9,35 @@
 namespace msp::cuda {
 namespace {
 
-// One lane of a page's rows.
-struct Lane {
-  float* first;
+// This thread's lane of a page's rows.
+struct SplatLane {
+  PackedSplats& splats;
 
-  __device__ float load(int row) const { return first[row * kPageSize]; }
-  __device__ void store(int row, float value) const { first[row * kPageSize] = value; }
+  __device__ float load(int row) const {
+    if (row < row::higher_sh) return splats.core[row][threadIdx.x];
+    return __half2float(__ushort_as_half(splats.higher_sh[row - row::higher_sh][threadIdx.x]));
+  }
+  __device__ void store(int row, float value) const {
+    if (row < row::higher_sh) {
+      splats.core[row][threadIdx.x] = value;
+    } else {
+      splats.higher_sh[row - row::higher_sh][threadIdx.x] =
+          __half_as_ushort(__float2half_rn(clamp(value, -kLargestHalf, kLargestHalf)));
+    }
+  }
 };
 
-template <class RowsType>
-__device__ Lane own_lane(RowsType& rows) {
-  return {&rows[0][threadIdx.x]};
+struct OptimiserLane {
+  OptimiserRows& rows;
+
+  __device__ float load(int row) const { return rows[row][threadIdx.x]; }
+  __device__ void store(int row, float value) const { rows[row][threadIdx.x] = value; }
+};
+
+// The compiler cannot tell where a pointer that was read from memory points, and would use slower loads.
+__device__ PackedSplats& splats_of(const VisiblePage& page) {
+  __builtin_assume(__isGlobal(page.splats));
+  return *page.splats;
 }
 
 template <class Projector>
@@ -28,7 +48,7 @@ __global__ void __launch_bounds__(kPageSize)
   RecordColour shading{};
   std::uint32_t candidates = 0;
   if (threadIdx.x < page.count) {
-    const Lane splats = own_lane(pass.splats[page.slot]);
+    const SplatLane splats{splats_of(page)};
     const Ellipsoid<float> splat = load_ellipsoid<float>(splats, page.offset);
     const Footprint<float> footprint = project(splat, view).footprint();
     if (is_visible(footprint, view)) {
@@ -65,7 +85,8 @@ __global__ void __launch_bounds__(kPageSize, 2)
   const RecordColour shading = pass.records[index].shading;
   if (pass.counters->overflowed != 0 || shading.visible == 0) return;
   const RecordGradient gradient = pass.gradients[index];
-  Lane splats = own_lane(pass.splats[page.slot]), optimiser = own_lane(pass.optimisers[page.slot]);
+  SplatLane splats{splats_of(page)};
+  OptimiserLane optimiser{static_cast<PackedState&>(splats.splats).optimiser};
   update_splat(splats, optimiser, view, page.offset, page.bound, shading.colour, gradient.sums, rates);
   pass.gradients[index] = {};
 }
@@ -75,15 +96,19 @@ __global__ void report_pass(PassCounters* counters, PassCounters* report) {
   *counters = {.overflowed = counters->overflowed};
 }
 
-__global__ void survey_pages(const SplatRows* splats, const OptimiserRows* optimisers, const Slot* slots,
-                             SurveyRows* survey) {
-  const Slot slot = slots[blockIdx.x];
-  survey_splat(splats[slot], optimisers[slot], threadIdx.x, survey[blockIdx.x]);
-}
-
-__global__ void rebuild_pages(SplatRows* splats, OptimiserRows* optimisers, const PagePlan* plans,
-                              const SplitShape split) {
-  rebuild_splats<1>(plans[blockIdx.x], threadIdx.x, split, splats, optimisers);
+__global__ void __launch_bounds__(256) copy_pages(const PageCopy* copies, unsigned count, unsigned quads) {
+  for (unsigned page = blockIdx.x; page < count; page += gridDim.x) {
+    const PageCopy copy = copies[page];
+    const uint4* from = reinterpret_cast<const uint4*>(copy.from);
+    uint4* to = reinterpret_cast<uint4*>(copy.to);
+    for (unsigned first = threadIdx.x; first < quads; first += 256 * 6) {
+      uint4 v[6];
+#pragma unroll
+      for (int i = 0; i < 6; ++i) if (first + i * 256 < quads) v[i] = __ldcs(from + first + i * 256);
+#pragma unroll
+      for (int i = 0; i < 6; ++i) if (first + i * 256 < quads) __stcs(to + first + i * 256, v[i]);
+    }
+  }
 }
 
 }  // namespace
@@ -110,14 +135,8 @@ void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream) 
   report_pass<<<1, 1, 0, stream>>>(pass.counters, report);
 }
 
-void launch_survey(const SplatRows* splats, const OptimiserRows* optimisers, const Slot* slots,
-                   std::uint32_t count, SurveyRows* survey, cudaStream_t stream) {
-  survey_pages<<<count, kPageSize, 0, stream>>>(splats, optimisers, slots, survey);
-}
-
-void launch_rebuild(SplatRows* splats, OptimiserRows* optimisers, const PagePlan* plans, std::uint32_t count,
-                    const SplitShape& split, cudaStream_t stream) {
-  rebuild_pages<<<count, kPageSize, 0, stream>>>(splats, optimisers, plans, split);
+void launch_copy(const PageCopy* copies, std::size_t count, std::size_t bytes, int blocks, cudaStream_t stream) {
+  copy_pages<<<blocks, 256, 0, stream>>>(copies, count, bytes / 16);
 }
 
 int oldest_architecture() {

@@ -53,20 +53,26 @@ Bytes encode_training(const TrainingRecord& record) {
     views.push_back(fb::CreateView(builder, builder.CreateString(name), camera.size.width, camera.size.height,
                                    &pose, model, lens));
   }
+  const MaintenanceRound& round = record.round;
   return finish_payload(
       builder, fb::CreateTrainingDirect(builder, record.step, record.steps, record.max_splats, record.seed,
-                                        record.holdout, record.downscale, &views));
+                                        record.holdout, record.downscale, &views, record.refining, record.ssim_share, record.view_window, round.step, round.first_page_id, round.split_tension, round.prunes_hidden));
 }
 
 TrainingRecord decode_training(const Bytes& payload) {
   const auto& table = verified<fb::Training>(payload);
   if (table.downscale() < 1) fail(Status::corrupt, "the downscale is 0");
+  if (!(table.ssim_share() >= 0 && table.ssim_share() <= 1 && table.round_split_tension() >= 0)) {
+    fail(Status::corrupt, "the share of SSIM or the tension to split at is out of range");
+  }
   TrainingRecord record{.step = table.step(),
                         .steps = table.steps(),
                         .max_splats = table.max_splats(),
                         .seed = table.seed(),
                         .holdout = table.holdout(),
-                        .downscale = table.downscale()};
+                        .downscale = table.downscale(),
+.refining = table.refining(), .ssim_share = table.ssim_share(), .view_window = table.view_window(),
+.round = {table.round_step(), table.round_first_page_id(), table.round_split_tension(), table.round_prunes_hidden()}};
   std::uint64_t name_bytes = 0;
   for (const fb::View* view : *table.views()) {
     // Views can share one string, so the names could add up to far more than the payload.

@@ -1,0 +1,145 @@
+#include "backend/capacity.h"
+
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "backend/cpu/cpu_backend.h"
+#include "backend/cuda/cuda_backend.h"
+#include "core/error.h"
+#include "core/memory.h"
+#include "math/footprint.h"
+
+namespace msp {
+namespace {
+
+constexpr std::uint64_t kMiB = 1 << 20;
+constexpr double kShareOfFreeDevice = 0.92, kShareOfFreeHost = 0.8;
+
+// A few regions on the device, and on the host one with all that it can grow into.
+constexpr std::size_t kLeastDevicePages = 4 * kPagesPerTile, kLeastHostPages = 3 * kPagesPerTile;
+constexpr PassLimits kLeastPass{.tiles = 256, .pages = kLeastDevicePages, .hits = 1 << 18};
+// Kernels number a pass's records and hits in 32 bits.
+constexpr std::size_t kMostPassPages = 1 << 22, kMostHits = 1 << 28;
+// What few views exceed: two splats and four hits for each pixel.
+constexpr std::size_t kUsualPagesPerTile = 2, kUsualHitsPerTile = 4 * kTileSide * kTileSide;
+
+// Passes in flight each hold their photo, so large photos make for fewer.
+constexpr std::uint64_t kPhotoBytesInFlight = 128 * kMiB;
+// The program and its libraries; for each thread, the tile that it reads, rewrites or saves; for each page,
+// its record and its place.
+constexpr std::uint64_t kProgramBytes = 32 * kMiB, kGpuDriverHostBytes = 256 * kMiB, kThreadBytes = 16 * kMiB;
+constexpr std::uint64_t kPageRecordBytes = 200;
+
+// Each region's last page is partly empty.
+std::size_t model_pages(const Workload& work) { return work.splats / kPageSize * 21 / 20 + kPagesPerTile; }
+
+PassCosts pass_costs(const Device& device, Purpose purpose, std::size_t passes_in_flight) {
+  return device.kind == DeviceKind::cpu ? cpu::pass_costs(purpose) : cuda::pass_costs(purpose, passes_in_flight);
+}
+
+// The least capacity with which a job works at all, and what that takes.
+struct Least {
+  Capacity capacity;
+  std::uint64_t device_bytes = 0, host_bytes = 0;
+};
+
+// A photo on its way to a step: its file, its pixels and those of its smaller levels.
+std::uint64_t decoding_bytes(const Workload& work) { return work.stored_photo_bytes * 3 / 2 + work.photo_bytes; }
+
+Least least_for(const Device& device, const Workload& work) {
+  const bool on_gpu = device.kind != DeviceKind::cpu;
+  const std::size_t passes =
+      on_gpu && work.purpose == Purpose::training
+          ? std::clamp<std::size_t>(kPhotoBytesInFlight / (work.photo_bytes + 1), 2, kMaxPassesInFlight)
+          : 1;
+  const std::uint64_t page = page_bytes(work.purpose);
+  return {.capacity = {work.purpose, kLeastPass, passes, kLeastDevicePages, kLeastHostPages},
+          .device_bytes = pass_costs(device, work.purpose, passes).of(kLeastPass) + kLeastDevicePages * page,
+          .host_bytes = kProgramBytes + (on_gpu ? kGpuDriverHostBytes : 0) +
+                        kThreadBytes * tbb::this_task_arena::max_concurrency() + work.other_host_bytes +
+                        kPageRecordBytes * model_pages(work) + kLeastHostPages * page + decoding_bytes(work) +
+                        passes * work.photo_bytes * (on_gpu ? 2 : 1)};
+}
+
+void check_budget(const char* tier, std::uint64_t bytes, std::uint64_t least) {
+  if (bytes >= least) return;
+  fail(Status::memory, "the {} memory budget, {} MiB, is too small for this job: it needs at least {} MiB", tier,
+       bytes / kMiB, (least + kMiB - 1) / kMiB);
+}
+
+// Raises `count` towards `wanted` as far as `spare` bytes allow, and takes them.
+template <class Count>
+void spend(std::uint64_t& spare, std::uint64_t unit_bytes, Count& count, std::uint64_t wanted) {
+  if (wanted <= count || unit_bytes == 0) return;
+  const std::uint64_t more = std::min(wanted - count, spare / unit_bytes);
+  count += more;
+  spare -= more * unit_bytes;
+}
+
+// A usual pass may take half. The model comes next, and what is left allows for unusual views.
+void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& work, Capacity& capacity) {
+  PassLimits& pass = capacity.pass;
+  const PassLimits usual{
+      std::max(pass.tiles, work.tiles),
+      std::clamp(std::min(model_pages(work), kUsualPagesPerTile * work.tiles), pass.pages, kMostPassPages),
+      std::clamp(kUsualHitsPerTile * work.tiles, pass.hits, kMostHits)};
+  const double share = std::min(1.0, double(spare) / 2 / double(costs.of(usual) - costs.of(pass) + 1));
+  const auto towards = [&](std::size_t from, std::size_t to) { return from + std::size_t(share * double(to - from)); };
+  spend(spare, costs.per_tile, pass.tiles, towards(pass.tiles, usual.tiles));
+  spend(spare, costs.per_page, pass.pages, towards(pass.pages, usual.pages));
+  spend(spare, costs.per_hit, pass.hits, towards(pass.hits, usual.hits));
+
+  const std::uint64_t page = page_bytes(work.purpose);
+  spend(spare, page, capacity.device_pages, model_pages(work));
+  spend(spare, costs.per_tile, pass.tiles, usual.tiles);
+  spend(spare, costs.per_page, pass.pages, std::min(kMostPassPages, pass.pages + spare / 3 / costs.per_page));
+  spend(spare, costs.per_hit, pass.hits, std::min(kMostHits, pass.hits + spare / 4 * 3 / costs.per_hit));
+  spend(spare, page, capacity.device_pages, UINT64_MAX);
+}
+
+// Pages come before photos, since decoding a photo again costs less than a trip to the disk and back.
+void share_host(std::uint64_t spare, const Workload& work, Capacity& capacity) {
+  const std::uint64_t threads = tbb::this_task_arena::max_concurrency(), page = page_bytes(work.purpose);
+  spend(spare, decoding_bytes(work), capacity.photos_ahead,
+        std::min(2 * threads, 1 + spare / 8 / (decoding_bytes(work) + 1)));
+  const std::size_t pages = model_pages(work), in_transit = 3 * std::min(pages, kMaxPagesPerBatch);
+  spend(spare, page, capacity.host_pages, pages - std::min(pages, capacity.device_pages) + in_transit);
+  spend(spare, 1, capacity.photo_bytes, work.all_photo_bytes);
+  spend(spare, page, capacity.host_pages, UINT64_MAX);
+}
+
+}  // namespace
+
+Device with_default_budgets(Device device) {
+  Budgets& budgets = device.budgets;
+  if (!budgets.host_bytes) budgets.host_bytes = std::uint64_t(kShareOfFreeHost * double(available_host_bytes()));
+  if (!budgets.device_bytes && device.kind != DeviceKind::cpu) {
+    budgets.device_bytes = std::uint64_t(kShareOfFreeDevice * double(cuda::available_bytes(device)));
+  }
+  return device;
+}
+
+Capacity plan_capacity(const Device& device, const Workload& work) {
+  const Budgets budgets = with_default_budgets(device).budgets;
+  const Least least = least_for(device, work);
+  std::uint64_t device_bytes = budgets.device_bytes.value_or(least.device_bytes);
+  std::uint64_t host_bytes = budgets.host_bytes.value_or(0);
+  check_budget("device", device_bytes, least.device_bytes);
+  if (device.kind == DeviceKind::cpu) {
+    check_budget("host", host_bytes, least.host_bytes + least.device_bytes);
+    const std::uint64_t most = host_bytes - least.host_bytes;
+    device_bytes = std::min(most, budgets.device_bytes.value_or(std::midpoint(least.device_bytes, most)));
+    host_bytes -= device_bytes;
+  }
+  check_budget("host", host_bytes, least.host_bytes);
+
+  Capacity capacity = least.capacity;
+  share_device(device_bytes - least.device_bytes, pass_costs(device, work.purpose, capacity.passes_in_flight),
+               work, capacity);
+  share_host(host_bytes - least.host_bytes, work, capacity);
+  return capacity;
+}
+
+}  // namespace msp

@@ -1,0 +1,86 @@
+#include "backend/cuda/page_mover.h"
+
+#include <tbb/parallel_for.h>
+
+#include "backend/cuda/kernels.h"
+
+namespace msp::cuda {
+namespace {
+
+constexpr const char* kMoving = "moving pages";
+constexpr std::size_t kSystemPageBytes = 4096;
+
+}  // namespace
+
+PageMover::~PageMover() {
+  for (const Direction* direction : {&inward_, &outward_}) cudaStreamSynchronize(direction->stream.get());
+  for (const HostMemory& memory : pinned_) cudaHostUnregister(memory.get());
+}
+
+// Several times as quick as cudaHostAlloc, the more so for faulting the memory in on every core first.
+std::byte* PageMover::pin_host_memory(std::size_t bytes) {
+  HostMemory memory = map_host_memory(bytes);
+  tbb::parallel_for(std::size_t{0}, bytes, kSystemPageBytes, [&](std::size_t at) { memory.get()[at] = {}; },
+                    tbb::static_partitioner());
+  pinned_.reserve(pinned_.size() + 1);
+  check(cudaHostRegister(memory.get(), bytes, cudaHostRegisterDefault), "pinning host memory");
+  return pinned_.emplace_back(std::move(memory)).get();
+}
+
+void PageMover::start(Tier to, std::span<const PageCopy> copies, cudaStream_t kernels) {
+  if (started_ - finished_ == moves_.size()) finish_oldest();
+  Move& next = move(started_);
+  next.direction = to == Tier::device ? &inward_ : &outward_;
+  cudaStream_t stream = next.direction->stream.get();
+  if (to == Tier::device) check(cudaStreamWaitEvent(stream, written_back_.get()), kMoving);
+
+  static const int blocks = getenv("X_COPY") ? atoi(getenv("X_COPY")) : 0;
+  if (blocks > 0) {
+    if (started_ == 0) for (Move& m : moves_) m.list.fit(kMaxPagesPerBatch);
+    std::ranges::copy(copies, next.list.data());
+    next.interval.begin(stream);
+    launch_copy(next.list.data(), copies.size(), page_bytes_, blocks, stream);
+  } else {
+  targets_.clear();
+  sources_.clear();
+  for (const PageCopy& copy : copies) {
+    targets_.push_back(copy.to);
+    sources_.push_back(copy.from);
+  }
+  sizes_.assign(copies.size(), page_bytes_);
+  cudaMemcpyAttributes attributes{.srcAccessOrder = cudaMemcpySrcAccessOrderStream,
+                                  .flags = blocks == 0 ? unsigned(cudaMemcpyFlagPreferOverlapWithCompute) : 0};
+  std::size_t first = 0;
+  next.interval.begin(stream);
+  check(cudaMemcpyBatchAsync(targets_.data(), sources_.data(), sizes_.data(), copies.size(), &attributes, &first, 1, stream),
+        kMoving);
+  }
+  next.interval.end(stream);
+
+  if (to == Tier::device) {
+    check(cudaStreamWaitEvent(kernels, next.interval.end_event()), kMoving);
+  } else {
+    check(cudaEventRecord(written_back_.get(), stream), kMoving);
+  }
+  ++started_;
+}
+
+std::uint64_t PageMover::finished() {
+  while (finished_ < started_ && cudaEventQuery(move(finished_).interval.end_event()) != cudaErrorNotReady) {
+    finish_oldest();
+  }
+  return finished_;
+}
+
+void PageMover::await() {
+  while (finished_ < started_) finish_oldest();
+}
+
+void PageMover::finish_oldest() {
+  const Move& oldest = move(finished_);
+  check(cudaEventSynchronize(oldest.interval.end_event()), kMoving);
+  oldest.direction->seconds += oldest.interval.seconds();
+  ++finished_;
+}
+
+}  // namespace msp::cuda

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "scene/bounds_tree.h"
+
+namespace msp {
+
+// A region is up to kPagesPerTile neighbouring pages, which move between tiers, are maintained and are saved
+// as a tile together.
+using RegionId = std::uint32_t;
+
+struct SeenRegion {
+  RegionId region = 0;
+  std::uint32_t pages = 0;  // A bit for each that may be seen.
+};
+
+// The records of a job's pages, wherever their splats lie, and which of them a camera can see. Regions have an
+// order, which every answer follows.
+class PageTable {
+ public:
+  PageTable() = default;
+  // Regions are numbered as they come.
+  explicit PageTable(std::vector<std::vector<PageRecord>> regions);
+
+  std::span<const PageRecord> pages(RegionId region) const { return regions_[region].pages; }
+  std::uint64_t splat_count() const { return splat_count_; }
+  // Above that of every page so far.
+  std::uint64_t next_page_id() const { return next_page_id_; }
+  // Those that have pages.
+  std::vector<RegionId> regions() const;
+
+  // Quick and loose: it does not look at single pages.
+  void regions_in_view(const Camera& camera, double near_plane, std::vector<RegionId>& regions) const;
+  void pages_in_view(const Camera& camera, const Window& window, double near_plane,
+                     std::vector<SeenRegion>& regions) const;
+
+  void set_pages(RegionId region, std::vector<PageRecord> pages);
+  // Puts an empty region next in the order, with the next unused number.
+  RegionId add_after(RegionId region);
+
+ private:
+  struct Region {
+    std::vector<PageRecord> pages;
+    std::vector<Extent> extents;
+  };
+
+  Extent fill(Region& region, std::vector<PageRecord> pages);
+
+  std::vector<Region> regions_;
+  BoundsTree tree_;
+  std::uint64_t splat_count_ = 0, next_page_id_ = 0;
+};
+
+}  // namespace msp
