@@ -31,12 +31,6 @@ class Exclusive {
   msp_trainer& handle_;
 };
 
-std::optional<float> read_ssim_share(float share) {
-  if (share == MSP_AUTO) return {};
-  if (!(share >= 0 && share <= 1)) fail(Status::argument, "ssim_share is {}, but must be from 0 to 1", share);
-  return share;
-}
-
 TrainOptions read_train_options(const msp_train_options* options) {
   const auto given = read_options<msp_train_options>(options, MSP_TRAIN_OPTIONS_INIT);
   return {.steps = read_automatic<std::uint64_t>(given.steps, "steps", 1),
@@ -47,7 +41,7 @@ TrainOptions read_train_options(const msp_train_options* options) {
           .sh_degree = read_automatic<int>(given.sh_degree, "sh_degree", 0, kMaxShDegree),
           .antialiased = read_automatic<bool>(given.antialiased, "antialiased", 0, 1),
           .background = read_background(given.background),
-          .ssim_share = read_ssim_share(given.ssim_share),
+          .ssim_share = given.ssim_share == MSP_AUTO ? std::nullopt : std::optional(given.ssim_share),
           .view_window = read_automatic<std::uint64_t>(given.view_window, "view_window", 1)};
 }
 

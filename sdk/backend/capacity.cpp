@@ -36,7 +36,8 @@ constexpr std::uint64_t kPageRecordBytes = 200;
 std::size_t model_pages(const Workload& work) { return work.splats / kPageSize * 21 / 20 + kPagesPerTile; }
 
 PassCosts pass_costs(const Device& device, Purpose purpose, std::size_t passes_in_flight) {
-  return device.kind == DeviceKind::cpu ? cpu::pass_costs(purpose) : cuda::pass_costs(purpose, passes_in_flight);
+  return device.kind == DeviceKind::cpu ? cpu::pass_costs(purpose)
+                                        : cuda::pass_costs(purpose, passes_in_flight);
 }
 
 // The least capacity with which a job works at all, and what that takes.
@@ -46,7 +47,9 @@ struct Least {
 };
 
 // A photo on its way to a step: its file, its pixels and those of its smaller levels.
-std::uint64_t decoding_bytes(const Workload& work) { return work.stored_photo_bytes * 3 / 2 + work.photo_bytes; }
+std::uint64_t decoding_bytes(const Workload& work) {
+  return work.stored_photo_bytes * 3 / 2 + work.photo_bytes;
+}
 
 Least least_for(const Device& device, const Workload& work) {
   const bool on_gpu = device.kind != DeviceKind::cpu;
@@ -65,8 +68,8 @@ Least least_for(const Device& device, const Workload& work) {
 
 void check_budget(const char* tier, std::uint64_t bytes, std::uint64_t least) {
   if (bytes >= least) return;
-  fail(Status::memory, "the {} memory budget, {} MiB, is too small for this job: it needs at least {} MiB", tier,
-       bytes / kMiB, (least + kMiB - 1) / kMiB);
+  fail(Status::memory, "the {} memory budget, {} MiB, is too small for this job: it needs at least {} MiB",
+       tier, bytes / kMiB, (least + kMiB - 1) / kMiB);
 }
 
 // Raises `count` towards `wanted` as far as `spare` bytes allow, and takes them.
@@ -86,7 +89,9 @@ void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& w
       std::clamp(std::min(model_pages(work), kUsualPagesPerTile * work.tiles), pass.pages, kMostPassPages),
       std::clamp(kUsualHitsPerTile * work.tiles, pass.hits, kMostHits)};
   const double share = std::min(1.0, double(spare) / 2 / double(costs.of(usual) - costs.of(pass) + 1));
-  const auto towards = [&](std::size_t from, std::size_t to) { return from + std::size_t(share * double(to - from)); };
+  const auto towards = [&](std::size_t from, std::size_t to) {
+    return from + std::size_t(share * double(to - from));
+  };
   spend(spare, costs.per_tile, pass.tiles, towards(pass.tiles, usual.tiles));
   spend(spare, costs.per_page, pass.pages, towards(pass.pages, usual.pages));
   spend(spare, costs.per_hit, pass.hits, towards(pass.hits, usual.hits));
@@ -114,7 +119,8 @@ void share_host(std::uint64_t spare, const Workload& work, Capacity& capacity) {
 
 Device with_default_budgets(Device device) {
   Budgets& budgets = device.budgets;
-  if (!budgets.host_bytes) budgets.host_bytes = std::uint64_t(kShareOfFreeHost * double(available_host_bytes()));
+  if (!budgets.host_bytes)
+    budgets.host_bytes = std::uint64_t(kShareOfFreeHost * double(available_host_bytes()));
   if (!budgets.device_bytes && device.kind != DeviceKind::cpu) {
     budgets.device_bytes = std::uint64_t(kShareOfFreeDevice * double(cuda::available_bytes(device)));
   }

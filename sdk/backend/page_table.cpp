@@ -19,7 +19,8 @@ std::vector<RegionId> PageTable::regions() const {
   return regions;
 }
 
-void PageTable::regions_in_view(const Camera& camera, double near_plane, std::vector<RegionId>& regions) const {
+void PageTable::regions_in_view(const Camera& camera, double near_plane,
+                                std::vector<RegionId>& regions) const {
   regions.clear();
   with_sight(camera, {camera.size}, near_plane, [&](const auto& may_see) {
     tree_.for_each(may_see, [&](RegionId region) { regions.push_back(region); });
@@ -29,15 +30,17 @@ void PageTable::regions_in_view(const Camera& camera, double near_plane, std::ve
 void PageTable::pages_in_view(const Camera& camera, const Window& window, double near_plane,
                               std::vector<SeenRegion>& regions) const {
   regions.clear();
+  std::vector<RegionId> candidates;
+  regions_in_view(camera, near_plane, candidates);
   with_sight(camera, window, near_plane, [&](const auto& may_see) {
-    tree_.for_each(may_see, [&](RegionId region) {
+    for (const RegionId region : candidates) {
       const std::vector<Extent>& extents = regions_[region].extents;
       std::uint32_t pages = 0;
       for (std::size_t page = 0; page < extents.size(); ++page) {
         pages |= std::uint32_t{may_see(extents[page])} << page;
       }
       if (pages != 0) regions.push_back({region, pages});
-    });
+    }
   });
 }
 

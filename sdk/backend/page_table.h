@@ -17,8 +17,8 @@ struct SeenRegion {
   std::uint32_t pages = 0;  // A bit for each that may be seen.
 };
 
-// The records of a job's pages, wherever their splats lie, and which of them a camera can see. Regions have an
-// order, which every answer follows.
+// The records of a job's pages, wherever their splats lie, and which of them a camera can see. Regions have
+// an order, which every answer follows.
 class PageTable {
  public:
   PageTable() = default;
@@ -34,6 +34,7 @@ class PageTable {
 
   // Quick and loose: it does not look at single pages.
   void regions_in_view(const Camera& camera, double near_plane, std::vector<RegionId>& regions) const;
+  // Among those regions, whatever the window.
   void pages_in_view(const Camera& camera, const Window& window, double near_plane,
                      std::vector<SeenRegion>& regions) const;
 

@@ -1,6 +1,7 @@
 find_package(nanoflann REQUIRED)
 
 msp_module(
-  SOURCES backdrop.cpp evaluation.cpp maintenance.cpp metrics.cpp photo_pyramids.cpp point_depths.cpp schedule.cpp seeding.cpp settings.cpp trainer.cpp
+  SOURCES backdrop.cpp evaluation.cpp live_model.cpp maintenance.cpp metrics.cpp outlook.cpp photo_cache.cpp
+    point_index.cpp regrowth.cpp schedule.cpp seeding.cpp settings.cpp trainer.cpp view_order.cpp
   PUBLIC msp_capture msp_render
   PRIVATE TBB::tbb nanoflann::nanoflann)

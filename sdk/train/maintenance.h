@@ -1,4 +1,6 @@
-// Maintenance points: the only times when splats are pruned, split and re-paged, and bounds change.
+// Maintenance is the only time when splats are pruned, split and re-paged, and bounds change. It goes in
+// rounds. A round sets its rules from a sample of the regions, and then reaches each region just before a
+// step needs it, when the region has to be loaded anyway.
 #pragma once
 
 #include <cstdint>
@@ -6,38 +8,38 @@
 #include <vector>
 
 #include "backend/page_cache.h"
-#include "scene/paging.h"
 
 namespace msp {
 
 struct MaintenanceGoal {
-  std::uint64_t max_splats = 0;  // 0 to split nothing.
-  double share_of_room = 0;      // How much of the room under max_splats to fill.
+  bool grows = false;
+  double share_of_room = 0;  // How much of the room under the cap to fill, besides replacing what is pruned.
   // Whether the statistics cover every view. If not, a splat that added nothing may yet be needed.
   bool saw_every_view = false;
 };
 
-// Plans from the survey alone. It keeps nothing between plans but its memory, which takes longer to fault in
-// than to fill.
-class MaintenancePlanner {
+// All its state is the run's round and the pages' ids, so it resumes from any checkpoint.
+class Maintenance {
  public:
-  // The pages that replace `pages`, with new ids. Valid until the next call.
-  std::span<const NewPage> plan(std::span<const PageRecord> pages, std::span<const SurveyRows> survey,
-                                const MaintenanceGoal& goal);
+  Maintenance(PageCache& cache, TrainingRecord& run) : cache_(cache), run_(run) {}
+
+  // No pass may be in flight.
+  void begin_round(const MaintenanceGoal& goal);
+  // Whether the round has yet to reach a region that this camera may see. No pass may use one that it has
+  // not.
+  bool is_due(const Camera& camera, double near_plane);
+  void reach(std::span<const Camera> cameras, double near_plane);
 
  private:
-  void populate(std::span<const PageRecord> pages, std::span<const SurveyRows> survey, float threshold);
-  NewPage gather_page(std::span<const std::uint32_t> members, std::span<const PageRecord> old_pages,
-                      std::uint64_t id) const;
+  bool is_older(RegionId region, std::uint64_t page_id) const;
+  // For each region, the tensions of the splats that it keeps.
+  std::vector<std::vector<float>> survey(std::span<const RegionId> regions, bool prunes_hidden);
+  std::uint64_t count_splats(std::span<const RegionId> regions) const;
+  void maintain(std::span<const RegionId> regions);
 
-  std::vector<float> claims_;  // To be split, for each lane of the old pages.
-  // For each splat of the new pages, in the order of the old ones.
-  std::vector<Placement> placements_;
-  std::vector<SplatOrigin> origins_;
-  std::vector<NewPage> new_pages_;
+  PageCache& cache_;
+  TrainingRecord& run_;
+  std::vector<RegionId> in_view_;  // Kept for its memory.
 };
-
-// Leaves room for a page's splats to move and swell until the next maintenance point.
-PageBound with_slack(const PageBound& tight);
 
 }  // namespace msp

@@ -5,7 +5,7 @@
 
 namespace msp {
 
-enum class RandomUse : std::uint8_t { view_order, seed_choice, seed_depth, background };
+enum class RandomUse : std::uint8_t { view_order, seed_choice, seed_depth, background, region_sample };
 
 // A generator that depends only on its arguments, so a checkpoint needs no random state.
 inline std::mt19937_64 make_random(std::uint64_t seed, RandomUse use, std::uint64_t index) {

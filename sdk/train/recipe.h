@@ -2,7 +2,6 @@
 #pragma once
 
 #include "math/rates.h"
-#include "math/rebuild.h"
 
 namespace msp::recipe {
 
@@ -31,9 +30,9 @@ inline constexpr UpdateRates kRates{.position = 2.2e-4F,
                                     .size_penalty = 0.01F,
                                     .near_penalty = 0.3F,
                                     .max_size = 0.3F};
-// A run shorter than this raises the rates of opacity and colour, by the root of how much shorter, or they
-// could not cross their range between one split and the next.
-inline constexpr double kFullRunSteps = 4000, kMostHaste = 4;
+// Where a splat can expect fewer updates than this, the rates of opacity and colour rise by the root of how
+// many fewer, or they could not cross their range between one split and the next.
+inline constexpr double kFullUpdates = 4000, kMostHaste = 4;
 // The last position rate, as a share of the first. It falls exponentially.
 inline constexpr float kFinalPositionRate = 0.05F;
 // The same for the other rates, which hold and then fall linearly.
@@ -45,13 +44,14 @@ inline constexpr double kBandInterval = 0.08;  // Between one SH band and the ne
 
 // Growth. The count rises as a power of time: splats that come early fit the photos' faults, and slow every
 // later step.
-inline constexpr int kMaintenancePoints = 50;
+inline constexpr int kMaintenanceRounds = 50;
 inline constexpr double kGrowthPower = 2, kFullSizeAt = 0.73;
 inline constexpr double kGrowthUntil = 0.8;  // Until then, splits also replace what is pruned.
-inline constexpr double kMostSplit = 0.3;    // The share of splats that one maintenance point may split.
-// The halves together keep the spread of the whole along its longest axis.
-inline constexpr SplitShape kSplit{
-    .offset = 0.85F, .long_axis_scale = 0.55F, .short_axis_scale = 0.9F, .opacity_scale = 0.5F};
+inline constexpr double kMostSplit = 0.3;    // The share of splats that one round may split.
+// The halves together keep the spread of the whole along its longest axis. Each lies this many of those
+// sigmas from the centre, and has these factors on its sigmas and its opacity.
+inline constexpr float kSplitOffset = 0.85F, kSplitLongAxis = 0.55F, kSplitShortAxes = 0.9F,
+                       kSplitOpacity = 0.5F;
 
 // Pruning.
 inline constexpr float kLeastOpacity = 0.005F;

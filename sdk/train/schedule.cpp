@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "train/random.h"
 #include "train/recipe.h"
@@ -12,36 +11,31 @@ namespace {
 
 // The halves of a split need about this many steps to settle.
 constexpr std::uint64_t kLeastInterval = 40;
-// Fewer maintenance points than this could not grow the model.
-constexpr std::uint64_t kLeastMaintenancePoints = 16;
+// Fewer rounds than this could not grow the model.
+constexpr std::uint64_t kLeastRounds = 16;
 // Once growth has ended, only pruning and bounds need maintenance, and less often.
 constexpr std::uint64_t kSettledIntervals = 4;
 
 // Whole epochs if the run is long enough, so that every view has its say on every splat.
 std::uint64_t maintenance_interval(std::uint64_t steps, std::uint64_t views) {
-  const std::uint64_t wanted = std::max(kLeastInterval, steps / recipe::kMaintenancePoints);
+  const std::uint64_t wanted = std::max(kLeastInterval, steps / recipe::kMaintenanceRounds);
   const std::uint64_t whole_epochs = std::max<std::uint64_t>(1, (wanted + views / 2) / views) * views;
-  return views <= wanted ? whole_epochs : std::min(views, std::max(wanted, steps / kLeastMaintenancePoints));
+  return views <= wanted ? whole_epochs : std::min(views, std::max(wanted, steps / kLeastRounds));
+}
+
+float haste_for(double updates) {
+  return float(std::clamp(std::sqrt(recipe::kFullUpdates / updates), 1.0, recipe::kMostHaste));
 }
 
 }  // namespace
 
-Schedule::Schedule(const TrainingRecord& run)
+Schedule::Schedule(const TrainingRecord& run, double share_in_view)
     : steps_(run.steps),
-      max_splats_(run.max_splats),
+      views_(run.views.size()),
       seed_(run.seed),
-      interval_(maintenance_interval(run.steps, run.views.size())),
-      order_(run.views.size()) {}
-
-std::uint32_t Schedule::view(std::uint64_t step) {
-  const std::uint64_t epoch = step / order_.size();
-  if (epoch != order_epoch_) {
-    std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::shuffle(order_, make_random(seed_, RandomUse::view_order, epoch));
-    order_epoch_ = epoch;
-  }
-  return order_[step % order_.size()];
-}
+      refining_(run.refining),
+      interval_(maintenance_interval(steps_, views_)),
+      haste_(refining_ ? 1 : haste_for(double(steps_) * share_in_view)) {}
 
 UpdateRates Schedule::rates(std::uint64_t step) const {
   const auto done = float(progress(step));
@@ -53,18 +47,17 @@ UpdateRates Schedule::rates(std::uint64_t step) const {
        {&rates.log_scale, &rates.opacity, &rates.rotation, &rates.base_colour, &rates.higher_sh}) {
     *rate *= cooling;
   }
-  const auto haste =
-      float(std::clamp(std::sqrt(recipe::kFullRunSteps / double(steps_)), 1.0, recipe::kMostHaste));
-  for (float* rate : {&rates.opacity, &rates.base_colour, &rates.higher_sh}) *rate *= haste;
+  for (float* rate : {&rates.opacity, &rates.base_colour, &rates.higher_sh}) *rate *= haste_;
   return rates;
 }
 
 int Schedule::pyramid_level(std::uint64_t step) const {
+  if (refining_) return 0;
   return int(progress(step) < recipe::kQuarterSizeUntil) + int(progress(step) < recipe::kHalfSizeUntil);
 }
 
 int Schedule::sh_degree(std::uint64_t step, int final_degree) const {
-  return std::min(final_degree, int(progress(step) / recipe::kBandInterval));
+  return refining_ ? final_degree : std::min(final_degree, int(progress(step) / recipe::kBandInterval));
 }
 
 Vec3f Schedule::jittered(std::uint64_t step, const Vec3f& background) const {
@@ -74,22 +67,23 @@ Vec3f Schedule::jittered(std::uint64_t step, const Vec3f& background) const {
   return background + (colour - background) * recipe::kBackgroundJitter;
 }
 
-bool Schedule::is_maintenance_point(std::uint64_t step) const {
+bool Schedule::begins_round(std::uint64_t step) const {
   const std::uint64_t interval =
       progress(step) <= recipe::kGrowthUntil ? interval_ : kSettledIntervals * interval_;
-  return step > 0 && step % interval == 0;
+  return !refining_ && step > 0 && step % interval == 0;
 }
 
-MaintenanceGoal Schedule::maintenance_goal(std::uint64_t step) const {
-  MaintenanceGoal goal{.saw_every_view = interval_ % order_.size() == 0};
-  if (progress(step) <= recipe::kGrowthUntil) {
+MaintenanceGoal Schedule::maintenance_goal(std::uint64_t step, std::uint64_t last_round_step) const {
+  const std::uint64_t first_whole_epoch = (last_round_step + views_ - 1) / views_;
+  MaintenanceGoal goal{.grows = progress(step) <= recipe::kGrowthUntil,
+                       .saw_every_view = first_whole_epoch < step / views_};
+  if (goal.grows) {
     const double full_size_step = double(steps_) * recipe::kFullSizeAt;
     const auto size_at = [&](std::uint64_t at) {
       return std::pow(std::min(1.0, double(at) / full_size_step), recipe::kGrowthPower);
     };
     const double before = size_at(step - interval_);
     goal.share_of_room = before < 1 ? (size_at(step) - before) / (1 - before) : 1;
-    goal.max_splats = max_splats_;
   }
   return goal;
 }

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <vector>
 
 #include "math/rates.h"
 #include "scene/source.h"
@@ -13,27 +11,26 @@ namespace msp {
 // What happens at each step of a run. It depends only on the step's number, so a run resumes exactly.
 class Schedule {
  public:
-  explicit Schedule(const TrainingRecord& run);
+  // `share_in_view` is as in Outlook.
+  Schedule(const TrainingRecord& run, double share_in_view);
 
-  // Every view comes once in each epoch, in a new order.
-  std::uint32_t view(std::uint64_t step);
   UpdateRates rates(std::uint64_t step) const;
   // Early steps see shrunk photos, and fewer SH bands than the scene will have.
   int pyramid_level(std::uint64_t step) const;
   int sh_degree(std::uint64_t step, int final_degree) const;
   Vec3f jittered(std::uint64_t step, const Vec3f& background) const;
 
-  // Whether maintenance comes before this step.
-  bool is_maintenance_point(std::uint64_t step) const;
-  MaintenanceGoal maintenance_goal(std::uint64_t step) const;
+  // Whether a round of maintenance begins before this step.
+  bool begins_round(std::uint64_t step) const;
+  MaintenanceGoal maintenance_goal(std::uint64_t step, std::uint64_t last_round_step) const;
 
  private:
   double progress(std::uint64_t step) const { return double(step) / double(steps_); }
 
-  std::uint64_t steps_, max_splats_, seed_;
+  std::uint64_t steps_, views_, seed_;
+  bool refining_;
   std::uint64_t interval_;
-  std::vector<std::uint32_t> order_;
-  std::optional<std::uint64_t> order_epoch_;
+  float haste_;
 };
 
 }  // namespace msp

@@ -10,10 +10,9 @@
 #include "math/spherical_harmonics.h"
 #include "scene/paging.h"
 #include "train/backdrop.h"
-#include "train/maintenance.h"
-#include "train/point_depths.h"
 #include "train/random.h"
 #include "train/recipe.h"
+#include "train/regrowth.h"
 
 namespace msp {
 namespace {
@@ -153,9 +152,38 @@ std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, std::span<c
   return placements;
 }
 
+// Becomes pages a region at a time.
+struct Seeds {
+  std::vector<SeedPoint> points;
+  std::vector<Placement> placements;
+  std::vector<std::uint32_t> order;
+
+  Splat splat(std::size_t index) const {
+    const auto& [position, log_scale] = placements[index];
+    const Rgba8 colour = points[index].colour;
+    Splat splat{position, {log_scale, log_scale, log_scale}, logit(recipe::kSeedOpacity)};
+    // Half a level above black, where the colour's clamp would stop its gradient.
+    const auto coefficient = [](std::uint8_t level) { return base_coefficient((float(level) + 0.5F) / 256); };
+    splat.sh[0] = {coefficient(colour.r), coefficient(colour.g), coefficient(colour.b)};
+    return splat;
+  }
+
+  std::vector<Page> region(std::uint64_t index) const {
+    std::vector<Page> pages;
+    const std::size_t first = index * kPagesPerTile,
+                      end = std::min(first + kPagesPerTile, pages_for(order.size()));
+    for (std::size_t page = first; page < end; ++page) {
+      PageRecord& record =
+          pages.emplace_back(make_page(placements, order, page, std::bind_front(&Seeds::splat, this))).record;
+      record.bound = with_slack(record.bound);
+    }
+    return pages;
+  }
+};
+
 }  // namespace
 
-Seeder::Seeder(std::span<const SeedPoint> points, const TrainingRecord& run, const Vec3f& background)
+Seeder::Seeder(const PointIndex& points, const TrainingRecord& run, const Vec3f& background)
     : points_(points),
       run_(run),
       background_(background),
@@ -165,9 +193,9 @@ Seeder::Seeder(std::span<const SeedPoint> points, const TrainingRecord& run, con
 
 void Seeder::look_at(std::size_t view, const Image& photo) {
   const Camera camera = run_.views[view].camera.resized({photo.width, photo.height});
-  const std::vector<PointInView> seen = points_in_view(points_, camera);
-  distances_[view] = seen.empty() ? camera_spread_ : depth_quantile(seen, 0.5);
-  const DepthGrid grid = furthest_depths(seen, camera.size);
+  PointsInView seen = points_.in_view(camera);
+  distances_[view] = seen.sample.empty() ? camera_spread_ : seen.depth_quantile(0.5);
+  const DepthGrid grid = furthest_depths(seen.sample, camera.size);
   const std::vector<Gap> gaps = flood(grid);
 
   std::mt19937_64 random = make_random(run_.seed, RandomUse::seed_depth, view);
@@ -200,30 +228,30 @@ double Seeder::usual_distance() const {
   return *middle;
 }
 
-std::vector<Page> Seeder::make_seed_pages() const {
+Regions Seeder::make_seeds() const {
   std::vector<SeedPoint> guesses, seeds;
   for (const std::vector<SeedPoint>& more : gap_points_)
     guesses.insert(guesses.end(), more.begin(), more.end());
   const auto most = std::size_t(std::ceil(double(run_.max_splats) * kMostSeeds));
   const std::size_t kept_for_guesses = std::min(guesses.size(), std::size_t(double(most) * kGuessShare));
   std::mt19937_64 random = make_random(run_.seed, RandomUse::seed_choice, 0);
-  std::ranges::sample(points_, std::back_inserter(seeds), std::ptrdiff_t(most - kept_for_guesses), random);
+  std::ranges::sample(points_.points(), std::back_inserter(seeds), std::ptrdiff_t(most - kept_for_guesses),
+                      random);
   std::ranges::sample(guesses, std::back_inserter(seeds), std::ptrdiff_t(most - seeds.size()), random);
   if (seeds.empty()) return {};
 
-  const std::vector<Placement> placements =
-      place_seeds(seeds, run_.views, recipe::kNearPlane * usual_distance());
-  std::vector<Page> pages = make_pages(placements, [&](std::size_t index) {
-    const auto& [position, log_scale] = placements[index];
-    const Rgba8 colour = seeds[index].colour;
-    Splat splat{position, {log_scale, log_scale, log_scale}, logit(recipe::kSeedOpacity)};
-    // Half a level above black, where the colour's clamp would stop its gradient.
-    const auto coefficient = [](std::uint8_t level) { return base_coefficient((float(level) + 0.5F) / 256); };
-    splat.sh[0] = {coefficient(colour.r), coefficient(colour.g), coefficient(colour.b)};
-    return splat;
-  });
-  for (Page& page : pages) page.record.bound = with_slack(page.record.bound);
-  return pages;
+  const auto made = std::make_shared<Seeds>(std::move(seeds));
+  made->placements = place_seeds(made->points, run_.views, recipe::kNearPlane * usual_distance());
+  made->order = page_order(made->placements);
+  return {(made->order.size() + kSplatsPerTile - 1) / kSplatsPerTile, std::bind_front(&Seeds::region, made)};
+}
+
+std::uint64_t seeding_bytes(std::uint64_t points, const TrainingRecord& run) {
+  // With their copies, places in an order and nodes of a tree.
+  constexpr std::uint64_t kBytesPerPoint = 96, kBytesPerSeed = 128;
+  const std::uint64_t most = points + run.views.size() * std::uint64_t(kGapCells * kGapCells);
+  return kBytesPerPoint * most +
+         kBytesPerSeed * std::min(most, std::uint64_t(double(run.max_splats) * kMostSeeds));
 }
 
 }  // namespace msp

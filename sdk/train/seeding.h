@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
-#include "capture/capture.h"
-#include "scene/source.h"
+#include "backend/page_cache.h"
+#include "train/point_index.h"
 
 namespace msp {
 
@@ -13,7 +12,7 @@ namespace msp {
 class Seeder {
  public:
   // The points and the record must outlive it.
-  Seeder(std::span<const SeedPoint> points, const TrainingRecord& run, const Vec3f& background);
+  Seeder(const PointIndex& points, const TrainingRecord& run, const Vec3f& background);
 
   // Call it once for each of the run's views, from any thread.
   void look_at(std::size_t view, const Image& photo);
@@ -21,10 +20,10 @@ class Seeder {
   // From a camera to what it sees: the median of the views' medians.
   double usual_distance() const;
   // With slack in their bounds, and room under the cap to grow.
-  std::vector<Page> make_seed_pages() const;
+  Regions make_seeds() const;
 
  private:
-  std::span<const SeedPoint> points_;
+  const PointIndex& points_;
   const TrainingRecord& run_;
   Vec3f background_;
   double camera_spread_;
@@ -32,5 +31,8 @@ class Seeder {
   std::vector<std::vector<SeedPoint>> gap_points_;
   std::vector<double> distances_;
 };
+
+// The most host memory that indexing a capture's points and seeding from them take.
+std::uint64_t seeding_bytes(std::uint64_t points, const TrainingRecord& run);
 
 }  // namespace msp

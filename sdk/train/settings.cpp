@@ -1,24 +1,31 @@
 #include "train/settings.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/error.h"
+#include "math/footprint.h"
+#include "train/photo_cache.h"
+#include "train/recipe.h"
+#include "train/seeding.h"
+#include "train/view_order.h"
 
 namespace msp {
 namespace {
 
-// A splat's index within a view has 32 bits.
-constexpr std::uint64_t kMaxSplats = std::uint64_t{1} << 31;
+// Pages are numbered in 32 bits.
+constexpr std::uint64_t kMaxSplats = std::uint64_t{1} << 38;
 
 // Default run lengths. A CPU is some hundred times slower, so it gets a draft.
 struct Effort {
-  std::uint64_t least_steps, visits_per_view, most_splats;
+  std::uint64_t least_steps, visits_per_view, most_splats_in_view;
 };
 constexpr Effort kGpuEffort{8000, 100, 10'000'000}, kCpuEffort{3000, 20, 200'000};
 constexpr std::uint64_t kPixelsPerSplat = 80, kLeastDefaultSplats = 20'000;
-// Pages with their optimiser rows, three times over for re-paging and growing the pool, then a view's
-// buffers.
-constexpr std::uint64_t kBytesPerSplat = 3 * (sizeof(SplatRows) + sizeof(OptimiserRows)) / kPageSize + 400;
+// By default the model may take this share of the budgets, so that it never needs the disk.
+constexpr double kModelShareOfMemory = 0.5;
+// A view's camera, name and places in lists.
+constexpr std::uint64_t kViewBytes = 1024;
 
 void check(const TrainOptions& options) {
   if (options.steps == 0) fail(Status::argument, "steps must be at least 1");
@@ -31,6 +38,10 @@ void check(const TrainOptions& options) {
   if (const int degree = options.sh_degree.value_or(0); degree < 0 || degree > kMaxShDegree) {
     fail(Status::argument, "the SH degree must be 0 to {}, not {}", kMaxShDegree, degree);
   }
+  if (const float share = options.ssim_share.value_or(0); !(share >= 0 && share <= 1)) {
+    fail(Status::argument, "ssim_share is {}, but must be from 0 to 1", share);
+  }
+  if (options.view_window == 0) fail(Status::argument, "the view window must be at least 1");
   const Vec3f background = options.background.value_or(Vec3f{});
   for (int channel = 0; channel < 3; ++channel) {
     if (!(background[channel] >= 0 && background[channel] <= 1))
@@ -57,9 +68,7 @@ bool has_same_pose(const TrainedView& now, const TrainedView& then) {
 
 // A resumed run must see the views that the checkpoint saw, or its holdout would be no holdout and its splats
 // would lie in another frame.
-void check_resumable(const Settings& settings, const TrainingRecord& before, const SceneSource& checkpoint,
-                     const Capture& capture) {
-  const TrainingRecord& run = settings.run;
+void check_resumable(const TrainingRecord& run, const TrainingRecord& before, const Capture& capture) {
   if (run.holdout != before.holdout) {
     fail(Status::argument, "cannot resume with holdout {}: the checkpoint was trained with holdout {}",
          run.holdout, before.holdout);
@@ -79,66 +88,124 @@ void check_resumable(const Settings& settings, const TrainingRecord& before, con
     fail(Status::argument, "cannot resume to {} steps: the checkpoint has already taken {}", run.steps,
          run.step);
   }
-  if (run.max_splats < checkpoint.summary().splats) {
-    fail(Status::argument, "cannot resume with a cap of {} splats: the checkpoint has {}", run.max_splats,
-         checkpoint.summary().splats);
-  }
-  if (settings.appearance.sh_degree < checkpoint.summary().appearance.sh_degree) {
-    fail(Status::argument, "cannot resume at SH degree {}: the checkpoint has degree {}",
-         settings.appearance.sh_degree, checkpoint.summary().appearance.sh_degree);
+}
+
+// A photo that a scene has been fitted to can no longer be held out.
+void check_refinable(const TrainingRecord& run, const TrainingRecord& before, const Capture& capture) {
+  std::unordered_set<std::string_view> trained;
+  for (const TrainedView& view : before.views) trained.insert(view.name);
+  for (std::size_t index = 0; index < capture.photos.size(); ++index) {
+    if (!is_held_out(index, run.holdout) || !trained.contains(capture.photos[index].name)) continue;
+    fail(Status::argument, "cannot refine with holdout {}: the scene was trained on \"{}\"", run.holdout,
+         capture.photos[index].name);
   }
 }
 
-// Sets the default steps and cap.
-void size_run(const Device& device, const Capture& capture, TrainingRecord& run) {
-  const Effort effort = device.kind == DeviceKind::cpu ? kCpuEffort : kGpuEffort;
+void check_holds(const Settings& settings, const SceneSummary& scene) {
+  if (settings.run.max_splats < scene.splats) {
+    fail(Status::argument, "cannot go on with a cap of {} splats: the scene has {}", settings.run.max_splats,
+         scene.splats);
+  }
+  if (settings.appearance.sh_degree < scene.appearance.sh_degree) {
+    fail(Status::argument, "cannot go on at SH degree {}: the scene has degree {}",
+         settings.appearance.sh_degree, scene.appearance.sh_degree);
+  }
+}
+
+// The run whose settings are the defaults.
+TrainingRecord run_before(const Start& start) {
+  if (start.scene != nullptr && !start.refine) return record_of(*start.scene);
+  const std::optional<TrainingRecord> last = start.refine ? start.scene->training() : std::nullopt;
+  TrainingRecord run{.refining = start.refine, .ssim_share = recipe::kSsimShare};
+  if (last) std::tie(run.holdout, run.views) = std::tie(last->holdout, last->views);
+  return run;
+}
+
+std::uint64_t default_cap(const Device& device, const Effort& effort, const Settings& settings) {
   std::uint64_t pixels = 0;
-  for (const TrainedView& view : run.views) {
-    const ImageSize size = downscaled(view.camera, run.downscale).size;
+  for (const TrainedView& view : settings.run.views) {
+    const ImageSize size = downscaled(view.camera, settings.run.downscale).size;
     pixels += std::uint64_t{size.width} * size.height;
   }
-  const std::uint64_t photo_bytes = pixels * sizeof(Rgba8) * 4 / 3,
-                      usable_bytes = device.memory_bytes / 10 * 9;
-  if (photo_bytes >= usable_bytes) {
-    fail(Status::memory, "{}: the photos take {} MiB when decoded, and {} has {} MiB: downscale them",
-         capture.origin, photo_bytes >> 20, device.id, device.memory_bytes >> 20);
+  const Budgets& budgets = device.budgets;
+  const double memory = double(budgets.host_bytes.value_or(0)) +
+                        double(device.kind == DeviceKind::cpu ? 0 : budgets.device_bytes.value_or(0));
+  const double cap = std::min({double(pixels) / kPixelsPerSplat,
+                               double(effort.most_splats_in_view) / settings.outlook.share_in_view,
+                               kModelShareOfMemory * memory * kPageSize / sizeof(PackedState)});
+  return std::max(kLeastDefaultSplats, std::uint64_t(cap));
+}
+
+Workload workload_of(const Settings& settings, const Capture& capture) {
+  const TrainingRecord& run = settings.run;
+  Workload work{
+      .purpose = Purpose::training,
+      .splats = run.max_splats,
+      .other_host_bytes = seeding_bytes(capture.points.size(), run) + kViewBytes * capture.photos.size()};
+  for (const TrainedView& view : run.views) {
+    const Camera camera = downscaled(view.camera, run.downscale);
+    work.tiles = std::max<std::size_t>(work.tiles, tile_count(camera.size));
+    work.stored_photo_bytes = std::max(work.stored_photo_bytes, pyramid_bytes(view.camera, 0));
+    work.photo_bytes = std::max(work.photo_bytes, pyramid_bytes(camera, 0));
+    work.all_photo_bytes += pyramid_bytes(camera, kPyramidLevels - 1);
   }
-  run.steps = std::max(effort.least_steps, effort.visits_per_view * run.views.size());
-  run.max_splats = std::min(std::clamp(pixels / kPixelsPerSplat, kLeastDefaultSplats, effort.most_splats),
-                            1 + (usable_bytes - photo_bytes) / kBytesPerSplat);
+  return work;
+}
+
+void choose_views(const Capture& capture, Settings& settings) {
+  for (std::size_t index = 0; index < capture.photos.size(); ++index) {
+    if (is_held_out(index, settings.run.holdout)) continue;
+    const Photo& photo = settings.photos.emplace_back(capture.photos[index]);
+    settings.run.views.push_back({photo.name, photo.camera});
+  }
+  if (settings.photos.empty()) {
+    fail(Status::argument, "{}: holdout {} leaves none of its {} photos to train on", capture.origin,
+         settings.run.holdout, capture.photos.size());
+  }
+}
+
+Appearance choose_appearance(const TrainOptions& options, const Start& start) {
+  Appearance appearance = start.scene != nullptr ? start.scene->summary().appearance : Appearance{};
+  if (start.scene == nullptr || start.refine) appearance.sh_degree = kMaxShDegree;
+  appearance.sh_degree = options.sh_degree.value_or(appearance.sh_degree);
+  appearance.antialiased = options.antialiased.value_or(appearance.antialiased);
+  appearance.background = options.background.value_or(appearance.background);
+  return appearance;
 }
 
 }  // namespace
 
-Settings choose_settings(const Device& device, const Capture& capture, const TrainOptions& options,
-                         const SceneSource* checkpoint) {
+Settings choose_settings(const Device& device, const Capture& capture, const PointIndex& points,
+                         const TrainOptions& options, const Start& start) {
   check(options);
-  const TrainingRecord before = checkpoint != nullptr ? record_of(*checkpoint) : TrainingRecord{};
-  Settings settings{.run = {.step = before.step,
-                            .seed = options.seed.value_or(before.seed),
-                            .holdout = options.holdout.value_or(before.holdout),
-                            .downscale = options.downscale.value_or(before.downscale)},
-                    .appearance = checkpoint != nullptr ? checkpoint->summary().appearance
-                                                        : Appearance{.sh_degree = kMaxShDegree}};
-  auto& [run, appearance, photos] = settings;
-  appearance.sh_degree = options.sh_degree.value_or(appearance.sh_degree);
-  appearance.antialiased = options.antialiased.value_or(appearance.antialiased);
-  appearance.background = options.background.value_or(appearance.background);
+  const TrainingRecord before = run_before(start);
+  Settings settings{.run = before, .appearance = choose_appearance(options, start)};
+  TrainingRecord& run = settings.run;
+  run.seed = options.seed.value_or(run.seed);
+  run.holdout = options.holdout.value_or(run.holdout);
+  run.downscale = options.downscale.value_or(run.downscale);
+  run.ssim_share = options.ssim_share.value_or(run.ssim_share);
+  run.views.clear();
+  choose_views(capture, settings);
+  settings.outlook = outlook_of(points, run.views);
 
-  for (std::size_t index = 0; index < capture.photos.size(); ++index) {
-    if (is_held_out(index, run.holdout)) continue;
-    photos.push_back(&capture.photos[index]);
-    run.views.push_back({photos.back()->name, photos.back()->camera});
+  const Device budgeted = with_default_budgets(device);
+  if (start.scene == nullptr || start.refine) {
+    const Effort effort = device.kind == DeviceKind::cpu ? kCpuEffort : kGpuEffort;
+    run.steps = std::max(effort.least_steps, effort.visits_per_view * run.views.size());
+    run.max_splats = start.refine ? std::max<std::uint64_t>(1, start.scene->summary().splats)
+                                  : default_cap(budgeted, effort, settings);
   }
-  if (photos.empty()) {
-    fail(Status::argument, "{}: holdout {} leaves none of its {} photos to train on", capture.origin,
-         run.holdout, capture.photos.size());
+  run.steps = options.steps.value_or(run.steps);
+  run.max_splats = options.max_splats.value_or(run.max_splats);
+  if (start.scene != nullptr) {
+    (start.refine ? check_refinable : check_resumable)(run, before, capture);
+    check_holds(settings, start.scene->summary());
   }
 
-  size_run(device, capture, run);
-  run.steps = options.steps.value_or(checkpoint != nullptr ? before.steps : run.steps);
-  run.max_splats = options.max_splats.value_or(checkpoint != nullptr ? before.max_splats : run.max_splats);
-  if (checkpoint != nullptr) check_resumable(settings, before, *checkpoint, capture);
+  settings.capacity = plan_capacity(budgeted, workload_of(settings, capture));
+  const double cached_share = double(settings.capacity.device_pages) * kPageSize / double(run.max_splats);
+  settings.view_window = options.view_window.value_or(window_for_cache(run.views.size(), cached_share));
   return settings;
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "backend/device.h"
-#include "capture/capture.h"
-#include "scene/source.h"
+#include "train/outlook.h"
 #include "train/trainer.h"
 
 namespace msp {
@@ -11,11 +9,15 @@ namespace msp {
 struct Settings {
   TrainingRecord run;
   Appearance appearance;
-  std::vector<const Photo*> photos;  // Of the run's views.
+  std::vector<Photo> photos;  // Of the run's views.
+  Outlook outlook;
+  Capacity capacity;
+  std::uint64_t view_window = 0;  // From the next epoch on.
 };
 
-// Checks the options, and takes what they leave unset from the checkpoint, the capture and the device.
-Settings choose_settings(const Device& device, const Capture& capture, const TrainOptions& options,
-                         const SceneSource* checkpoint);
+// Checks the options and the budgets, and takes what they leave unset from the checkpoint, the capture and
+// the device.
+Settings choose_settings(const Device& device, const Capture& capture, const PointIndex& points,
+                         const TrainOptions& options, const Start& start);
 
 }  // namespace msp

@@ -3,10 +3,15 @@
 #include <chrono>
 
 #include "core/error.h"
-#include "train/photo_pyramids.h"
-#include "train/point_depths.h"
+#include "train/backdrop.h"
+#include "train/live_model.h"
+#include "train/photo_cache.h"
 #include "train/recipe.h"
+#include "train/regrowth.h"
 #include "train/schedule.h"
+#include "train/seeding.h"
+#include "train/settings.h"
+#include "train/view_order.h"
 
 namespace msp {
 namespace {
@@ -15,81 +20,142 @@ using Clock = std::chrono::steady_clock;
 
 // The weight of the newest step in the reported loss.
 constexpr float kLossSmoothing = 0.02F;
+// How many steps ahead the page cache is told of.
+constexpr std::uint64_t kExpectedSteps = 256;
+// Maintenance takes the regions of this many steps together, so that it has work for every core.
+constexpr std::uint64_t kMaintainedSteps = 8;
+
+// A finished scene's bounds are tight, and would hold its splats still.
+Regions regions_to_refine(const SceneSource& scene) {
+  return {scene.summary().tiles, [&scene](std::uint64_t index) {
+            std::vector<Page> pages = scene.read_tile(index, WithOptimiser::no);
+            for (Page& page : pages) page.record.bound = with_slack(page.tight_bound());
+            return pages;
+          }};
+}
 
 }  // namespace
 
 struct Trainer::State {
   TrainingRecord run;
   Appearance appearance;
+  Outlook outlook;
+  Schedule schedule{run, outlook.share_in_view};
+  ViewOrder order;
+  PhotoCache photos;
+  std::vector<std::uint8_t> has_painted_background;  // For each view.
   std::unique_ptr<Backend> backend;
-  std::vector<PhotoPyramid> photos;
-  std::vector<float> clear_depths;
   PageCache cache;
-  Pipeline pipeline{*backend, cache};
-  Schedule schedule{run};
-  MaintenancePlanner planner;
+  Pipeline pipeline;
+  Maintenance maintenance{cache, run};
 
-  std::shared_ptr<PageStore> model;
+  std::uint64_t expected_until = run.step;
+  std::vector<PhotoLevel> coming;  // Kept for its memory.
+  std::optional<LiveModel> model;
   float loss = 0;
   double seconds = 0;
 
-  State(Settings settings, const Capture& capture, std::unique_ptr<Backend> device,
-        std::vector<PhotoPyramid> pyramids, const SceneSource& start, const Monitor& monitor)
+  State(const Device& device, Settings settings, const PointIndex& points, const Start& start,
+        const Monitor& monitor)
       : run(std::move(settings.run)),
         appearance(settings.appearance),
-        backend(std::move(device)),
-        photos(std::move(pyramids)),
-        clear_depths(clearances(capture.points, run.views)),
-        cache(*backend, start, WithOptimiser::yes, monitor) {}
+        outlook(std::move(settings.outlook)),
+        order(run, outlook.subjects, settings.view_window),
+        photos(std::move(settings.photos), run.downscale, settings.capacity),
+        has_painted_background(run.views.size()),
+        backend(make_backend(device, settings.capacity)),
+        cache(*backend, settings.capacity, device.budgets.spill_folder, first_regions(points, start, monitor),
+              monitor),
+        pipeline(*backend, cache, settings.capacity) {}
 
-  void maintain() {
-    pipeline.drain();
-    cache.replace(planner.plan(cache.records(), cache.survey(), schedule.maintenance_goal(run.step)),
-                  recipe::kSplit);
+  // Looks at every photo first, so that a bad one fails now and not hours on.
+  Regions first_regions(const PointIndex& points, const Start& start, const Monitor& monitor) {
+    Seeder seeder(points, run, appearance.background);
+    const auto look = [&](std::size_t view, const Image& photo) {
+      has_painted_background[view] = std::uint8_t(msp::has_painted_background(photo, appearance.background));
+      if (start.scene == nullptr) seeder.look_at(view, photo);
+    };
+    photos.check_all(schedule.pyramid_level(run.step), look, monitor);
+    if (start.scene != nullptr) {
+      return start.refine ? regions_to_refine(*start.scene) : regions_of(*start.scene, WithOptimiser::yes);
+    }
+    appearance.near_plane = float(recipe::kNearPlane * seeder.usual_distance());
+    return seeder.make_seeds();
+  }
+
+  Camera camera_at(std::uint64_t step) {
+    return camera_at_level(downscaled(run.views[order.view(step)].camera, run.downscale),
+                           schedule.pyramid_level(step));
+  }
+
+  std::uint64_t at_most_ahead(std::uint64_t steps) const {
+    return run.step + std::min(steps, run.steps - run.step);
+  }
+
+  void tell_cache() {
+    cache.begin_step(run.step);
+    for (; expected_until < at_most_ahead(kExpectedSteps); ++expected_until) {
+      cache.expect(expected_until, camera_at(expected_until), appearance.near_plane);
+    }
+  }
+
+  PhotoCache::Pixels take_photo() {
+    coming.clear();
+    for (std::uint64_t step = run.step; step < at_most_ahead(photos.look_ahead()); ++step) {
+      coming.push_back({order.view(step), schedule.pyramid_level(step)});
+    }
+    return photos.take(coming);
+  }
+
+  void maintain(const Camera& camera) {
+    if (schedule.begins_round(run.step) && run.round.step != run.step) {
+      pipeline.drain();
+      maintenance.begin_round(schedule.maintenance_goal(run.step, run.round.step));
+    }
+    if (!maintenance.is_due(camera, appearance.near_plane)) return;
+    std::vector<Camera> cameras;
+    for (std::uint64_t step = run.step; step < at_most_ahead(kMaintainedSteps); ++step) {
+      cameras.push_back(camera_at(step));
+    }
+    maintenance.reach(cameras, appearance.near_plane);
   }
 
   void step() {
-    if (schedule.is_maintenance_point(run.step)) maintain();
-    const std::uint32_t view = schedule.view(run.step);
-    const PhotoLevel& level = photos[view].levels[schedule.pyramid_level(run.step)];
-    TrainingStep step{level.camera, appearance, level.photo, recipe::kSsimShare, schedule.rates(run.step)};
+    tell_cache();
+    const std::uint32_t view = order.view(run.step);
+    TrainingStep step{camera_at(run.step), appearance, take_photo(), run.ssim_share,
+                      schedule.rates(run.step)};
+    maintain(step.camera);
     step.appearance.sh_degree = schedule.sh_degree(run.step, appearance.sh_degree);
     // Against a steady background, a surface can borrow its colour by being translucent, and then has holes
     // from elsewhere. But where a photo shows the background, jitter would call for a fog of that colour.
-    if (!photos[view].has_painted_background) {
+    if (has_painted_background[view] == 0) {
       step.appearance.background = schedule.jittered(run.step, appearance.background);
     }
-    step.rates.clear_depth = clear_depths[view];
+    step.rates.clear_depth = outlook.clear_depths[view];
     pipeline.train(step);
-    ++run.step;
+    run.view_window = order.window(run.step);
+    order.forget_before(++run.step);
     loss = loss == 0 ? pipeline.loss() : std::lerp(loss, pipeline.loss(), kLossSmoothing);
   }
 };
 
 Trainer::Trainer(const Device& device, const Capture& capture, const TrainOptions& options,
                  const Start& start, const Monitor& monitor) {
-  if (start.refine) fail(Status::unsupported, "a scene cannot be refined yet");
-  const SceneSource* checkpoint = start.scene;
-  Settings settings = choose_settings(device, capture, options, checkpoint);
-  std::unique_ptr<Backend> backend = make_backend(device, Purpose::training);
-  std::vector<PhotoPyramid> photos;
-  std::optional<PageStore> seeds;
-  if (checkpoint != nullptr) {
-    photos = load_pyramids(settings, *backend, nullptr, monitor);
-  } else {
-    Seeder seeder(capture.points, settings.run, settings.appearance.background);
-    photos = load_pyramids(settings, *backend, &seeder, monitor);
-    settings.appearance.near_plane = float(recipe::kNearPlane * seeder.usual_distance());
-    checkpoint = &seeds.emplace(settings.appearance, seeder.make_seed_pages());
-  }
-  state_ = std::make_unique<State>(std::move(settings), capture, std::move(backend), std::move(photos),
-                                   *checkpoint, monitor);
+  const PointIndex points(capture.points);
+  Settings settings = choose_settings(device, capture, points, options, start);
+  const std::uint64_t room = settings.capacity.device_pages * kPageSize, window = settings.view_window;
+  state_ = std::make_unique<State>(device, std::move(settings), points, start, monitor);
 
   const TrainingRecord& run = state_->run;
   monitor.info(
       fmt::format("training on {} ({}): {} of {} photos, steps {} to {}, {} splats growing to at most {}",
                   device.id, device.description, run.views.size(), capture.photos.size(), run.step, run.steps,
-                  state_->cache.splat_count(), run.max_splats));
+                  status().splats, run.max_splats));
+  if (room < run.max_splats) {
+    monitor.info(fmt::format("the device has room for {} splats; views are shuffled among {} neighbours",
+                             room, std::min<std::uint64_t>(window, run.views.size())));
+  }
 }
 
 Trainer::~Trainer() = default;
@@ -112,15 +178,16 @@ void Trainer::run(std::uint64_t count, const Monitor& monitor) {
 
 TrainStatus Trainer::status() const {
   const State& state = *state_;
+  Traffic traffic = state.pipeline.traffic();
+  traffic.photo_bytes = state.photos.kept_bytes();
   return {.step = state.run.step,
           .steps = state.run.steps,
-          .splats = state.cache.splat_count(),
+          .splats = state.cache.table().splat_count(),
           .max_splats = state.run.max_splats,
           .views = state.run.views.size(),
           .loss = state.loss > 0 ? state.loss : state.pipeline.loss(),
           .train_seconds = state.seconds,
-          .traffic = {.peak_device_bytes = state.backend->peak_device_bytes(),
-                      .paged_in_bytes = state.cache.paged_in_bytes()}};
+          .traffic = traffic};
 }
 
 Appearance Trainer::appearance() const { return state_->appearance; }
@@ -129,16 +196,13 @@ void Trainer::render(const Camera& camera, const Appearance& appearance, const F
   state_->pipeline.render(camera, appearance, frame);
 }
 
-const SceneSource& Trainer::model() { return *(state_->model = snapshot(WithOptimiser::yes)); }
+const SceneSource& Trainer::model() {
+  state_->pipeline.drain();
+  return state_->model.emplace(state_->cache, state_->appearance, state_->run);
+}
 
 std::shared_ptr<PageStore> Trainer::snapshot(WithOptimiser with_optimiser) {
-  state_->pipeline.drain();
-  std::vector<Page> pages = state_->cache.read_pages(with_optimiser);
-  // Only training needs the slack.
-  if (with_optimiser == WithOptimiser::no) {
-    for (Page& page : pages) page.record.bound = page.tight_bound();
-  }
-  return std::make_shared<PageStore>(state_->appearance, std::move(pages), state_->run);
+  return std::make_shared<PageStore>(model(), with_optimiser);
 }
 
 }  // namespace msp

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "backend/pipeline.h"
-#include "backend/traffic.h"
 #include "capture/capture.h"
 #include "scene/page_store.h"
 

@@ -63,7 +63,8 @@ class CudaBackend final : public Backend {
 
   void read_page(const PageCopy& copy) const override {
     const CurrentDevice current(ordinal_);
-    check(cudaMemcpyAsync(copy.to, copy.from, page_bytes_, cudaMemcpyDeviceToHost, cudaStreamPerThread), "reading a page");
+    check(cudaMemcpyAsync(copy.to, copy.from, page_bytes_, cudaMemcpyDeviceToHost, cudaStreamPerThread),
+          "reading a page");
     check(cudaStreamSynchronize(cudaStreamPerThread), "reading a page");
   }
 
@@ -132,7 +133,8 @@ class CudaBackend final : public Backend {
     queue_.wait();
     retired_ = submitted_;
     queue_.zero(counters_.data(), sizeof(PassCounters));
-    const std::uint64_t needed = std::max<std::uint64_t>(report.candidates(), pass_.capacity + std::uint64_t{1});
+    const std::uint64_t needed =
+        std::max<std::uint64_t>(report.candidates(), pass_.capacity + std::uint64_t{1});
     if (needed > limits_.hits) return {PassResult::Outcome::too_many_hits};
     fit_hits(needed + needed / 2);
     return {PassResult::Outcome::outgrew_buffer};
@@ -168,8 +170,8 @@ class CudaBackend final : public Backend {
   void read_plane(float* to, const float* from, std::size_t channels) const {
     if (to == nullptr) return;
     const std::size_t pixel = channels * sizeof(float), row = pass_.size.width * pixel;
-    check(cudaMemcpy2DAsync(to + channels * view_->row_start(0), view_->camera.size.width * pixel, from, row, row,
-                            pass_.size.height, cudaMemcpyDeviceToHost, stream()),
+    check(cudaMemcpy2DAsync(to + channels * view_->row_start(0), view_->camera.size.width * pixel, from, row,
+                            row, pass_.size.height, cudaMemcpyDeviceToHost, stream()),
           "reading a frame");
   }
 
@@ -180,23 +182,26 @@ class CudaBackend final : public Backend {
     upload.staged.fit(count);
     upload.arrived.fit(queue_, count, limit);
     fill(upload.staged.data());
-    check(cudaMemcpyAsync(upload.arrived.data(), upload.staged.data(), count * sizeof(T), cudaMemcpyHostToDevice,
-                          view_stream_.get()),
+    check(cudaMemcpyAsync(upload.arrived.data(), upload.staged.data(), count * sizeof(T),
+                          cudaMemcpyHostToDevice, view_stream_.get()),
           "sending a view");
   }
 
   // On its own stream, so that it travels while earlier passes run.
   void send_view(const View& view, Flight& flight) {
-    send(flight.pages, view.pages.size(), limits_.pages, [&](VisiblePage* to) { std::ranges::copy(view.pages, to); });
-    send(flight.photo, view.photo != nullptr ? flight.pixels : 0, limits_.tiles * kTilePixels, [&](Rgba8* to) {
-      const std::size_t width = view.window.size.width;
-      tbb::parallel_for(tbb::blocked_range<std::size_t>(0, view.window.size.height, 1 + kPixelsPerCopyTask / width),
-                        [&](const tbb::blocked_range<std::size_t>& rows) {
-                          for (std::size_t y = rows.begin(); y < rows.end(); ++y) {
-                            std::copy_n(&view.photo->pixels[view.row_start(y)], width, to + y * width);
-                          }
-                        });
-    });
+    send(flight.pages, view.pages.size(), limits_.pages,
+         [&](VisiblePage* to) { std::ranges::copy(view.pages, to); });
+    send(flight.photo, view.photo != nullptr ? flight.pixels : 0, limits_.tiles * kTilePixels,
+         [&](Rgba8* to) {
+           const std::size_t width = view.window.size.width;
+           tbb::parallel_for(
+               tbb::blocked_range<std::size_t>(0, view.window.size.height, 1 + kPixelsPerCopyTask / width),
+               [&](const tbb::blocked_range<std::size_t>& rows) {
+                 for (std::size_t y = rows.begin(); y < rows.end(); ++y) {
+                   std::copy_n(&view.photo->pixels[view.row_start(y)], width, to + y * width);
+                 }
+               });
+         });
     check(cudaEventRecord(flight.uploaded.get(), view_stream_.get()), "sending a view");
     check(cudaStreamWaitEvent(stream(), flight.uploaded.get()), "sending a view");
   }
@@ -260,14 +265,15 @@ class CudaBackend final : public Backend {
 PassCosts pass_costs(Purpose purpose, std::size_t passes_in_flight) {
   // Each array is rounded up to the driver's pages.
   constexpr std::uint64_t kRounding = std::uint64_t{48} << 20;
-  PassCosts costs{
-      .fixed = kDriverBytes + kRounding,
-      .per_tile = 2 * sizeof(std::uint32_t) + sizeof(TileList) + kTilePixels * (sizeof(Vec3f) + 2 * sizeof(float)),
-      .per_page = passes_in_flight * sizeof(VisiblePage) + sizeof(PageRun) +
-                  kPageSize * (sizeof(Record) + sizeof(std::uint32_t)),
-      .per_hit = sizeof(Candidate) + sizeof(std::uint64_t) + sizeof(std::uint32_t)};
+  PassCosts costs{.fixed = kDriverBytes + kRounding,
+                  .per_tile = 2 * sizeof(std::uint32_t) + sizeof(TileList) +
+                              kTilePixels * (sizeof(Vec3f) + 2 * sizeof(float)),
+                  .per_page = passes_in_flight * sizeof(VisiblePage) + sizeof(PageRun) +
+                              kPageSize * (sizeof(Record) + sizeof(std::uint32_t)),
+                  .per_hit = sizeof(Candidate) + sizeof(std::uint64_t) + sizeof(std::uint32_t)};
   if (purpose == Purpose::training) {
-    costs.per_tile += kPatchesPerTile * sizeof(Segment) + kTilePixels * (sizeof(Vec3f) + passes_in_flight * sizeof(Rgba8));
+    costs.per_tile +=
+        kPatchesPerTile * sizeof(Segment) + kTilePixels * (sizeof(Vec3f) + passes_in_flight * sizeof(Rgba8));
     costs.per_page += kPageSize * sizeof(RecordGradient);
     costs.per_hit += kPatchesPerTile * sizeof(Segment) / kSegmentLength + 1;
   }

@@ -132,7 +132,8 @@ void launch_update(const Pass& pass, const View& view, const UpdateRates& rates,
 // Copies the counters to `report`, in pinned memory, and readies them for the next pass.
 void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream);
 
-void launch_copy(const PageCopy* copies, std::size_t count, std::size_t bytes, int blocks, cudaStream_t stream);
+void launch_copy(const PageCopy* copies, std::size_t count, std::size_t bytes, int blocks,
+                 cudaStream_t stream);
 
 // The oldest that the kernels were compiled for, such as 750 for Turing.
 int oldest_architecture();

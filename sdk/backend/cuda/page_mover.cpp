@@ -20,8 +20,9 @@ PageMover::~PageMover() {
 // Several times as quick as cudaHostAlloc, the more so for faulting the memory in on every core first.
 std::byte* PageMover::pin_host_memory(std::size_t bytes) {
   HostMemory memory = map_host_memory(bytes);
-  tbb::parallel_for(std::size_t{0}, bytes, kSystemPageBytes, [&](std::size_t at) { memory.get()[at] = {}; },
-                    tbb::static_partitioner());
+  tbb::parallel_for(
+      std::size_t{0}, bytes, kSystemPageBytes, [&](std::size_t at) { memory.get()[at] = {}; },
+      tbb::static_partitioner());
   pinned_.reserve(pinned_.size() + 1);
   check(cudaHostRegister(memory.get(), bytes, cudaHostRegisterDefault), "pinning host memory");
   return pinned_.emplace_back(std::move(memory)).get();
@@ -36,24 +37,27 @@ void PageMover::start(Tier to, std::span<const PageCopy> copies, cudaStream_t ke
 
   static const int blocks = getenv("X_COPY") ? atoi(getenv("X_COPY")) : 0;
   if (blocks > 0) {
-    if (started_ == 0) for (Move& m : moves_) m.list.fit(kMaxPagesPerBatch);
+    if (started_ == 0)
+      for (Move& m : moves_) m.list.fit(kMaxPagesPerBatch);
     std::ranges::copy(copies, next.list.data());
     next.interval.begin(stream);
     launch_copy(next.list.data(), copies.size(), page_bytes_, blocks, stream);
   } else {
-  targets_.clear();
-  sources_.clear();
-  for (const PageCopy& copy : copies) {
-    targets_.push_back(copy.to);
-    sources_.push_back(copy.from);
-  }
-  sizes_.assign(copies.size(), page_bytes_);
-  cudaMemcpyAttributes attributes{.srcAccessOrder = cudaMemcpySrcAccessOrderStream,
-                                  .flags = blocks == 0 ? unsigned(cudaMemcpyFlagPreferOverlapWithCompute) : 0};
-  std::size_t first = 0;
-  next.interval.begin(stream);
-  check(cudaMemcpyBatchAsync(targets_.data(), sources_.data(), sizes_.data(), copies.size(), &attributes, &first, 1, stream),
-        kMoving);
+    targets_.clear();
+    sources_.clear();
+    for (const PageCopy& copy : copies) {
+      targets_.push_back(copy.to);
+      sources_.push_back(copy.from);
+    }
+    sizes_.assign(copies.size(), page_bytes_);
+    cudaMemcpyAttributes attributes{
+        .srcAccessOrder = cudaMemcpySrcAccessOrderStream,
+        .flags = blocks == 0 ? unsigned(cudaMemcpyFlagPreferOverlapWithCompute) : 0};
+    std::size_t first = 0;
+    next.interval.begin(stream);
+    check(cudaMemcpyBatchAsync(targets_.data(), sources_.data(), sizes_.data(), copies.size(), &attributes,
+                               &first, 1, stream),
+          kMoving);
   }
   next.interval.end(stream);
 

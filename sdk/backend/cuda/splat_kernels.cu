@@ -104,9 +104,11 @@ __global__ void __launch_bounds__(256) copy_pages(const PageCopy* copies, unsign
     for (unsigned first = threadIdx.x; first < quads; first += 256 * 6) {
       uint4 v[6];
 #pragma unroll
-      for (int i = 0; i < 6; ++i) if (first + i * 256 < quads) v[i] = __ldcs(from + first + i * 256);
+      for (int i = 0; i < 6; ++i)
+        if (first + i * 256 < quads) v[i] = __ldcs(from + first + i * 256);
 #pragma unroll
-      for (int i = 0; i < 6; ++i) if (first + i * 256 < quads) __stcs(to + first + i * 256, v[i]);
+      for (int i = 0; i < 6; ++i)
+        if (first + i * 256 < quads) __stcs(to + first + i * 256, v[i]);
     }
   }
 }
@@ -135,7 +137,8 @@ void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream) 
   report_pass<<<1, 1, 0, stream>>>(pass.counters, report);
 }
 
-void launch_copy(const PageCopy* copies, std::size_t count, std::size_t bytes, int blocks, cudaStream_t stream) {
+void launch_copy(const PageCopy* copies, std::size_t count, std::size_t bytes, int blocks,
+                 cudaStream_t stream) {
   copy_pages<<<blocks, 256, 0, stream>>>(copies, count, bytes / 16);
 }
 

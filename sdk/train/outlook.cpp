@@ -1,0 +1,45 @@
+#include "train/outlook.h"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "train/recipe.h"
+
+namespace msp {
+namespace {
+
+constexpr std::size_t kLeastPointsForClearance = 100;
+// The nearest few points of a view are often outliers.
+constexpr double kNearestShare = 0.01;
+
+Vec3d on_axis(const Camera& camera, double depth) {
+  const auto unproject = [&](const auto& lens) {
+    return lens.unproject(camera.size.width / 2.0, camera.size.height / 2.0, depth);
+  };
+  return camera.pose.position + std::visit(unproject, camera.lens) * camera.pose.rotation;
+}
+
+}  // namespace
+
+Outlook outlook_of(const PointIndex& points, std::span<const TrainedView> views) {
+  Outlook outlook{std::vector<float>(views.size()), std::vector<Vec3d>(views.size())};
+  std::vector<double> shares(views.size());
+  tbb::parallel_for(std::size_t{0}, views.size(), [&](std::size_t view) {
+    const Camera& camera = views[view].camera;
+    PointsInView seen = points.in_view(camera);
+    shares[view] = seen.share;
+    outlook.subjects[view] =
+        seen.sample.empty() ? camera.pose.position : on_axis(camera, seen.depth_quantile(0.5));
+    if (seen.sample.size() < kLeastPointsForClearance) return;
+    outlook.clear_depths[view] = recipe::kClearance * float(seen.depth_quantile(kNearestShare));
+  });
+  // A view with no point says nothing of the scene's size.
+  std::erase(shares, 0.0);
+  if (!shares.empty())
+    outlook.share_in_view = std::reduce(shares.begin(), shares.end()) / double(shares.size());
+  return outlook;
+}
+
+}  // namespace msp

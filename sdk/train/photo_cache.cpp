@@ -1,0 +1,100 @@
+#include "train/photo_cache.h"
+
+#include "scene/in_order.h"
+
+namespace msp {
+namespace {
+
+// The least longer side of a shrunk level, in pixels.
+constexpr std::uint32_t kLeastSide = 100;
+
+ImageSize next_level(ImageSize size) {
+  if (std::max(size.width, size.height) < 2 * kLeastSide) return size;
+  return {(size.width + 1) / 2, (size.height + 1) / 2};
+}
+
+std::uint64_t bytes_of(const Image& image) { return image.pixels.size() * sizeof(Rgba8); }
+
+}  // namespace
+
+Camera camera_at_level(Camera camera, int level) {
+  ImageSize size = camera.size;
+  for (; level > 0; --level) size = next_level(size);
+  return camera.resized(size);
+}
+
+std::uint64_t pyramid_bytes(const Camera& camera, int last_level) {
+  std::uint64_t bytes = 0;
+  for (ImageSize size = camera.size; last_level >= 0; --last_level, size = next_level(size)) {
+    bytes += std::uint64_t{size.width} * size.height * sizeof(Rgba8);
+  }
+  return bytes;
+}
+
+PhotoCache::PhotoCache(std::vector<Photo> photos, std::uint32_t downscale, const Capacity& capacity)
+    : photos_(std::move(photos)),
+      downscale_(downscale),
+      budget_(capacity.photo_bytes),
+      ahead_(capacity.photos_ahead),
+      kept_(kPyramidLevels, std::vector<Pixels>(photos_.size())),
+      decoders_(tbb::this_task_arena::max_concurrency(), 0) {}
+
+PhotoCache::~PhotoCache() {
+  for (const auto& [photo, pixels] : decoding_) pixels.wait();
+}
+
+void PhotoCache::check_all(int first_level, const std::function<void(std::size_t, const Image&)>& look,
+                           const Monitor& monitor) {
+  std::uint64_t all_bytes = 0;
+  for (const Photo& photo : photos_)
+    all_bytes += pyramid_bytes(downscaled(photo.camera, downscale_), first_level);
+  const int finest = all_bytes <= budget_ ? 0 : first_level;
+  std::uint32_t next = 0;
+  process_in_order(
+      photos_.size(), "decoding photos", monitor,
+      [&](std::uint64_t view) {
+        std::vector<Pixels> levels = decode(view, first_level);
+        look(view, *levels.front());
+        return levels;
+      },
+      [&](const std::vector<Pixels>& levels) {
+        for (int level = finest; level <= first_level; ++level) keep({next, level}, levels[level]);
+        ++next;
+      },
+      ahead_);
+}
+
+PhotoCache::Pixels PhotoCache::take(std::span<const PhotoLevel> coming) {
+  const PhotoLevel first = coming.front();
+  for (; std::ssize(kept_) > first.level + 1; kept_.pop_back()) {
+    for (const Pixels& pixels : kept_.back()) kept_bytes_ -= pixels ? bytes_of(*pixels) : 0;
+  }
+  for (const PhotoLevel& photo : coming) {
+    if (kept_[photo.level][photo.view] || decoding_.contains(photo)) continue;
+    const auto job = std::make_shared<std::packaged_task<Pixels()>>(
+        [this, photo] { return decode(photo.view, photo.level).back(); });
+    decoders_.enqueue([job] { (*job)(); });
+    decoding_.emplace(photo, job->get_future());
+  }
+  if (const Pixels& kept = kept_[first.level][first.view]) return kept;
+  Pixels pixels = decoding_.extract(first).mapped().get();
+  keep(first, pixels);
+  return pixels;
+}
+
+std::vector<PhotoCache::Pixels> PhotoCache::decode(std::size_t view, int last) const {
+  std::vector<Pixels> levels{std::make_shared<Image>(load_photo(photos_[view], downscale_))};
+  while (std::ssize(levels) <= last) {
+    const Image& finer = *levels.back();
+    levels.push_back(std::make_shared<Image>(shrunk(finer, next_level({finer.width, finer.height}))));
+  }
+  return levels;
+}
+
+void PhotoCache::keep(const PhotoLevel& photo, const Pixels& pixels) {
+  if (kept_bytes_ + bytes_of(*pixels) > budget_) return;
+  kept_bytes_ += bytes_of(*pixels);
+  kept_[photo.level][photo.view] = pixels;
+}
+
+}  // namespace msp

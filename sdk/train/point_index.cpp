@@ -1,0 +1,56 @@
+#include "train/point_index.h"
+
+#include <algorithm>
+
+#include "scene/paging.h"
+
+namespace msp {
+namespace {
+
+constexpr std::size_t kMostProbes = 30000;
+
+}  // namespace
+
+double PointsInView::depth_quantile(double quantile) {
+  const auto nth = sample.begin() + std::ptrdiff_t(quantile * double(sample.size() - 1));
+  std::ranges::nth_element(sample, nth, {}, &PointInView::depth);
+  return nth->depth;
+}
+
+PointIndex::PointIndex(std::span<const SeedPoint> points) : points_(points) {
+  std::vector<Placement> placements(points.size());
+  std::ranges::transform(points, placements.begin(),
+                         [](const SeedPoint& point) { return Placement{point.position}; });
+  order_ = page_order(placements);
+  std::vector<Extent> extents(pages_for(order_.size()));
+  for (std::size_t i = 0; i < order_.size(); ++i) {
+    extents[i / kPageSize].centres.include(points[order_[i]].position);
+  }
+  pages_ = BoundsTree(extents);
+}
+
+PointsInView PointIndex::in_view(const Camera& camera) const {
+  std::vector<std::uint32_t> pages;
+  with_sight(camera, {camera.size}, 0, [&](const auto& may_see) {
+    pages_.for_each(may_see, [&](std::uint32_t page) { pages.push_back(page); });
+  });
+  const std::size_t places = pages.size() * kPageSize, stride = 1 + places / kMostProbes;
+  PointsInView seen;
+  const auto probe = [&](const auto& lens) {
+    const auto projector = lens.template projector<double>(camera.size);
+    for (std::size_t place = 0; place < places; place += stride) {
+      const std::size_t rank = std::size_t{pages[place / kPageSize]} * kPageSize + place % kPageSize;
+      if (rank >= order_.size()) return;
+      const auto at =
+          projector.project(camera.pose.rotation * (points_[order_[rank]].position - camera.pose.position));
+      const double x = at.u / camera.size.width, y = at.v / camera.size.height;
+      if (at.depth > 0 && x >= 0 && x < 1 && y >= 0 && y < 1) seen.sample.push_back({x, y, at.depth});
+    }
+  };
+  std::visit(probe, camera.lens);
+  if (!points_.empty())
+    seen.share = std::min(1.0, double(seen.sample.size() * stride) / double(points_.size()));
+  return seen;
+}
+
+}  // namespace msp

@@ -1,0 +1,90 @@
+#include "train/view_order.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "train/random.h"
+
+namespace msp {
+namespace {
+
+constexpr int kCurveBits = 24;
+// A splat must meet the views that hold it in a mixed order.
+constexpr std::uint64_t kLeastWindow = 32;
+// The pages of a window's views reach well beyond their subjects.
+constexpr double kWindowsPerCache = 3;
+
+// How far along a Hilbert curve a cell of the grid lies.
+std::uint64_t hilbert_rank(std::uint32_t x, std::uint32_t y) {
+  std::uint64_t rank = 0;
+  for (int bit = kCurveBits - 1; bit >= 0; --bit) {
+    const std::uint32_t right = x >> bit & 1, upper = y >> bit & 1;
+    rank = rank << 2 | right << 1 | (right ^ upper);
+    // The two lower quarters hold the curve mirrored across a diagonal.
+    if (upper == 0) std::tie(x, y) = right == 0 ? std::pair(y, x) : std::pair(~y, ~x);
+  }
+  return rank;
+}
+
+// Within the two axes along which the subjects spread most.
+std::vector<std::uint32_t> curve_through(std::span<const Vec3d> subjects) {
+  Box box;
+  for (const Vec3d& subject : subjects) box.include(subject);
+  std::array axes{0, 1, 2};
+  std::ranges::stable_sort(axes, std::greater(), [&](int axis) { return box.size()[axis]; });
+  const double side = box.size()[axes[0]];
+  const auto cell = [&](const Vec3d& subject, int axis) {
+    const double share = (subject[axis] - box.min[axis]) / side;
+    return share > 0 ? std::uint32_t(share * ((1 << kCurveBits) - 1)) : 0;
+  };
+  std::vector<std::uint64_t> ranks(subjects.size());
+  std::ranges::transform(subjects, ranks.begin(), [&](const Vec3d& subject) {
+    return hilbert_rank(cell(subject, axes[0]), cell(subject, axes[1]));
+  });
+  std::vector<std::uint32_t> curve(subjects.size());
+  std::iota(curve.begin(), curve.end(), 0);
+  std::ranges::stable_sort(curve, {}, [&](std::uint32_t view) { return ranks[view]; });
+  return curve;
+}
+
+}  // namespace
+
+ViewOrder::ViewOrder(const TrainingRecord& run, std::span<const Vec3d> subjects, std::uint64_t window)
+    : seed_(run.seed),
+      curve_(curve_through(subjects)),
+      first_window_(std::max<std::uint64_t>(1, run.view_window)),
+      window_(window),
+      window_from_((run.step + subjects.size() - 1) / subjects.size() * subjects.size()),
+      first_step_(run.step / subjects.size() * subjects.size()) {}
+
+std::uint32_t ViewOrder::view(std::uint64_t step) {
+  while (step - first_step_ >= coming_.size()) add_epoch();
+  return coming_[step - first_step_];
+}
+
+std::uint64_t ViewOrder::window(std::uint64_t step) const {
+  return step < window_from_ ? first_window_ : window_;
+}
+
+void ViewOrder::forget_before(std::uint64_t step) {
+  for (; first_step_ < step && !coming_.empty(); ++first_step_) coming_.pop_front();
+}
+
+void ViewOrder::add_epoch() {
+  const std::uint64_t views = curve_.size(), step = first_step_ + coming_.size(), epoch = step / views;
+  const double spacing = window(step) >= views ? 0 : (epoch % 2 == 0 ? 1 : -1) / double(window(step));
+  std::mt19937_64 random = make_random(seed_, RandomUse::view_order, epoch);
+  std::uniform_real_distribution<double> delay;
+  std::vector<std::pair<double, std::uint32_t>> times;
+  for (const std::uint32_t view : curve_)
+    times.emplace_back(spacing * double(times.size()) + delay(random), view);
+  std::ranges::sort(times);
+  for (const auto& [time, view] : times) coming_.push_back(view);
+}
+
+std::uint64_t window_for_cache(std::uint64_t views, double cached_share) {
+  if (cached_share >= 1) return views;
+  return std::max(kLeastWindow, std::uint64_t(double(views) * cached_share / kWindowsPerCache));
+}
+
+}  // namespace msp
