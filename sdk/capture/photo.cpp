@@ -18,10 +18,8 @@ void for_each_overlap(std::uint32_t output, std::uint32_t from, std::uint32_t to
   }
 }
 
-}  // namespace
-
-Image shrunk(const Image& image, ImageSize size) {
-  Image result{size.width, size.height, std::vector<Rgba8>(std::size_t(size.width) * size.height)};
+void average_overlaps(const Image& image, Image& result) {
+  const ImageSize size{result.width, result.height};
   const std::uint64_t total_weight = std::uint64_t(image.width) * image.height;
   std::vector<std::uint32_t> column_sums(std::size_t(image.width) * 4);
   for (std::uint32_t y = 0; y < size.height; ++y) {
@@ -38,6 +36,47 @@ Image shrunk(const Image& image, ImageSize size) {
       const auto mean = [&](int c) { return std::uint8_t((sums[c] + total_weight / 2) / total_weight); };
       result.pixels[std::size_t(y) * size.width + x] = {mean(0), mean(1), mean(2), mean(3)};
     }
+  }
+}
+
+// The same, where each output pixel covers a whole square of input pixels. Its loops vectorise.
+template <std::size_t Side>
+void average_squares(const Image& image, Image& result) {
+  constexpr std::size_t kArea = Side * Side;
+  const std::size_t width = result.width, stride = 4 * Side * width;
+  std::vector<std::uint16_t> column_sums(stride);
+  for (std::size_t y = 0; y < result.height; ++y) {
+    const auto* in = reinterpret_cast<const std::uint8_t*>(&image.pixels[y * Side * image.width]);
+    auto* out = reinterpret_cast<std::uint8_t*>(&result.pixels[y * width]);
+    std::uint16_t* sums = column_sums.data();
+    for (std::size_t i = 0; i < stride; ++i) {
+      std::uint16_t sum = 0;
+      for (std::size_t row = 0; row < Side; ++row) sum += in[row * stride + i];
+      sums[i] = sum;
+    }
+    for (std::size_t x = 0; x < width; ++x) {
+      for (std::size_t c = 0; c < 4; ++c) {
+        std::uint16_t sum = kArea / 2;
+        for (std::size_t column = 0; column < Side; ++column) sum += sums[4 * (x * Side + column) + c];
+        out[4 * x + c] = sum / kArea;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Image shrunk(const Image& image, ImageSize size) {
+  Image result{size.width, size.height, std::vector<Rgba8>(std::size_t(size.width) * size.height)};
+  const auto shrinks_by = [&](std::uint32_t factor) {
+    return image.width == factor * size.width && image.height == factor * size.height;
+  };
+  if (shrinks_by(2)) {
+    average_squares<2>(image, result);
+  } else if (shrinks_by(4)) {
+    average_squares<4>(image, result);
+  } else {
+    average_overlaps(image, result);
   }
   return result;
 }

@@ -171,6 +171,23 @@ TEST(LoadPhoto, ShrinkingEqualsBlockMeansOfTheEnlargedImage) {
   }
 }
 
+TEST(LoadPhoto, WholeFactorsGiveTheMeansOfSquaresWithHalvesRoundedUp) {
+  Image image = random_image({12 * 19, 12}, 6);
+  for (Rgba8& pixel : image.pixels) pixel.a = std::max({pixel.r, pixel.g, pixel.b});
+  for (const std::uint32_t side : {2, 3, 4, 6}) {
+    const Image small = load_photo(photo_of(image), side);
+    for (const auto channel : {&Rgba8::r, &Rgba8::g, &Rgba8::b, &Rgba8::a}) {
+      std::vector<double> sums(small.pixels.size());
+      for (std::size_t i = 0; i < image.pixels.size(); ++i) {
+        sums[i / image.width / side * small.width + i % image.width / side] += image.pixels[i].*channel;
+      }
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        ASSERT_EQ(small.pixels[i].*channel, std::lround(sums[i] / (side * side))) << "side " << side;
+      }
+    }
+  }
+}
+
 TEST_F(ImageFile, TransparentColourDoesNotBleedWhenShrunk) {
   write_bytes(file, png_bytes({2, 1}, kRgba, 8, {200, 0, 0, 255, 0, 255, 0, 0}));
   EXPECT_EQ(load_photo({"a", {{2, 1}}, file}, 2).pixels, (Pixels{{100, 0, 0, 128}}));
