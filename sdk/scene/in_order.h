@@ -1,6 +1,5 @@
 #pragma once
 
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
@@ -13,28 +12,31 @@
 namespace msp {
 
 // Calls consume(produce(index)) for each index below `count`. Results are produced in parallel, a few for
-// each thread at a time, so memory stays bounded. They are consumed in order on the calling thread, which
-// also makes all calls to the monitor.
+// each thread and no more than `most_ahead` at a time, so memory stays bounded. They are consumed in order on
+// the calling thread, which also makes all calls to the monitor.
 template <class Produce, class Consume>
 void process_in_order(std::uint64_t count, const char* stage, const Monitor& monitor, const Produce& produce,
-                      const Consume& consume) {
-  const std::uint64_t batch = 2 * std::uint64_t(tbb::this_task_arena::max_concurrency());
-  std::vector<decltype(produce(count))> ready, next;
-  std::uint64_t started = 0, done = 0;
-  monitor.progress(stage, done, count);
-  while (done < count) {
-    next.resize(std::min(batch, count - started));
-    tbb::task_group producers;
-    producers.run([&] {
-      tbb::parallel_for(std::size_t{0}, next.size(), [&](std::size_t i) { next[i] = produce(started + i); });
-    });
-    for (auto& result : ready) {
-      consume(std::move(result));
-      monitor.progress(stage, ++done, count);
-    }
-    producers.wait();
-    started += next.size();
-    ready = std::exchange(next, {});
+                      const Consume& consume, std::uint64_t most_ahead = UINT64_MAX) {
+  struct Job {
+    decltype(produce(count)) result;
+    tbb::task_group producer;  // Last, so that unwinding waits for it while `result` lives.
+  };
+  monitor.progress(stage, 0, count);
+  const std::uint64_t ahead =
+      std::min({count, most_ahead, 3 * std::uint64_t(tbb::this_task_arena::max_concurrency())});
+  std::vector<Job> jobs(ahead);
+  const auto start = [&](std::uint64_t index) {
+    Job& job = jobs[index % ahead];
+    job.producer.run([&job, &produce, index] { job.result = produce(index); });
+  };
+  for (std::uint64_t index = 0; index < ahead; ++index) start(index);
+  for (std::uint64_t index = 0; index < count; ++index) {
+    Job& job = jobs[index % ahead];
+    job.producer.wait();
+    auto result = std::move(job.result);
+    if (index + ahead < count) start(index + ahead);
+    consume(std::move(result));
+    monitor.progress(stage, index + 1, count);
   }
 }
 
