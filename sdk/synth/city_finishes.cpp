@@ -54,12 +54,10 @@ Colour roof(const Look& look, const Vec3d& half, const Vec3d& p) {
 
 // (u, v) is from the middle of the wall, which has a whole number of bays and of storeys.
 Colour wall(const Look& look, double half_width, double half_height, double u, double v, std::uint32_t salt) {
-  const auto cell_size = [](double half, double per_metre) {
-    return 2 * half / int(2 * half * per_metre + 1);
-  };
-  const double bay = cell_size(half_width, look.bays_per_metre);
-  const double storey = cell_size(half_height, look.storeys_per_metre);
-  const LatticePlace column((u + half_width) / bay), row((v + half_height) / storey);
+  const double bays = int(2 * half_width * look.bays_per_metre + 1), bay = 2 * half_width / bays;
+  const double storeys = int(2 * half_height * look.storeys_per_metre + 1),
+               storey = 2 * half_height / storeys;
+  const LatticePlace column((u / half_width + 1) * (bays / 2)), row((v / half_height + 1) * (storeys / 2));
   const double window = below(off_centre(column, bay), 0.5 * bay * look.window_width) *
                         below(off_centre(row, storey), 0.5 * storey * look.window_height);
   const double drawn = max<double>(lattice_value(column.cell, row.cell, salt), 0);

@@ -9,7 +9,7 @@ namespace msp::synth {
 namespace {
 
 constexpr double kCellSide = kBlockSide / 4;
-constexpr std::uint32_t kGroundPatch = 1;
+constexpr std::uint32_t kGroundPatch = 1, kFirstSolidPatch = 2, kPatchesPerSolid = 3;
 
 // The streets see less of the sky than the roofs do.
 double openness_at(const Vec3d& position) { return min(0.75 - 0.008 * position.y, 1.0); }
@@ -17,7 +17,7 @@ double openness_at(const Vec3d& position) { return min(0.75 - 0.008 * position.y
 // Each face of a block has its own. So have the top and the side of a drum.
 std::uint32_t patch_of(const Solid& solid, std::uint32_t index, const Vec3d& normal) {
   const bool is_side_x = std::holds_alternative<Block>(solid.shape) && normal.x != 0;
-  return kGroundPatch + 1 + 3 * index + (normal.y == -1 ? 2 : is_side_x);
+  return kFirstSolidPatch + kPatchesPerSolid * index + (normal.y == -1 ? 2 : is_side_x);
 }
 
 }  // namespace
@@ -57,10 +57,7 @@ std::optional<Surface> CityWorld::ground(const Ray& ray) const {
       position, kUp, {colour}, openness_at(position), resolves_texture(ray, hit) ? kGroundPatch : 0};
 }
 
-std::optional<Surface> CityWorld::first_surface(const Ray& ray) const {
-  const auto found = grid_.first_hit(ray);
-  if (!found) return ground(ray);
-  const auto& [hit, index] = *found;
+Surface CityWorld::solid_surface(const Ray& ray, const Hit& hit, std::uint32_t index) const {
   const Solid& solid = grid_.solids()[index];
   const Vec3d position = ray.at(hit.distance);
   return Surface{position,
@@ -68,6 +65,20 @@ std::optional<Surface> CityWorld::first_surface(const Ray& ray) const {
                  {solid_colour(solid.shape, plan_.looks[index], position - solid.centre, hit.normal)},
                  openness_at(position),
                  resolves_texture(ray, hit) ? patch_of(solid, index, hit.normal) : 0};
+}
+
+std::optional<Surface> CityWorld::first_surface(const Ray& ray) const {
+  const auto found = grid_.first_hit(ray);
+  if (!found) return ground(ray);
+  return solid_surface(ray, found->hit, found->solid);
+}
+
+std::optional<Surface> CityWorld::surface_on(std::uint32_t smooth_patch, const Ray& ray) const {
+  if (smooth_patch == kGroundPatch) return ground(ray);
+  const std::uint32_t index = (smooth_patch - kFirstSolidPatch) / kPatchesPerSolid;
+  const auto hit = grid_.solids()[index].hit(ray, reciprocal(ray.direction));
+  if (!hit) return first_surface(ray);
+  return solid_surface(ray, *hit, index);
 }
 
 }  // namespace msp::synth

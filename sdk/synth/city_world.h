@@ -13,10 +13,12 @@ class CityWorld final : public World {
   int edge_samples() const override { return 3; }
   Lighting lighting() const override;
   std::optional<Surface> first_surface(const Ray& ray) const override;
+  std::optional<Surface> surface_on(std::uint32_t smooth_patch, const Ray& ray) const override;
   bool blocks(const Ray& ray) const override { return grid_.blocks(ray); }
 
  private:
   std::optional<Surface> ground(const Ray& ray) const;
+  Surface solid_surface(const Ray& ray, const Hit& hit, std::uint32_t index) const;
   bool resolves_texture(const Ray& ray, const Hit& hit) const;
 
   int blocks_across_;

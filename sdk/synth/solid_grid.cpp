@@ -5,16 +5,6 @@
 #include <span>
 
 namespace msp::synth {
-namespace {
-
-MSP_HD std::optional<Hit> hit_solid(const Solid& solid, const Ray& ray, const Vec3d& inverse) {
-  const Ray local{ray.origin - solid.centre, ray.direction};
-  if (const auto* block = std::get_if<Block>(&solid.shape)) return block->hit(local.origin, inverse);
-  if (const auto* ball = std::get_if<Ball>(&solid.shape)) return ball->hit(local);
-  return std::get<Drum>(solid.shape).hit(local);
-}
-
-}  // namespace
 
 SolidGrid::SolidGrid(std::vector<Solid> solids, double side, double cell_side)
     : solids_(std::move(solids)),
@@ -72,7 +62,7 @@ MSP_HD void SolidGrid::walk(const Ray& ray, const Visit& visit) const {
     const double lowest = -origin.y - direction.y * (direction.y > 0 ? to : from);
     for (const Entry* entry = &entries_[first_entries_[z * cells_across_ + x]]; entry->height > lowest;
          ++entry) {
-      if (const auto hit = hit_solid(solids_[entry->solid], ray, inverse); hit && hit->distance < end) {
+      if (const auto hit = solids_[entry->solid].hit(ray, inverse); hit && hit->distance < end) {
         end = visit(*hit, entry->solid);
       }
     }

@@ -11,6 +11,14 @@ namespace msp::synth {
 struct Solid {
   Shape shape;
   Vec3d centre;
+
+  // `inverse` is the reciprocal of the ray's direction.
+  MSP_HD std::optional<Hit> hit(const Ray& ray, const Vec3d& inverse) const {
+    const Ray local{ray.origin - centre, ray.direction};
+    if (const auto* block = std::get_if<Block>(&shape)) return block->hit(local.origin, inverse);
+    if (const auto* ball = std::get_if<Ball>(&shape)) return ball->hit(local);
+    return std::get<Drum>(shape).hit(local);
+  }
 };
 
 // Finds what rays meet among many solids that stand on a square of ground, at a cost that does not depend on

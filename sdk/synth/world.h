@@ -58,6 +58,10 @@ class World {
   virtual int edge_samples() const { return 5; }
   virtual Lighting lighting() const = 0;
   virtual std::optional<Surface> first_surface(const Ray& ray) const = 0;
+  // The same, for a ray that is expected to meet this smooth patch first, which saves a search.
+  virtual std::optional<Surface> surface_on(std::uint32_t /*smooth_patch*/, const Ray& ray) const {
+    return first_surface(ray);
+  }
   virtual bool blocks(const Ray& ray) const = 0;
 };
 

@@ -1,10 +1,8 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <map>
-#include <numeric>
 
-#include "capture/capture.h"
+#include "captures.h"
 #include "support/files.h"
 #include "synth/object.h"
 #include "synth/random.h"
@@ -18,15 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr ObjectOptions kTiny{.views = 3, .size = {16, 12}};
 
-// Every file and folder below this one, by relative path.
-std::map<std::string, std::string> contents_of(const fs::path& folder) {
-  std::map<std::string, std::string> contents;
-  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    contents[entry.path().lexically_relative(folder)] = entry.is_directory() ? "" : read_bytes(entry);
-  }
-  return contents;
-}
-
 std::optional<Status> status_of(const fs::path& folder, const ObjectOptions& options,
                                 const Monitor& monitor = {}) {
   try {
@@ -35,25 +24,6 @@ std::optional<Status> status_of(const fs::path& folder, const ObjectOptions& opt
     return error.status();
   }
   return std::nullopt;
-}
-
-// For each seed point, the number of photos in which its pixel, moved by `shift`, has its colour.
-std::vector<int> count_matches(const Capture& capture, double shift) {
-  std::vector<int> matches(capture.points.size());
-  for (const Photo& photo : capture.photos) {
-    const Image image = load_photo(photo, 1);
-    const auto& lens = std::get<Pinhole>(photo.camera.lens);
-    for (std::size_t i = 0; i < matches.size(); ++i) {
-      const auto& [position, colour] = capture.points[i];
-      const Vec3d p = photo.camera.pose.rotation * (position - photo.camera.pose.position);
-      const double u = lens.fx * p.x / p.z + lens.cx + shift, v = lens.fy * p.y / p.z + lens.cy + shift;
-      if (p.z <= 0 || u < 0 || v < 0 || u >= image.width || v >= image.height) continue;
-      const Rgba8 pixel = image.pixels[std::size_t(v) * image.width + std::size_t(u)];
-      matches[i] +=
-          std::abs(pixel.r - colour.r) + std::abs(pixel.g - colour.g) + std::abs(pixel.b - colour.b) < 24;
-    }
-  }
-  return matches;
 }
 
 TEST(SynthObject, SeedPointsProjectOntoPixelsOfTheirColour) {
@@ -66,7 +36,6 @@ TEST(SynthObject, SeedPointsProjectOntoPixelsOfTheirColour) {
   const std::vector<int> matches = count_matches(capture, 0);
   EXPECT_LT(std::ranges::count(matches, 0), matches.size() / 5);
   // The photos agree with the cameras to a fraction of a pixel.
-  const auto total = [](const std::vector<int>& counts) { return std::reduce(counts.begin(), counts.end()); };
   EXPECT_GT(total(matches), total(count_matches(capture, 0.4)));
   EXPECT_GT(total(matches), total(count_matches(capture, -0.4)));
   EXPECT_GT(total(matches), 2 * total(count_matches(capture, 15)));
