@@ -28,7 +28,8 @@ void Tiers::in_batches(std::span<const RegionId> regions,
 }
 
 void Tiers::to_host(std::span<const RegionId> batch) {
-  const std::vector<RegionId> on_device = those_in(Tier::device, batch), on_disk = those_in(Tier::disk, batch);
+  const std::vector<RegionId> on_device = those_in(Tier::device, batch),
+                              on_disk = those_in(Tier::disk, batch);
   reserve_host(count_pages(on_device) + count_pages(on_disk), batch);
   await(on_device);
   move(on_device, Tier::host);
@@ -118,24 +119,31 @@ void Tiers::leave(RegionId region) {
   tier_pages_[std::size_t(home.tier)] -= home.pages;
 }
 
-// Between the host and the device, into reserved blocks. The device's old ones are free at once, since whatever
-// fills them next waits for this move.
+// Between the host and the device, into reserved blocks. The device's old ones are free at once, since
+// whatever fills them next waits for this move.
 void Tiers::move(std::span<const RegionId> regions, Tier to) {
   if (regions.empty()) return;
   const bool inward = to == Tier::device;
+  BlockPool& pool = inward ? device_ : host_;
   std::vector<Block> vacated;
-  copies_.clear();
+  for (const RegionId region : regions) std::ranges::copy(blocks(region), std::back_inserter(vacated));
+  const std::vector<Block> taken = pool.take(vacated.size());
+  try {
+    copies_.clear();
+    for (std::size_t page = 0; page < taken.size(); ++page) copies_.push_back({taken[page], vacated[page]});
+    backend_.move_pages(to, copies_);
+  } catch (...) {
+    pool.give(taken);
+    throw;
+  }
   ++moves_;
+  auto next = taken.begin();
   for (const RegionId region : regions) {
-    Home& home = homes_[region];
-    const std::vector<Block> old = std::exchange(home.blocks, (inward ? device_ : host_).take(home.pages));
-    for (std::size_t page = 0; page < home.pages; ++page) copies_.push_back({home.blocks[page], old[page]});
-    vacated.insert(vacated.end(), old.begin(), old.end());
-    home.moves = moves_;
+    for (Block& block : homes_[region].blocks) block = *next++;
+    homes_[region].moves = moves_;
     leave(region);
     enter(region, to);
   }
-  backend_.move_pages(to, copies_);
   (inward ? moved_.paged_in_bytes : moved_.paged_out_bytes) += copies_.size() * page_bytes_;
   if (inward) {
     departed_.push_back({moves_, std::move(vacated)});
