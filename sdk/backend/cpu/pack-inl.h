@@ -67,7 +67,14 @@ inline Pack load(const std::uint16_t* from) {
   return hn::PromoteTo(FloatTag(), hn::LoadU(HalfTag(), reinterpret_cast<const hwy::float16_t*>(from)));
 }
 inline void store(const Pack& value, std::uint16_t* to) {
-  const Pack held = min(max(value, Pack(-kLargestHalf)), Pack(kLargestHalf));
+  Pack held = min(max(value, Pack(-kLargestHalf)), Pack(kLargestHalf));
+#if !HWY_ARCH_X86 || HWY_TARGET > HWY_AVX2
+  // Where it has no instruction for this, Highway truncates, which would shrink a value at every update.
+  // Floats near `shift` are as far apart as halves near the value, so adding it rounds to the nearest.
+  const Pack power = max(hn::And(held.raw, hn::Inf(FloatTag())), Pack(0x1p-14F)),
+             shift = power * Pack(0x1.8p13F);
+  held = hn::CopySign((held + shift - shift).raw, held.raw);
+#endif
   hn::StoreU(hn::DemoteTo(HalfTag(), held.raw), HalfTag(), reinterpret_cast<hwy::float16_t*>(to));
 }
 
