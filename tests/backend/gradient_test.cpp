@@ -24,9 +24,8 @@ class Gradients : public OnDevice {
                                     << ssim_share);
     const Image image = photo_near(reference::render(splats, view), view);
     const reference::Photo photo = photo_of(image);
-    rig.pipeline.train(rig.step_for(view, image, kGradientsOnly, ssim_share));
-    EXPECT_TRUE(
-        matches(rig.first_moments(), reference::gradients(splats, photo, view, ssim_share), kTolerance));
+    EXPECT_TRUE(matches(rig.gradients(step_for(view, image, {}, ssim_share)),
+                        reference::gradients(splats, photo, view, ssim_share), kTolerance));
     EXPECT_NEAR(rig.pipeline.loss(), reference::loss(splats, photo, view, ssim_share) / double(photo.size()),
                 5e-5);
   }

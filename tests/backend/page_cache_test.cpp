@@ -1,151 +1,233 @@
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 
+#include "backend/late_backend.h"
 #include "backend/on_device.h"
-#include "backend/rig.h"
+#include "backend/packing.h"
+#include "backend/street.h"
+#include "scene/fixtures.h"
+#include "support/errors.h"
 
 namespace msp::test {
 namespace {
 
-// A scene after one step that saw about half of it, so that splats differ in their optimiser state.
-class Pages : public OnDevice {
- protected:
-  Rig& trained() {
-    view_.sh_degree = kMaxShDegree;
-    const Splats splats =
-        scatter(view_, {.count = 600, .u = {-1, 1}, .sigma = {0.3, 2}, .opacity = {0.05, 0.5}});
-    rig_.emplace(device(), Purpose::training, splats, Paging{.counts = {256, 40, 131}});
-    rig_->pipeline.train(
-        rig_->step_for(view_, photo_near(reference::render(splats, view_), view_), {.base_colour = 0.01F}));
-    rig_->pipeline.drain();
-    return *rig_;
-  }
+using Records = std::vector<std::vector<PageRecord>>;
 
-  // A page with a new origin and a loose bound, for the splats that the caller adds.
-  static NewPage empty_page(std::uint64_t id) {
-    return {.record = {.id = id, .origin = {double(id), 1, -2}, .bound = {{-50, -50, -50}, {50, 50, 50}, 3}}};
-  }
+void copy_page(Block to, Block from) { *static_cast<PackedState*>(to) = *static_cast<PackedState*>(from); }
 
-  static void add(NewPage& to, const std::vector<Page>& from, std::uint32_t page, std::uint32_t lane,
-                  int side = 0) {
-    to.origins[to.record.count++] = {page, std::uint16_t(lane), std::int16_t(side),
-                                     cast<float>(from[page].record.origin - to.record.origin)};
-  }
-
-  reference::View view_ = oblique_view(40, 30);
-
- private:
-  std::optional<Rig> rig_;
-};
+using Pages = OnDevice;
 MSP_ON_EVERY_DEVICE(Pages);
 
-TEST_P(Pages, ComeBackAsTheyWentIn) {
+TEST_P(Pages, ComeBackAsTheyWentInFromEveryTier) {
   Random random(1);
-  // Several tiles, so that the back end's memory grows while it holds some.
-  std::vector<Page> pages = pages_of(scatter(view_, {.count = 400}), {.counts = {1, 7}}), copies;
+  std::vector<Page> pages = pages_of(scatter(oblique_view(40, 30), {.count = 1200}), {.counts = {1, 7}});
   for (Page& page : pages) {
     page.optimiser = std::make_unique<OptimiserRows>();
     for (Row& lanes : *page.optimiser)
       std::generate_n(lanes.begin(), page.record.count, [&] { return random.in({0, 1}); });
-    copies.push_back(page.clone(WithOptimiser::yes));
   }
-  Rig rig(device(), Purpose::training, std::move(copies));
-  EXPECT_EQ(rig.cache.splat_count(), 400U);
-  const std::vector<Page> read = rig.pages();
-  ASSERT_EQ(read.size(), pages.size());
-  for (std::size_t index = 0; index < pages.size(); ++index) {
-    EXPECT_EQ(read[index].record.id, pages[index].record.id);
-    EXPECT_TRUE(*read[index].splats == *pages[index].splats) << "page " << index;
-    EXPECT_TRUE(*read[index].optimiser == *pages[index].optimiser) << "page " << index;
+  for (const Tier lowest : {Tier::device, Tier::host, Tier::disk}) {
+    Rig rig(device(), street::capacity(lowest), pages);
+    EXPECT_EQ(rig.cache.table().splat_count(), 1200U);
+    EXPECT_EQ(rig.cache.traffic().host_page_bytes > 0, lowest != Tier::device);
+    EXPECT_EQ(rig.cache.traffic().disk_page_bytes > 0, lowest == Tier::disk);
+    EXPECT_TRUE(same_pages(rig.pages(), pages)) << int(lowest);
   }
 }
 
-TEST_P(Pages, TheSurveyDescribesEverySplat) {
-  Rig& rig = trained();
-  const std::vector<Page> pages = rig.pages();
-  const std::span<const SurveyRows> survey = rig.cache.survey();
-  ASSERT_EQ(survey.size(), pages.size());
-  for (std::size_t page = 0; page < pages.size(); ++page) {
-    for (std::uint32_t lane = 0; lane < pages[page].record.count; ++lane) {
-      SCOPED_TRACE(testing::Message() << "page " << page << ", lane " << lane);
-      const auto seen = lane_of(survey[page], lane), splat = lane_of(*pages[page].splats, lane);
-      const auto state = lane_of(*pages[page].optimiser, lane);
-      for (int axis = 0; axis < 3; ++axis)
-        ASSERT_EQ(seen[survey_row::position + axis], splat[row::position + axis]);
-      ASSERT_EQ(seen[survey_row::max_log_scale],
-                *std::max_element(&splat[row::log_scale], &splat[row::opacity]));
-      ASSERT_NEAR(seen[survey_row::opacity], 1 / (1 + std::exp(-splat[row::opacity])), 1e-5);
-      ASSERT_EQ(seen[survey_row::views], state[optimiser_row::views]);
-      ASSERT_EQ(seen[survey_row::weight], state[optimiser_row::weight]);
+// Changes every region, in a random order: empties it, drops its first page, or splits it and its copy in
+// three. Returns the pages that should result.
+std::vector<Page> rewrite_at_random(Rig& rig, Random& random) {
+  const PageTable& table = rig.cache.table();
+  const std::vector<RegionId> in_order = table.regions();
+  std::vector<RegionId> regions;
+  std::vector<std::size_t> counts, firsts;
+  std::vector<Records> plans;
+  std::vector<Page> expected;
+  std::uint64_t next_id = table.next_page_id();
+  rig.cache.settle();
+  for (const RegionId region : in_order) {
+    const std::vector<Page> old = rig.cache.read(region, WithOptimiser::yes);
+    const double choice = random.in({0, 1});
+    const std::size_t first = choice < 0.6 ? 1 : 0;
+    const std::size_t count = choice < 0.2 ? 0 : (choice < 0.6 ? old.size() - 1 : 2 * old.size());
+    Records plan(choice < 0.6 ? 1 : 3);
+    for (std::size_t page = 0; page < count; ++page) {
+      Page& made = expected.emplace_back(old[(first + page) % old.size()].clone(WithOptimiser::yes));
+      made.record.id = next_id++;
+      plan[page * plan.size() / count].push_back(made.record);
     }
+    const auto at = std::ptrdiff_t(random.in({0, double(regions.size() + 1)}));
+    regions.insert(regions.begin() + at, region);
+    counts.insert(counts.begin() + at, count);
+    firsts.insert(firsts.begin() + at, first);
+    plans.insert(plans.begin() + at, plan);
   }
+  rig.cache.rewrite(regions, counts, [&](std::size_t index, auto from, auto to) {
+    for (std::size_t page = 0; page < to.size(); ++page)
+      copy_page(to[page], from[(firsts[index] + page) % from.size()]);
+    return plans[index];
+  });
+  EXPECT_EQ(table.next_page_id(), next_id);
+  return expected;
 }
 
-TEST_P(Pages, OptimiserStateFollowsItsSplatThroughPruningAndShuffling) {
-  Rig& rig = trained();
-  // Later rounds reuse the slots that earlier ones freed.
-  for (const std::uint32_t page_count : {7U, 3U, 12U}) {
+class Maintenance : public OnDevice {
+ protected:
+  // With regions in every tier.
+  Rig& trained(bool late) {
+    const Capacity capacity = street::capacity(Tier::disk);
+    rig_.emplace(late ? std::make_unique<LateBackend>(device(), capacity) : make_backend(device(), capacity),
+                 capacity, street::pages(), street::paging());
+    street::train(*rig_, street::steps(20));
+    const Traffic traffic = rig_->cache.traffic();
+    EXPECT_GT(std::min({traffic.device_page_bytes, traffic.host_page_bytes, traffic.disk_page_bytes}), 0);
+    return *rig_;
+  }
+
+ private:
+  std::optional<Rig> rig_;
+};
+MSP_ON_EVERY_DEVICE(Maintenance);
+
+TEST_P(Maintenance, InspectingShowsEachRegionOnceAndChangesNothing) {
+  for (const bool late : {false, true}) {
+    Rig& rig = trained(late);
     const std::vector<Page> before = rig.pages();
-    std::vector<NewPage> plan(page_count);
-    for (std::uint32_t id = 0; id < page_count; ++id) plan[id] = empty_page(id);
-    std::uint64_t kept = 0;
-    for (auto page = std::uint32_t(before.size()); page-- > 0;) {
-      for (std::uint32_t lane = 0; lane < before[page].record.count; ++lane) {
-        if (lane % 4 != 1) add(plan[kept++ % page_count], before, page, lane);
+    const std::vector<RegionId> regions = rig.cache.table().regions();
+    std::vector<std::vector<Page>> shown(regions.size());
+    rig.cache.inspect(regions, [&](std::size_t index, std::span<const Block> blocks) {
+      const std::span<const PageRecord> records = rig.cache.table().pages(regions[index]);
+      for (std::size_t page = 0; page < blocks.size(); ++page) {
+        shown[index].push_back(unpack_page(records[page], *blocks[page], WithOptimiser::yes));
       }
-    }
-    rig.cache.replace(plan, {});
-    EXPECT_EQ(rig.cache.splat_count(), kept);
-
-    const std::vector<Page> after = rig.pages();
-    ASSERT_EQ(after.size(), page_count);
-    for (std::uint32_t page = 0; page < page_count; ++page) {
-      for (std::uint32_t lane = 0; lane < kPageSize; ++lane) {
-        std::vector<float> splat(row::count(kMaxShDegree)), state(optimiser_row::count);
-        if (lane < plan[page].record.count) {
-          const SplatOrigin& origin = plan[page].origins[lane];
-          splat = lane_of(*before[origin.page].splats, origin.lane);
-          for (int axis = 0; axis < 3; ++axis) splat[row::position + axis] += origin.shift[axis];
-          // The statistics start again.
-          std::copy_n(lane_of(*before[origin.page].optimiser, origin.lane).begin(), optimiser_row::views,
-                      state.begin());
-        }
-        ASSERT_EQ(lane_of(*after[page].splats, lane), splat) << "page " << page << ", lane " << lane;
-        ASSERT_EQ(lane_of(*after[page].optimiser, lane), state) << "page " << page << ", lane " << lane;
-      }
-    }
-    EXPECT_TRUE(matches(rig.render(view_), reference::render(splats_of(after), view_), view_.width));
+    });
+    std::vector<Page> all;
+    for (std::vector<Page>& pages : shown) std::ranges::move(pages, std::back_inserter(all));
+    EXPECT_TRUE(same_pages(all, before));
+    EXPECT_TRUE(same_pages(rig.pages(), before));
   }
 }
 
-TEST_P(Pages, ASplitPutsTwoHalvesAlongTheLongestAxis) {
-  reference::Splat parent = scatter(view_, {})[0];
-  // A third of a turn about (1, 1, 1), which takes the long axis, y, to z.
-  std::fill_n(&parent[row::rotation], 4, 2.0);
-  std::ranges::copy(std::array{std::log(0.1), std::log(0.4), std::log(0.2)}, &parent[row::log_scale]);
-  parent[row::opacity] = 0;
-  Rig rig(device(), Purpose::training, Splats{parent});
-  NewPage page = empty_page(1);
-  Splats expected;
-  for (const int side : {-1, 1}) {
-    add(page, rig.pages(), 0, 0, side);
-    reference::Splat& half = expected.emplace_back(parent);
-    half[row::position + 2] += side * 0.75 * 0.4;
-    std::ranges::copy(std::array{std::log(0.09), std::log(0.2), std::log(0.18)}, &half[row::log_scale]);
-    half[row::opacity] = std::log(0.3 / 0.7);
+TEST_P(Maintenance, RewritingSplitsShrinksAndEmptiesRegionsOfEveryTierInPlace) {
+  for (const bool late : {false, true}) {
+    Rig& rig = trained(late);
+    Random random(1);
+    for (int round = 0; round < 3; ++round) {
+      SCOPED_TRACE(testing::Message() << "late " << late << ", round " << round);
+      const std::vector<Page> expected = rewrite_at_random(rig, random);
+      const Splats splats = splats_of(expected);
+      EXPECT_EQ(rig.cache.table().splat_count(), splats.size());
+      const Traffic traffic = rig.cache.traffic();
+      EXPECT_EQ(traffic.device_page_bytes + traffic.host_page_bytes + traffic.disk_page_bytes,
+                expected.size() * sizeof(PackedState));
+      // At the street's ends, where the copies of copies still fit the device.
+      for (const int station : {0, street::kStations - 1}) {
+        const reference::View view = street::view(station);
+        EXPECT_TRUE(matches(rig.render(view), reference::render(splats, view), view.width)) << station;
+      }
+      ASSERT_TRUE(same_pages(rig.pages(), expected));
+    }
   }
-  rig.cache.replace(
-      {&page, 1},
-      {.offset = 0.75F, .long_axis_scale = 0.5F, .short_axis_scale = 0.9F, .opacity_scale = 0.6F});
-  EXPECT_TRUE(matches(rig.splats(), expected, 1e-4));
 }
 
-TEST_P(Pages, PruningEverythingLeavesTheBackground) {
-  Rig& rig = trained();
-  rig.cache.replace({}, {});
-  EXPECT_EQ(rig.cache.splat_count(), 0U);
-  EXPECT_TRUE(rig.cache.survey().empty());
-  EXPECT_TRUE(matches(rig.render(view_), reference::render({}, view_), view_.width));
+TEST_P(Maintenance, ARewriterThatFailsChangesNothingAndLeaksNoRoom) {
+  Rig& rig = trained(false);
+  const std::vector<Page> before = rig.pages();
+  const std::vector<RegionId> regions = rig.cache.table().regions();
+  const std::vector<std::size_t> counts(regions.size(), 10);
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    ASSERT_TRUE(fails_with(Status::cancelled, "stop", [&] {
+      rig.cache.rewrite(regions, counts, [](std::size_t, auto from, auto to) -> Records {
+        for (const Block block : to) copy_page(block, from[0]);
+        fail(Status::cancelled, "stop");
+      });
+    }));
+  }
+  EXPECT_TRUE(same_pages(rig.pages(), before));
+}
+
+TEST_P(Maintenance, PruningEverythingLeavesTheBackground) {
+  Rig& rig = trained(false);
+  const std::vector<RegionId> regions = rig.cache.table().regions();
+  rig.cache.rewrite(regions, std::vector<std::size_t>(regions.size()),
+                    [](std::size_t, auto, auto) { return Records(1); });
+  EXPECT_EQ(rig.cache.table().splat_count(), 0U);
+  EXPECT_TRUE(rig.cache.table().regions().empty());
+  const reference::View view = street::view(3);
+  EXPECT_TRUE(matches(rig.render(view), reference::render({}, view), view.width));
+}
+
+// Regions of one size, so far apart that each camera sees one.
+class Eviction : public testing::Test {
+ protected:
+  static constexpr int kRegions = 10, kRegionPages = 16, kDeviceRegions = 3;
+
+  static reference::View view_of(int region) { return street::view(20 * region); }
+
+  // The device ends up with regions 0, 1 and 2, of which 0 has been idle longest.
+  Eviction() {
+    Capacity capacity = street::capacity(Tier::disk);
+    capacity.device_pages = std::size_t{kDeviceRegions} * kRegionPages;
+    Splats splats;
+    for (int region = 0; region < kRegions; ++region)
+      splats = splats + scatter(view_of(region), {.count = kRegionPages});
+    const Paging paging{.counts = {1}, .slack = 0, .regions = {kRegionPages}};
+    rig_.emplace(choose_device("cpu", Monitor()), capacity, pages_of(splats, paging), paging);
+    for (int region = 0; region < kDeviceRegions; ++region) is_hit(region);
+  }
+
+  void expect(const std::vector<int>& regions) {
+    for (std::size_t step = 0; step < regions.size(); ++step) {
+      rig_->cache.expect(step, camera_of(view_of(regions[step])), view_of(0).near_plane);
+    }
+  }
+
+  bool is_hit(int region) {
+    const std::uint64_t before = rig_->cache.traffic().paged_in_bytes;
+    rig_->render(view_of(region));
+    return rig_->cache.traffic().paged_in_bytes == before;
+  }
+
+  std::optional<Rig> rig_;
+};
+
+TEST_F(Eviction, TakesTheRegionThatIsNeededFurthestAhead) {
+  Random random(1);
+  std::vector<int> regions(150);
+  std::ranges::generate(regions, [&] { return int(random.in({0, kRegions})); });
+  expect(regions);
+  std::vector held{0, 1, 2};
+  for (auto next = regions.begin(); next != regions.end(); ++next) {
+    rig_->cache.begin_step(next - regions.begin());
+    const bool is_held = std::ranges::count(held, *next) > 0;
+    ASSERT_EQ(is_hit(*next), is_held) << "step " << next - regions.begin();
+    if (is_held) continue;
+    *std::ranges::max_element(held, {}, [&](int region) { return std::find(next, regions.end(), region); }) =
+        *next;
+  }
+}
+
+TEST_F(Eviction, TakesTheRegionThatHasBeenIdleLongestWhenNoneIsExpected) {
+  EXPECT_TRUE(is_hit(0));
+  EXPECT_FALSE(is_hit(3));
+  for (const int region : {2, 0, 3}) EXPECT_TRUE(is_hit(region)) << region;
+  EXPECT_FALSE(is_hit(1));
+}
+
+TEST_F(Eviction, SpillsTheRegionsThatAreNotNeededAgain) {
+  // Seven regions in turn fit the device and the host only once the other three are on the disk.
+  std::vector<int> regions(35);
+  for (std::size_t step = 0; step < regions.size(); ++step) regions[step] = 3 + int(step % 7);
+  expect(regions);
+  std::uint64_t after_first_turn = 0;
+  for (std::size_t step = 0; step < regions.size(); ++step) {
+    rig_->cache.begin_step(step);
+    is_hit(regions[step]);
+    if (step == 6) after_first_turn = rig_->cache.traffic().disk_read_bytes;
+  }
+  EXPECT_GT(after_first_turn, 0);
+  EXPECT_EQ(rig_->cache.traffic().disk_read_bytes, after_first_turn);
 }
 
 }  // namespace

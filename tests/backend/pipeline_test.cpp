@@ -6,41 +6,40 @@
 #include <deque>
 #include <numeric>
 
-#include "scene/page_store.h"
+#include "backend/rig.h"
 #include "support/errors.h"
 
 namespace msp::test {
 namespace {
 
-// A pass is known by its photo. That of `large_photo` overflows once.
+// A pass is known by its share of SSIM. The one numbered `large` overflows once.
 struct CountingBackend final : Backend {
-  std::optional<PhotoId> large_photo;
+  std::optional<int> large;
   bool can_grow = true;
-  PhotoId current = 0;
-  std::deque<PhotoId> in_flight;
-  std::vector<PhotoId> applied;
+  int current = 0;
+  std::deque<int> in_flight;
+  std::vector<int> applied;
 
-  void compare(PhotoId photo, float) override { current = photo; }
+  void compare(float ssim_share) override { current = int(ssim_share); }
   void submit() override { in_flight.push_back(current); }
-  std::optional<float> retire() override {
-    if (in_flight.at(0) == large_photo) {
-      large_photo.reset();
+  PassResult retire() override {
+    if (in_flight.at(0) == large) {
+      large.reset();
       in_flight.clear();
       if (!can_grow) fail(Status::memory, "no room");
-      return std::nullopt;
+      return {PassResult::Outcome::outgrew_buffer};
     }
     applied.push_back(in_flight.front());
     in_flight.pop_front();
-    return 0.0F;
+    return {};
   }
 
-  void reserve(std::uint32_t) override {}
-  void write_page(Slot, const Page&) override {}
-  void read_page(Slot, Page&) override {}
-  std::span<const SurveyRows> survey(std::span<const Slot>) override { return {}; }
-  void rebuild(std::span<const PagePlan>, const SplitShape&) override {}
-  PhotoId add_photo(Image) override { return 0; }
-  std::uint64_t peak_device_bytes() const override { return 0; }
+  std::byte* allocate(Tier, std::size_t) override { return nullptr; }
+  void move_pages(Tier, std::span<const PageCopy>) override {}
+  std::uint64_t finished_moves() override { return 0; }
+  void await_moves() override {}
+  void read_page(const PageCopy&) const override {}
+  void measure(Traffic&) const override {}
   void project(const View&) override {}
   void bin() override {}
   void blend(Purpose) override {}
@@ -51,19 +50,21 @@ struct CountingBackend final : Backend {
 
 class Passes : public testing::Test {
  protected:
+  void train(int number) { pipeline_.train({.camera = {.size = {16, 16}}, .ssim_share = float(number)}); }
+
   CountingBackend backend_;
-  PageCache cache_{backend_, PageStore({}, {}), WithOptimiser::no, Monitor()};
-  Pipeline pipeline_{backend_, cache_};
+  PageCache cache_{backend_, roomy(Purpose::training), {}, {}, Monitor()};
+  Pipeline pipeline_{backend_, cache_, roomy(Purpose::training)};
 };
 
 TEST_F(Passes, EachAppliesOnceAndInOrderWhicheverOverflows) {
-  std::vector<PhotoId> steps(3 * kMaxPassesInFlight);
+  std::vector<int> steps(3 * kMaxPassesInFlight);
   std::iota(steps.begin(), steps.end(), 0);
-  for (const PhotoId large : steps) {
-    backend_.large_photo = large;
+  for (const int large : steps) {
+    backend_.large = large;
     backend_.applied.clear();
-    for (const PhotoId photo : steps) {
-      pipeline_.train({.photo = photo});
+    for (const int number : steps) {
+      train(number);
       ASSERT_LE(backend_.in_flight.size(), kMaxPassesInFlight);
     }
     pipeline_.drain();
@@ -72,14 +73,14 @@ TEST_F(Passes, EachAppliesOnceAndInOrderWhicheverOverflows) {
 }
 
 TEST_F(Passes, AFailureToGrowLosesOnlyThoseInFlight) {
-  backend_.large_photo = 1;
+  backend_.large = 1;
   backend_.can_grow = false;
-  for (const PhotoId photo : {0, 1, 2}) pipeline_.train({.photo = photo});
+  for (const int number : {0, 1, 2}) train(number);
   EXPECT_TRUE(fails_with(Status::memory, "no room", [&] { pipeline_.drain(); }));
   pipeline_.drain();
-  pipeline_.train({.photo = 3});
+  train(3);
   pipeline_.drain();
-  EXPECT_EQ(backend_.applied, (std::vector<PhotoId>{0, 3}));
+  EXPECT_EQ(backend_.applied, (std::vector<int>{0, 3}));
 }
 
 }  // namespace

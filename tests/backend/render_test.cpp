@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "backend/on_device.h"
@@ -182,9 +183,11 @@ TEST_P(Render, PageCullingNeverChangesTheImage) {
   Rig rig(device(), Purpose::rendering, splats, {.counts = {1}, .slack = 0});
   for (const Vec3d& target : {Vec3d{0, 0, 0}, {3, 0, 0}, {0, 3, 0}, {4, -3, -6}}) {
     view = turned_to(view, camera_of(view).pose.position, target);
-    View seen;
-    rig.cache.look(camera_of(view), appearance_of(view), seen);
-    EXPECT_LT(seen.pages.size(), splats.size() / 2);
+    std::vector<SeenRegion> seen;
+    rig.cache.table().pages_in_view(camera_of(view), {camera_of(view).size}, view.near_plane, seen);
+    std::size_t seen_pages = 0;
+    for (const SeenRegion& region : seen) seen_pages += std::popcount(region.pages);
+    EXPECT_LT(seen_pages, splats.size() / 2);
     EXPECT_TRUE(matches(rig.render(view), reference::render(splats, view), view.width))
         << "looking at " << target.x << " " << target.y << " " << target.z;
   }

@@ -37,7 +37,7 @@ TEST_P(Replay, ViewsOfEverMorePagesAreAllDrawn) {
     pages[i].set_splat(0, splat);
     pages[i].record.bound = pages[i].tight_bound();
   }
-  Rig rig(device(), Purpose::rendering, std::move(pages));
+  Rig rig(device(), roomy(Purpose::rendering), pages);
   // Splat i lands on pixel i.
   for (std::uint32_t width = 1; width <= kPages; ++width) {
     std::vector<float> alpha(width);
@@ -53,10 +53,8 @@ TEST_P(Replay, OutgrowingItAmidQueuedStepsGivesWhatSingleStepsGive) {
     for (int i = 0; i < kSteps; ++i) {
       const reference::View view = i == kLargeStep ? large_view() : oblique_view(20 + i, 16);
       // Black or white, and far from the picture, so that every step pulls its own way.
-      const std::uint8_t grey = i % 3 == 0 ? 0 : 255;
-      const Image photo{std::uint32_t(view.width), std::uint32_t(view.height),
-                        std::vector(std::size_t(view.width) * view.height, Rgba8{grey, grey, grey})};
-      steps.push_back(rig.step_for(view, photo, {.base_colour = 0.002F * float(i + 1)}));
+      steps.push_back(
+          step_for(view, grey_photo(view, i % 3 == 0 ? 0 : 255), {.base_colour = 0.002F * float(i + 1)}));
     }
     for (const TrainingStep& step : steps) {
       rig.pipeline.train(step);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "scene/page_store.h"
+#include "math/update.h"
 
 namespace msp::test {
 namespace {
@@ -55,16 +55,44 @@ constexpr Attribute kAttributes[] = {
     {"opacity", row::opacity, row::rotation},    {"rotation", row::rotation, row::sh},
     {"base colour", row::sh, row::count(0)},     {"higher SH", row::count(0), row::count(kMaxShDegree)}};
 
+Regions regions_of(const std::vector<Page>& pages, const Paging& paging) {
+  std::vector<std::span<const Page>> regions;
+  for (std::span rest = pages; !rest.empty(); rest = rest.subspan(regions.back().size())) {
+    regions.push_back(
+        rest.first(std::min(rest.size(), paging.regions[regions.size() % paging.regions.size()])));
+  }
+  return {regions.size(), [regions](std::uint64_t index) {
+            std::vector<Page> copies;
+            for (const Page& page : regions[index]) copies.push_back(page.clone(WithOptimiser::yes));
+            return copies;
+          }};
+}
+
 }  // namespace
 
-Rig::Rig(const Device& device, Purpose purpose, const Splats& splats, const Paging& paging)
-    : Rig(device, purpose, pages_of(splats, paging)) {}
+Capacity roomy(Purpose purpose) {
+  return {.purpose = purpose,
+          .pass = {.tiles = 1 << 16, .pages = 4096, .hits = 1 << 24},
+          .passes_in_flight = kMaxPassesInFlight,
+          .device_pages = 4096,
+          .host_pages = 4096};
+}
 
-Rig::Rig(const Device& device, Purpose purpose, std::vector<Page> pages)
-    : backend(make_backend(device, purpose)),
-      cache(*backend, PageStore({.sh_degree = kMaxShDegree}, std::move(pages)),
-            WithOptimiser{purpose == Purpose::training}, Monitor()),
-      pipeline(*backend, cache) {}
+TrainingStep step_for(const reference::View& view, Image photo, const UpdateRates& rates, float ssim_share) {
+  return {camera_of(view), appearance_of(view), std::make_shared<Image>(std::move(photo)), ssim_share, rates};
+}
+
+Rig::Rig(const Device& device, Purpose purpose, const Splats& splats, const Paging& paging)
+    : Rig(device, roomy(purpose), pages_of(splats, paging), paging) {}
+
+Rig::Rig(const Device& device, const Capacity& capacity, const std::vector<Page>& pages, const Paging& paging)
+    : Rig(make_backend(device, capacity), capacity, pages, paging) {}
+
+Rig::Rig(std::unique_ptr<Backend> made, const Capacity& capacity, const std::vector<Page>& pages,
+         const Paging& paging)
+    : backend(std::move(made)),
+      cache(*backend, capacity, spill_folder.path(), regions_of(pages, paging), Monitor()),
+      pipeline(*backend, cache, capacity) {}
 
 Rendering Rig::render(const reference::View& view) {
   const std::size_t pixels = std::size_t(view.width) * view.height;
@@ -74,15 +102,14 @@ Rendering Rig::render(const reference::View& view) {
   return result;
 }
 
-TrainingStep Rig::step_for(const reference::View& view, Image photo, const UpdateRates& rates,
-                           float ssim_share) {
-  pipeline.drain();
-  return {camera_of(view), appearance_of(view), backend->add_photo(std::move(photo)), ssim_share, rates};
-}
-
 std::vector<Page> Rig::pages() {
   pipeline.drain();
-  return cache.read_pages(WithOptimiser::yes);
+  cache.settle();
+  std::vector<Page> all;
+  for (const RegionId region : cache.table().regions()) {
+    std::ranges::move(cache.read(region, WithOptimiser::yes), std::back_inserter(all));
+  }
+  return all;
 }
 
 std::vector<double> Rig::optimiser(int row) {
@@ -98,10 +125,29 @@ Splats Rig::first_moments() {
   std::vector<Page> moments = pages();
   for (Page& page : moments) {
     page.record.origin = {};
-    std::copy_n(page.optimiser->begin() + optimiser_row::first_moment, page.splats->size(),
-                page.splats->begin());
+    *page.splats = {};
+    std::copy_n(page.optimiser->begin() + optimiser_row::first_moment, row::higher_sh, page.splats->begin());
   }
   return splats_of(moments);
+}
+
+// With no memory in either moment, a higher band moves by its gradient over the size of the base colour's.
+Splats Rig::gradients(TrainingStep step) {
+  // So long a step that rounding to a half changes it by a share of itself.
+  constexpr float kRate = 256;
+  step.rates.beta1 = step.rates.beta2 = 0;
+  step.rates.higher_sh = kRate;
+  const Splats before = splats();
+  pipeline.train(step);
+  const Splats after = splats();
+  Splats found = first_moments();
+  for (std::size_t index = 0; index < found.size(); ++index) {
+    for (int r = row::higher_sh; r < row::count(kMaxShDegree); ++r) {
+      const double base = found[index][row::sh + (r - row::sh) % 3];
+      found[index][r] = (before[index][r] - after[index][r]) / kRate * (std::abs(base) + kAdamEpsilon);
+    }
+  }
+  return found;
 }
 
 testing::AssertionResult matches(const Rendering& actual, const reference::Picture& expected, int width) {

@@ -5,6 +5,7 @@
 
 #include "backend/pipeline.h"
 #include "backend/scenes.h"
+#include "support/files.h"
 
 namespace msp::test {
 
@@ -12,21 +13,31 @@ struct Rendering {
   std::vector<float> colour, alpha, depth;
 };
 
+// Nothing of a test's scene is evicted or split.
+Capacity roomy(Purpose purpose);
+
+TrainingStep step_for(const reference::View& view, Image photo, const UpdateRates& rates,
+                      float ssim_share = 0.2F);
+
 struct Rig {
   Rig(const Device& device, Purpose purpose, const Splats& splats, const Paging& paging = {});
-  Rig(const Device& device, Purpose purpose, std::vector<Page> pages);
+  Rig(const Device& device, const Capacity& capacity, const std::vector<Page>& pages,
+      const Paging& paging = {});
+  Rig(std::unique_ptr<Backend> made, const Capacity& capacity, const std::vector<Page>& pages,
+      const Paging& paging);
 
   Rendering render(const reference::View& view);
-  // Adds the photo to the back end, and so drains first.
-  TrainingStep step_for(const reference::View& view, Image photo, const UpdateRates& rates,
-                        float ssim_share = 0.2F);
 
   // These drain first. Splats come in the order of the pages.
   std::vector<Page> pages();
   Splats splats() { return splats_of(pages()); }
   std::vector<double> optimiser(int row);
+  // Zero for the higher SH bands, which have none.
   Splats first_moments();
+  // Takes the step with its penalties. It moves the higher SH bands in use, by far, and nothing else.
+  Splats gradients(TrainingStep step);
 
+  TempFolder spill_folder;
   std::unique_ptr<Backend> backend;
   PageCache cache;
   Pipeline pipeline;

@@ -16,6 +16,12 @@ reference::Triple triple_of(const Vec3d& v) { return {v.x, v.y, v.z}; }
 
 }  // namespace
 
+double half_spacing(double value) { return std::ldexp(1.0, std::max(std::ilogb(value), -14) - 10); }
+
+double nearest_half(double value) {
+  return std::nearbyint(value / half_spacing(value)) * half_spacing(value);
+}
+
 reference::View turned_to(reference::View view, const Vec3d& eye, const Vec3d& target) {
   const Mat3d rotation = Pose::look_at(eye, target, {0.1, -1, 0.2}).rotation;
   view.rotation = {triple_of(rotation.x), triple_of(rotation.y), triple_of(rotation.z)};
@@ -54,7 +60,8 @@ Splats scatter(const reference::View& view, const Scatter& shape, std::uint64_t 
     const double opacity = random.in(shape.opacity);
     splat[row::opacity] = std::log(opacity / (1 - opacity));
     for (int i = 0; i < 4; ++i) splat[row::rotation + i] = random.in({-1, 1});
-    for (int r = row::count(0); r < row::count(kMaxShDegree); ++r) splat[r] = random.in({-0.3, 0.3});
+    for (int r = row::count(0); r < row::count(kMaxShDegree); ++r)
+      splat[r] = nearest_half(random.in({-0.3, 0.3}));
     std::swap(splat, splats[std::size_t(random.in({0, index + 1.0}))]);
   }
   return splats;
@@ -85,6 +92,11 @@ Image photo_near(const reference::Picture& picture, const reference::View& view)
     photo.pixels.push_back({channel(0), channel(1), channel(2), std::uint8_t(alpha)});
   }
   return photo;
+}
+
+Image grey_photo(const reference::View& view, std::uint8_t grey) {
+  return {std::uint32_t(view.width), std::uint32_t(view.height),
+          std::vector(std::size_t(view.width) * view.height, Rgba8{grey, grey, grey})};
 }
 
 Camera camera_of(const reference::View& view) {

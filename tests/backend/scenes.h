@@ -27,6 +27,10 @@ class Random {
   std::mt19937_64 bits_;
 };
 
+// The distance between the IEEE halves on either side of a value, and the nearer of them.
+double half_spacing(double value);
+double nearest_half(double value);
+
 // A camera that is off every axis, with pixels that are not square, over a coloured background.
 reference::View oblique_view(int width, int height);
 reference::View turned_to(reference::View view, const Vec3d& eye, const Vec3d& target);
@@ -40,7 +44,7 @@ struct Scatter {
 };
 
 // Splats in no order, evenly spaced in depth so that rounding cannot swap two of them. All 16 SH coefficients
-// are set, and some colours come out below 0 or above 1.
+// are set, the higher bands to halves, and some colours come out below 0 or above 1.
 Splats scatter(const reference::View& view, const Scatter& shape, std::uint64_t seed = 1);
 
 inline Splats operator+(Splats a, const Splats& b) {
@@ -55,6 +59,8 @@ Splats without_close_calls(Splats splats, const reference::View& view);
 // to be in doubt.
 Image photo_near(const reference::Picture& picture, const reference::View& view);
 
+Image grey_photo(const reference::View& view, std::uint8_t grey);
+
 Camera camera_of(const reference::View& view);
 Appearance appearance_of(const reference::View& view);
 reference::Photo photo_of(const Image& image);
@@ -62,8 +68,9 @@ reference::Photo photo_of(const Image& image);
 Splats splats_of(const std::vector<Page>& pages);
 
 struct Paging {
-  std::vector<std::uint32_t> counts{kPageSize};  // Of successive pages, over and over.
-  float slack = 1;                               // Of the bounds, in both position and log scale.
+  std::vector<std::uint32_t> counts{kPageSize};     // Of successive pages, over and over.
+  float slack = 1;                                  // Of the bounds, in both position and log scale.
+  std::vector<std::size_t> regions{kPagesPerTile};  // The pages of successive regions, over and over.
 };
 
 // Keeps the splats in order.

@@ -37,9 +37,10 @@ class PlainAdam {
     for (int r = 0; r < row::count(sh_degree); ++r) {
       first_[r] = std::lerp(gradient[r], first_[r], double{kRates.beta1});
       second_[r] = std::lerp(gradient[r] * gradient[r], second_[r], double{kRates.beta2});
-      // Higher bands share the second moment of their channel's base colour.
+      // Higher bands have no momentum, and share the second moment of their channel's base colour.
       const double second = second_[r < row::sh ? r : row::sh + (r - row::sh) % 3];
-      const double mean = first_[r] / (1 - std::pow(kRates.beta1, count_));
+      const double mean =
+          r >= row::higher_sh ? gradient[r] : first_[r] / (1 - std::pow(kRates.beta1, count_));
       const double spread = std::sqrt(second / (1 - std::pow(kRates.beta2, count_)));
       change[r] = -rate(r, distance) * mean / (spread + 1e-9);
     }
@@ -71,15 +72,13 @@ class Update : public OnDevice {
     for (int index = 0; index < 2 * shape.count; ++index) splats_.push_back(groups[index % 2][index / 2]);
   }
 
-  TrainingStep step_for(Rig& rig, const reference::View& view, const UpdateRates& rates) const {
-    return rig.step_for(view, photo_near(reference::render(splats_, view), view), rates);
+  TrainingStep step_at(const reference::View& view, const UpdateRates& rates) const {
+    return step_for(view, photo_near(reference::render(splats_, view), view), rates);
   }
 
   Splats gradients(std::vector<Page> pages, const reference::View& view, const UpdateRates& rates) const {
     for (Page& page : pages) page.optimiser.reset();
-    Rig rig(device(), Purpose::training, std::move(pages));
-    rig.pipeline.train(step_for(rig, view, rates));
-    return rig.first_moments();
+    return Rig(device(), roomy(Purpose::training), pages).gradients(step_at(view, rates));
   }
 
   std::array<reference::View, 2> views_{oblique_view(36, 24), oblique_view(20, 34)};
@@ -99,9 +98,17 @@ TEST_P(Update, FollowsPlainAdamWithEachSplatsOwnStepCount) {
     for (std::size_t index = camera; index < before.size(); index += 2) {
       expected[index] = optimisers[index].step(gradient[index], distance(before[index], view), sh_degree);
     }
-    rig.pipeline.train(step_for(rig, view, kRates));
-    ASSERT_TRUE(matches(rig.splats() - before, expected, 3e-3))
-        << "camera " << camera << ", degree " << sh_degree;
+    rig.pipeline.train(step_at(view, kRates));
+    const Splats after = rig.splats();
+    Splats change = after - before;
+    // Undo what rounding to the nearest half can explain.
+    for (std::size_t index = 0; index < change.size(); ++index) {
+      for (int r = row::higher_sh; r < row::count(kMaxShDegree); ++r) {
+        const double rounding = half_spacing(after[index][r]) / 2;
+        change[index][r] -= std::clamp(change[index][r] - expected[index][r], -rounding, rounding);
+      }
+    }
+    ASSERT_TRUE(matches(change, expected, 3e-3)) << "camera " << camera << ", degree " << sh_degree;
   }
 }
 
@@ -111,9 +118,9 @@ TEST_P(Update, LeavesSplatsOutOfViewAndUnusedLanesAsTheyWere) {
   rates.opacity_penalty = rates.size_penalty = 1;
   Rig rig(device(), Purpose::training, splats_, {.counts = {10}});
   // The first step gives them momentum, which must not carry them on.
-  rig.pipeline.train(step_for(rig, views_[1], rates));
+  rig.pipeline.train(step_at(views_[1], rates));
   const std::vector<Page> before = rig.pages();
-  rig.pipeline.train(step_for(rig, views_[0], rates));
+  rig.pipeline.train(step_at(views_[0], rates));
   const std::vector<Page> after = rig.pages();
   for (std::size_t page = 0; page < before.size(); ++page) {
     for (std::uint32_t lane = 0; lane < kPageSize; ++lane) {
@@ -129,7 +136,7 @@ TEST_P(Update, LeavesSplatsOutOfViewAndUnusedLanesAsTheyWere) {
 TEST_P(Update, KeepsSplatsWithinTheirPagesBound) {
   Rig rig(device(), Purpose::training, splats_, {.counts = {1}, .slack = 0.125F});
   // Adam's first step is as long as the rate, so each splat in view hits a corner.
-  rig.pipeline.train(step_for(rig, views_[0], {.position = 1, .log_scale = 5}));
+  rig.pipeline.train(step_at(views_[0], {.position = 1, .log_scale = 5}));
   const std::vector<Page> pages = rig.pages();
   int at_largest_scale = 0;
   for (std::size_t index = 0; index < pages.size(); index += 2) {
@@ -152,7 +159,7 @@ TEST_P(Update, ShrinksSplatsInViewToTheirShareOfTheDistance) {
   UpdateRates rates = kGradientsOnly;
   rates.max_size = float(relative_size(splats_[0], 0)) / 2;
   Rig rig(device(), Purpose::training, splats_, paging_);
-  rig.pipeline.train(step_for(rig, views_[0], rates));
+  rig.pipeline.train(step_at(views_[0], rates));
   const Splats after = rig.splats();
   for (std::size_t index = 0; index < splats_.size(); ++index) {
     for (int axis = 0; axis < 3; ++axis) {
@@ -204,7 +211,7 @@ TEST_P(Update, TheNearPenaltyFollowsCoverageAndEndsAtTheClearDepth) {
 TEST_P(Update, StatisticsCountViewsAndSumBlendWeights) {
   Rig rig(device(), Purpose::training, splats_, paging_);
   for (const int camera : {0, 1, 0, 0, 1}) {
-    rig.pipeline.train(step_for(rig, views_[camera], kGradientsOnly));
+    rig.pipeline.train(step_at(views_[camera], kGradientsOnly));
     rig.render(views_[camera]);
   }
   const std::vector views = rig.optimiser(optimiser_row::views),
@@ -233,7 +240,7 @@ TEST_P(Update, DegenerateSplatsStayFiniteAndSpoilNoOthers) {
   Rig rig(device(), Purpose::training, splats_, paging_);
   for (const bool antialiased : {false, true, false}) {
     view.antialiased = antialiased;
-    rig.pipeline.train(rig.step_for(view, photo, kRates));
+    rig.pipeline.train(step_for(view, photo, kRates));
     const Splats values = rig.splats() + rig.first_moments();
     EXPECT_TRUE(std::isfinite(rig.pipeline.loss()));
     for (std::size_t index = 0; index < values.size(); ++index) {

@@ -71,7 +71,17 @@ std::vector<Page> training_pages(std::size_t count, std::uint32_t most_splats, i
 TrainingRecord training_record() {
   const Camera first{{800, 600}, Pinhole{700, 710, 401.5, 299}, Pose::look_at({1, 2, 3}, {}, {0, 0, 1})};
   const Camera second{{30, 40}, Pinhole{50, 51, -2, 20}, Pose::look_at({5e6, 0, 1}, {}, {0, 1, 0})};
-  return {50, 100, 5'000'000'000, UINT64_MAX, 8, 2, {{"día 1/a (2).jpg", first}, {"b.png", second}}};
+  return {50,
+          100,
+          5'000'000'000,
+          UINT64_MAX,
+          8,
+          2,
+          {{"día 1/a (2).jpg", first}, {"b.png", second}},
+          true,
+          0.25F,
+          6'000'000'000,
+          {40, 7'000'000'000, 1.5F, true}};
 }
 
 std::vector<Page> all_pages(const SceneSource& scene, WithOptimiser with_optimiser) {

@@ -53,8 +53,10 @@ TEST(SceneFile, ACheckpointGivesBackItsPagesAndRecordExactly) {
   EXPECT_EQ(file->read_tile(0, WithOptimiser::no)[0].optimiser, nullptr);
 
   const auto numbers = [](const TrainingRecord& r) {
-    return std::vector<std::uint64_t>{r.step,    r.steps,     r.max_splats,  r.seed,
-                                      r.holdout, r.downscale, r.views.size()};
+    return std::vector<std::uint64_t>{
+        r.step,        r.steps,      r.max_splats,          r.seed,
+        r.holdout,     r.downscale,  r.views.size(),        r.refining,
+        r.view_window, r.round.step, r.round.first_page_id, r.round.prunes_hidden};
   };
   const auto geometry = [](const Camera& camera) {
     const auto& lens = std::get<Pinhole>(camera.lens);
@@ -66,9 +68,22 @@ TEST(SceneFile, ACheckpointGivesBackItsPagesAndRecordExactly) {
   };
   const TrainingRecord record = file->training().value();
   ASSERT_EQ(numbers(record), numbers(expected));
+  EXPECT_EQ(record.ssim_share, expected.ssim_share);
+  EXPECT_EQ(record.round.split_tension, expected.round.split_tension);
   for (std::size_t view = 0; view < record.views.size(); ++view) {
     EXPECT_EQ(record.views[view].name, expected.views[view].name);
     EXPECT_EQ(geometry(record.views[view].camera), geometry(expected.views[view].camera));
+  }
+}
+
+TEST(SceneFile, ARecordKeepsEachFlagApartAndAnInfiniteTension) {
+  for (const bool refining : {false, true}) {
+    const PageStore scene({}, {},
+                          TrainingRecord{.refining = refining, .round = {.prunes_hidden = !refining}});
+    const TrainingRecord record = reopened(scene)->training().value();
+    EXPECT_EQ(record.refining, refining);
+    EXPECT_EQ(record.round.prunes_hidden, !refining);
+    EXPECT_EQ(record.round.split_tension, HUGE_VALF);
   }
 }
 
@@ -121,6 +136,8 @@ TEST(SceneFile, TheWriterRefusesWhatAReaderWould) {
       {"has 0 splats", [](Parts& p) { p.pages[0].record.count = 0; }},
       {"two pages have the id", [](Parts& p) { p.pages[39].record.id = p.pages[0].record.id; }},
       {"the bound of page", [](Parts& p) { p.pages[0].record.bound.max.x = HUGE_VALF; }},
+      {"share of SSIM", [](Parts& p) { p.record.ssim_share = 1.5F; }},
+      {"tension", [](Parts& p) { p.record.round.split_tension = NAN; }},
       {"no optimiser state", [](Parts& p) { p.pages[5].optimiser.reset(); }},
       {"optimiser state", [](Parts& p) { (*p.pages[0].optimiser)[optimiser_row::second_moment][0] = -1; }},
       {"SH degree is 4", [](Parts& p) { p.appearance.sh_degree = 4; }},

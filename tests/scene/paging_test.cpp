@@ -94,18 +94,28 @@ TEST(PageStore, SummariesCountAndBoundTheSplatsAndIgnoreSlack) {
   EXPECT_EQ(scene.tile(2).centres.max.x, east.position.x);
 }
 
-// Whether a round splat's ellipse, out to where an opaque one fades below 1/255, overlaps the image.
-bool may_draw(const Splat& splat, const Camera& camera, double near_plane) {
+// Whether a round splat's ellipse, out to where an opaque one fades below 1/255, overlaps the window.
+bool may_draw(const Splat& splat, const Camera& camera, const Window& window, double near_plane) {
   const auto& lens = std::get<Pinhole>(camera.lens);
   const Vec3d p = camera.pose.rotation * (splat.position - camera.pose.position);
-  const auto overlaps = [&](double slope, double focal, double centre, double size) {
+  const auto overlaps = [&](double slope, double focal, double centre, double size, double first,
+                            double length) {
     const double held = std::clamp(slope, (-0.15 * size - centre) / focal, (1.15 * size - centre) / focal);
     const double sigma = std::exp(double{splat.log_scale.x}) * focal / p.z * std::hypot(1.0, held);
     const double radius = std::sqrt(2 * std::log(255.0) * (sigma * sigma + 0.3));
-    return focal * slope + centre + radius >= 0 && focal * slope + centre - radius <= size;
+    return focal * slope + centre + radius >= first && focal * slope + centre - radius <= first + length;
   };
-  return p.z > near_plane && overlaps(p.x / p.z, lens.fx, lens.cx, camera.size.width) &&
-         overlaps(p.y / p.z, lens.fy, lens.cy, camera.size.height);
+  return p.z > near_plane &&
+         overlaps(p.x / p.z, lens.fx, lens.cx, camera.size.width, window.left, window.size.width) &&
+         overlaps(p.y / p.z, lens.fy, lens.cy, camera.size.height, window.top, window.size.height);
+}
+
+std::vector<std::uint32_t> seen_items(const BoundsTree& tree, const Camera& camera, const Window& window) {
+  std::vector<std::uint32_t> items;
+  with_sight(camera, window, 0.01, [&](const auto& may_see) {
+    tree.for_each(may_see, [&](std::uint32_t item) { items.push_back(item); });
+  });
+  return items;
 }
 
 TEST(BoundsTree, FindsEveryPageThatBruteForceDoesAndFewOthers) {
@@ -116,37 +126,40 @@ TEST(BoundsTree, FindsEveryPageThatBruteForceDoesAndFewOthers) {
     splat.log_scale = Vec3f{1, 1, 1} * (splat.log_scale.x + 2.5F);
   }
   const std::vector<Page> pages = make_pages(splats);
-  std::vector<PageRecord> records(pages.size());
-  std::ranges::transform(pages, records.begin(), &Page::record);
-  const BoundsTree tree(records);
+  std::vector<Extent> extents(pages.size());
+  std::ranges::transform(pages, extents.begin(), extent_of, &Page::record);
+  const BoundsTree tree(extents);
 
-  std::size_t found = 0, needed = 0;
-  for (const Splat& random : random_splats(30, 0, 5)) {
-    const Vec3d eye = site + random.position * Vec3d{20, 20, 2} + Vec3d{0, 0, 20};
-    const Vec3d forward{random.rotation.x, random.rotation.y, -1};
-    const Camera camera{
-        {320, 200}, Pinhole{300, 280, 140, 120}, Pose::look_at(eye, eye + forward, {0, 1, 0})};
-    std::vector<std::uint32_t> visible;
-    tree.for_each_visible(camera, 0.01, [&](std::uint32_t page) { visible.push_back(page); });
-    ASSERT_TRUE(std::ranges::is_sorted(visible));
-    found += visible.size();
-    for (std::uint32_t page = 0; page < pages.size(); ++page) {
-      bool draws = false;
-      for (std::uint32_t lane = 0; lane < 256 && !draws; ++lane)
-        draws = may_draw(pages[page].splat(lane), camera, 0.01);
-      needed += draws ? 1 : 0;
-      EXPECT_TRUE(!draws || std::ranges::binary_search(visible, page)) << page;
+  for (const Window& window : {Window{{320, 200}}, Window{{160, 104}, 160, 96}, Window{{16, 16}, 304, 0},
+                               Window{{48, 16}, 64, 112}}) {
+    SCOPED_TRACE(window.size.width);
+    std::size_t found = 0, needed = 0;
+    for (const Splat& random : random_splats(30, 0, 5)) {
+      const Vec3d eye = site + random.position * Vec3d{20, 20, 2} + Vec3d{0, 0, 20};
+      const Vec3d forward{random.rotation.x, random.rotation.y, -1};
+      const Camera camera{
+          {320, 200}, Pinhole{300, 280, 140, 120}, Pose::look_at(eye, eye + forward, {0, 1, 0})};
+      const std::vector<std::uint32_t> visible = seen_items(tree, camera, window);
+      ASSERT_TRUE(std::ranges::is_sorted(visible));
+      found += visible.size();
+      for (std::uint32_t page = 0; page < pages.size(); ++page) {
+        bool draws = false;
+        for (std::uint32_t lane = 0; lane < 256 && !draws; ++lane)
+          draws = may_draw(pages[page].splat(lane), camera, window, 0.01);
+        needed += draws ? 1 : 0;
+        EXPECT_TRUE(!draws || std::ranges::binary_search(visible, page)) << page;
+      }
     }
+    EXPECT_GT(needed, 30);
+    EXPECT_LT(found, 2 * needed);
   }
-  EXPECT_GT(needed, 30);
-  EXPECT_LT(found, 2 * needed);
 }
 
 TEST(BoundsTree, FindsNothingBehindTheCameraOrInAnEmptyScene) {
   const Camera away{{64, 64}, Pinhole{50, 50, 32, 32}, Pose::look_at({0, 0, 11}, {0, 0, 12}, {0, 1, 0})};
-  const std::vector<PageRecord> records{make_pages(random_splats(100, 0))[0].record};
-  for (const BoundsTree& tree : {BoundsTree(records), BoundsTree()}) {
-    tree.for_each_visible(away, 0.01, [](std::uint32_t page) { ADD_FAILURE() << page; });
+  const std::vector<Extent> extents{extent_of(make_pages(random_splats(100, 0))[0].record)};
+  for (const BoundsTree& tree : {BoundsTree(extents), BoundsTree()}) {
+    EXPECT_TRUE(seen_items(tree, away, {away.size}).empty());
   }
 }
 

@@ -160,7 +160,7 @@ TEST(Spec, SufficesToReadACheckpoint) {
 
   const Table optimiser = open_chunk(file, entry.get<Ref>(5), "optimiser", 0);
   const auto rows = optimiser.get<std::uint32_t>(0);
-  ASSERT_EQ(rows, second.optimiser->size());
+  ASSERT_EQ(rows, 32);
   for (std::size_t r = 0; r < rows; ++r)
     EXPECT_EQ(plane_value(optimiser.text(2), rows, r, 5), (*second.optimiser)[r][0]);
 
@@ -174,6 +174,12 @@ TEST(Spec, SufficesToReadACheckpoint) {
       training.get<std::uint64_t>(3), training.get<std::uint32_t>(4), training.get<std::uint32_t>(5),
       view.get<std::uint32_t>(1),     view.get<std::uint32_t>(2),     view.get<std::uint8_t>(4)};
   EXPECT_EQ(numbers, (std::vector<std::uint64_t>{50, 100, 5'000'000'000, UINT64_MAX, 8, 2, 800, 600, 1}));
+  const std::vector<std::uint64_t> progress{training.get<std::uint8_t>(7), training.get<std::uint64_t>(9),
+                                            training.get<std::uint64_t>(10), training.get<std::uint64_t>(11),
+                                            training.get<std::uint8_t>(13)};
+  EXPECT_EQ(progress, (std::vector<std::uint64_t>{1, 6'000'000'000, 40, 7'000'000'000, 1}));
+  EXPECT_EQ(training.get<float>(8), 0.25F);
+  EXPECT_EQ(training.get<float>(12), 1.5F);
   EXPECT_EQ(view.text(0), "día 1/a (2).jpg");
   const auto pose = view.get<std::array<Vec3d, 4>>(3);
   EXPECT_LT(length(pose[2] - normalised(Vec3d{-1, -2, -3})) + length(pose[3] - Vec3d{1, 2, 3}), 1e-12);

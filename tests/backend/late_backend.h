@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <set>
+
+#include "backend/backend.h"
+
+namespace msp::test {
+
+// Counted from 1, over the back end's life. 0 is never.
+struct Faults {
+  int failing_allocation = 0, failing_move = 0;
+  int dropping_every = 0;  // Of the calls to retire().
+};
+
+// Hands each move and pass to a real back end as late as the interface allows, and fails the test if a block
+// is given a second use meanwhile. A host block holds rubbish until its move has finished.
+class LateBackend final : public Backend {
+ public:
+  LateBackend(const Device& device, const Capacity& capacity, const Faults& faults = {})
+      : real_(make_backend(device, capacity)), page_bytes_(page_bytes(capacity.purpose)), faults_(faults) {}
+
+  std::byte* allocate(Tier tier, std::size_t bytes) override;
+  void move_pages(Tier to, std::span<const PageCopy> copies) override;
+  std::uint64_t finished_moves() override { return finished_; }
+  void await_moves() override { finish_moves(finished_ + moves_.size()); }
+  void read_page(const PageCopy& copy) const override;
+  void measure(Traffic& traffic) const override { real_->measure(traffic); }
+
+  void project(const View& view) override;
+  void bin() override { defer(&Backend::bin); }
+  void blend(Purpose purpose) override { defer(&Backend::blend, purpose); }
+  void compare(float ssim_share) override { defer(&Backend::compare, ssim_share); }
+  void blend_backward() override { defer(&Backend::blend_backward); }
+  void update(const UpdateRates& rates) override { defer(&Backend::update, rates); }
+  void submit() override { defer(&Backend::submit); }
+  PassResult retire() override;
+  void read_frame(const Frame& frame) override { real_->read_frame(frame); }
+
+  int dropped_passes() const { return dropped_passes_; }
+  // How many were started while a pass was in flight.
+  int overlapped_moves() const { return overlapped_moves_; }
+
+ private:
+  using Blocks = std::set<const PackedSplats*>;
+
+  struct Move {
+    Tier to;
+    std::vector<PageCopy> copies;
+    Blocks blocks;
+  };
+
+  struct Pass {
+    Blocks blocks;
+    std::uint64_t moves = 0;  // That it waits for.
+    std::vector<std::function<void()>> stages;
+  };
+
+  template <class Stage, class... Arguments>
+  void defer(Stage stage, Arguments... arguments) {
+    passes_.back().stages.emplace_back(std::bind_front(stage, real_.get(), arguments...));
+  }
+  void finish_moves(std::uint64_t count);
+  bool is_in_pass(const PackedSplats* block) const;
+  // The latest unfinished move that reads or writes it.
+  const Move* move_of(const PackedSplats* block) const;
+
+  std::unique_ptr<Backend> real_;
+  std::size_t page_bytes_;
+  Faults faults_;
+  std::deque<Move> moves_;
+  std::deque<Pass> passes_;
+  std::uint64_t finished_ = 0, moves_before_pass_ = 0;
+  int allocations_ = 0, move_calls_ = 0, retirements_ = 0, dropped_passes_ = 0, overlapped_moves_ = 0;
+};
+
+}  // namespace msp::test
