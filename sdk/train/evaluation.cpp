@@ -1,6 +1,7 @@
 #include "train/evaluation.h"
 
 #include <tbb/parallel_for.h>
+#include <tbb/task_group.h>
 
 #include <algorithm>
 #include <unordered_set>
@@ -8,13 +9,13 @@
 #include "core/error.h"
 #include "math/ssim.h"
 #include "render/renderer.h"
+#include "scene/in_order.h"
 
 namespace msp {
 namespace {
 
 constexpr std::uint32_t kDefaultHoldout = 8;
-// Photos decoded at once.
-constexpr std::size_t kBatch = 8;
+constexpr std::uint64_t kPhotosDecodedAhead = 8;
 
 using Photos = std::vector<const Photo*>;
 
@@ -39,23 +40,45 @@ std::uint64_t count_trained(const Photos& photos, const TrainingRecord& record) 
   return std::ranges::count_if(photos, [&](const Photo* photo) { return trained.contains(photo->name); });
 }
 
-std::vector<float> over_background(const Image& photo, const Vec3f& background) {
-  std::vector<float> values(3 * photo.pixels.size());
-  float* value = values.data();
-  for (const Rgba8 pixel : photo.pixels) {
-    const Vec3<int> levels{pixel.r, pixel.g, pixel.b};
-    for (int channel = 0; channel < 3; ++channel) {
-      *value++ = min(photo_channel(levels[channel], pixel.a, background[channel]), 1.0F);
+// Clamps `colour` in place. `expected` is only room to work in.
+Score score_view(std::span<float> colour, const Image& photo, const Vec3f& background,
+                 std::vector<float>& expected) {
+  expected.resize(colour.size());
+  tbb::parallel_for(std::size_t{0}, std::size_t{photo.height}, [&](std::size_t row) {
+    for (std::size_t i = row * photo.width; i < (row + 1) * photo.width; ++i) {
+      const Rgba8 pixel = photo.pixels[i];
+      const Vec3<int> levels{pixel.r, pixel.g, pixel.b};
+      for (int channel = 0; channel < 3; ++channel) {
+        colour[3 * i + channel] = clamp(colour[3 * i + channel], 0.0F, 1.0F);
+        expected[3 * i + channel] = min(photo_channel(levels[channel], pixel.a, background[channel]), 1.0F);
+      }
     }
-  }
-  return values;
+  });
+  return score_images(colour, expected, {photo.width, photo.height});
 }
 
-Score score_view(Renderer& renderer, const Appearance& appearance, const Camera& camera, const Image& photo) {
-  std::vector<float> colour(3 * photo.pixels.size());
-  renderer.render(camera, appearance, {.colour = colour.data()});
-  for (float& value : colour) value = clamp(value, 0.0F, 1.0F);
-  return score_images(colour, over_background(photo, appearance.background), camera.size);
+// While one view is rendered, the one before it is scored and the next photos are decoded.
+std::vector<ViewScore> score_views(Renderer& renderer, const Appearance& appearance, const Photos& photos,
+                                   std::uint32_t downscale, const Monitor& monitor) {
+  std::vector<ViewScore> views;
+  std::vector<float> rendering, rendered, expected;
+  tbb::task_group scoring;
+  process_in_order(
+      photos.size(), "scoring", monitor,
+      [&](std::uint64_t index) { return std::pair(photos[index], load_photo(*photos[index], downscale)); },
+      [&](std::pair<const Photo*, Image> decoded) {
+        rendering.resize(3 * decoded.second.pixels.size());
+        renderer.render(downscaled(decoded.first->camera, downscale), appearance,
+                        {.colour = rendering.data()});
+        scoring.wait();
+        rendered.swap(rendering);
+        scoring.run([&, photo = decoded.first, image = std::move(decoded.second)] {
+          views.push_back({photo->name, score_view(rendered, image, appearance.background, expected)});
+        });
+      },
+      kPhotosDecodedAhead);
+  scoring.wait();
+  return views;
 }
 
 }  // namespace
@@ -79,19 +102,10 @@ Evaluation evaluate(const Device& device, const SceneSource& scene, const Captur
   }
 
   Renderer renderer(device, scene, monitor);
-  for (std::size_t first = 0; first < photos.size(); first += kBatch) {
-    std::vector<Image> images(std::min(kBatch, photos.size() - first));
-    tbb::parallel_for(std::size_t{0}, images.size(),
-                      [&](std::size_t i) { images[i] = load_photo(*photos[first + i], result.downscale); });
-    for (std::size_t i = 0; i < images.size(); ++i) {
-      const Photo& photo = *photos[first + i];
-      const Score score = score_view(renderer, scene.summary().appearance,
-                                     downscaled(photo.camera, result.downscale), images[i]);
-      result.views.push_back({photo.name, score});
-      result.mean.psnr += score.psnr / double(photos.size());
-      result.mean.ssim += score.ssim / double(photos.size());
-      monitor.progress("scoring", result.views.size(), photos.size());
-    }
+  result.views = score_views(renderer, scene.summary().appearance, photos, result.downscale, monitor);
+  for (const ViewScore& view : result.views) {
+    result.mean.psnr += view.score.psnr / double(photos.size());
+    result.mean.ssim += view.score.ssim / double(photos.size());
   }
   return result;
 }

@@ -4,8 +4,9 @@
 #include <tbb/parallel_reduce.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
-#include <vector>
+#include <numeric>
 
 #include "math/ssim.h"
 
@@ -14,28 +15,39 @@ namespace {
 
 constexpr std::size_t kChannels = 3;
 static_assert(kSsimWindow == kSsimTaps);
+constexpr std::size_t kWindowReach = (kSsimWindow - 1) * kChannels;
+constexpr std::size_t kRun = 512;
 
-// The sum of SSIM over the windows whose top row starts at `a` and `b`. Rows hold `stride` values.
+// The sum of SSIM over `count` windows, up to kRun, whose top left values start at `a` and `b`. Rows hold
+// `stride` values. The loops vectorise because they write to local arrays, one for each term.
+double ssim_run_sum(const float* a, const float* b, std::size_t stride, std::size_t count) {
+  std::array<std::array<float, kRun + kWindowReach>, 4> columns;
+  for (std::size_t i = 0; i < count + kWindowReach; ++i) {
+    WindowMeans<float> sums{};
+#pragma GCC unroll kSsimTaps
+    for (int tap = 0; tap < kSsimTaps; ++tap) {
+      add_weighted(sums, ssim_weight(tap), window_terms(a[tap * stride + i], b[tap * stride + i]));
+    }
+    for (std::size_t term = 0; term < sums.size(); ++term) columns[term][i] = sums[term];
+  }
+  std::array<float, kRun> values;
+  for (std::size_t i = 0; i < count; ++i) {
+    WindowMeans<float> means{};
+#pragma GCC unroll kSsimTaps
+    for (int tap = 0; tap < kSsimTaps; ++tap) {
+      const std::size_t at = i + tap * kChannels;
+      add_weighted(means, ssim_weight(tap), {columns[0][at], columns[1][at], columns[2][at], columns[3][at]});
+    }
+    values[i] = ssim(means).value;
+  }
+  return std::accumulate(values.begin(), values.begin() + count, 0.0);
+}
+
 double ssim_row_sum(const float* a, const float* b, std::size_t stride) {
-  const auto blur = [&](auto moment) {
-    std::vector<float> columns(stride), means(stride - (kSsimWindow - 1) * kChannels);
-    for (std::size_t tap = 0; tap < kSsimWindow; ++tap) {
-      const float weight = ssim_weight(int(tap)), *row_a = a + tap * stride, *row_b = b + tap * stride;
-      for (std::size_t i = 0; i < stride; ++i) columns[i] += weight * moment(row_a[i], row_b[i]);
-    }
-    for (std::size_t tap = 0; tap < kSsimWindow; ++tap) {
-      const float weight = ssim_weight(int(tap));
-      for (std::size_t i = 0; i < means.size(); ++i) means[i] += weight * columns[i + tap * kChannels];
-    }
-    return means;
-  };
-  const std::vector<float> mean_a = blur([](float x, float) { return x; });
-  const std::vector<float> mean_b = blur([](float, float y) { return y; });
-  const std::vector<float> squares = blur([](float x, float y) { return x * x + y * y; });
-  const std::vector<float> products = blur([](float x, float y) { return x * y; });
+  const std::size_t windows = stride - kWindowReach;
   double sum = 0;
-  for (std::size_t i = 0; i < mean_a.size(); ++i) {
-    sum += ssim<float>({mean_a[i], mean_b[i], squares[i], products[i]}).value;
+  for (std::size_t first = 0; first < windows; first += kRun) {
+    sum += ssim_run_sum(a + first, b + first, stride, std::min(kRun, windows - first));
   }
   return sum;
 }

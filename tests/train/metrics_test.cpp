@@ -49,7 +49,7 @@ TEST(Metrics, FlatImagesGiveTheClosedForms) {
 TEST(Metrics, NoisyImagesAgreeWithTheDefinitions) {
   std::mt19937 random(3);
   std::uniform_real_distribution<float> unit(0, 1);
-  for (const ImageSize size : {ImageSize{11, 11}, ImageSize{37, 12}, ImageSize{13, 45}}) {
+  for (const ImageSize size : {ImageSize{11, 11}, ImageSize{37, 12}, ImageSize{13, 45}, ImageSize{400, 11}}) {
     Values a(3 * size.width * size.height), b(a.size());
     double squared_error = 0;
     for (std::size_t i = 0; i < a.size(); ++i) {
