@@ -1,0 +1,1 @@
+msp_tests(SOURCES scale_test.cpp LIBRARIES msp_interchange msp_render msp_scene_fixtures)
