@@ -139,7 +139,7 @@ TEST_P(Maintenance, ARewriterThatFailsChangesNothingAndLeaksNoRoom) {
   for (int attempt = 0; attempt < 10; ++attempt) {
     ASSERT_TRUE(fails_with(Status::cancelled, "stop", [&] {
       rig.cache.rewrite(regions, counts, [](std::size_t, auto from, auto to) -> Records {
-        for (const Block block : to) copy_page(block, from[0]);
+        for (Block block : to) copy_page(block, from[0]);
         fail(Status::cancelled, "stop");
       });
     }));
