@@ -33,7 +33,7 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  // Memory on the device, or on the host where the device can copy to it. It lasts as long as the back end.
+  // Memory on the device, or on the host where the device can use it. It lasts as long as the back end.
   virtual std::byte* allocate(Tier tier, std::size_t bytes) = 0;
   // Starts moving up to kMaxPagesPerBatch pages, while earlier passes run. A move to the device waits for
   // those from it, and later passes wait for it.

@@ -3,6 +3,7 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "backend/cpu/cpu_backend.h"
@@ -35,6 +36,14 @@ constexpr std::uint64_t kPageRecordBytes = 200;
 // Each region's last page is partly empty.
 std::size_t model_pages(const Workload& work) { return work.splats / kPageSize * 21 / 20 + kPagesPerTile; }
 
+// Windows cannot part the pages along one line of sight, so there must always be room for those. With their
+// slack, that can be all of a small model. In a large one it grows as a line through a volume does.
+std::size_t pages_in_line(const Workload& work) {
+  constexpr double kSmallModelPages = 2048, kLargestViewOverMean = 8;
+  const double in_view = double(model_pages(work)) * std::min(1.0, kLargestViewOverMean * work.share_in_view);
+  return std::size_t(std::min(in_view, kSmallModelPages * std::cbrt(in_view / kSmallModelPages)));
+}
+
 PassCosts pass_costs(const Device& device, Purpose purpose, std::size_t passes_in_flight) {
   return device.kind == DeviceKind::cpu ? cpu::pass_costs(purpose)
                                         : cuda::pass_costs(purpose, passes_in_flight);
@@ -58,12 +67,19 @@ Least least_for(const Device& device, const Workload& work) {
           ? std::clamp<std::size_t>(kPhotoBytesInFlight / (work.photo_bytes + 1), 2, kMaxPassesInFlight)
           : 1;
   const std::uint64_t page = page_bytes(work.purpose);
-  return {.capacity = {work.purpose, kLeastPass, passes, kLeastDevicePages, kLeastHostPages},
-          .device_bytes = pass_costs(device, work.purpose, passes).of(kLeastPass) + kLeastDevicePages * page,
-          .host_bytes = kProgramBytes + (on_gpu ? kGpuDriverHostBytes : 0) +
-                        kThreadBytes * tbb::this_task_arena::max_concurrency() + work.other_host_bytes +
-                        kPageRecordBytes * model_pages(work) + kLeastHostPages * page + decoding_bytes(work) +
-                        passes * work.photo_bytes * (on_gpu ? 2 : 1)};
+  // The host must hold whole regions, of which a line sees about half.
+  const std::size_t in_line = pages_in_line(work), lent = std::min(2 * in_line, model_pages(work));
+  Capacity capacity{work.purpose, kLeastPass, passes, kLeastDevicePages, std::max(kLeastHostPages, lent)};
+  capacity.pass.pages = std::max(capacity.pass.pages, in_line);
+  // A GPU's passes also stage their photos, in buffers that grow a quarter ahead.
+  const std::uint64_t in_flight = passes * work.photo_bytes * (on_gpu ? 9 : 4) / 4;
+  return {
+      .capacity = capacity,
+      .device_bytes = pass_costs(device, work.purpose, passes).of(capacity.pass) + kLeastDevicePages * page,
+      .host_bytes = kProgramBytes + (on_gpu ? kGpuDriverHostBytes : 0) +
+                    kThreadBytes * tbb::this_task_arena::max_concurrency() + work.other_host_bytes +
+                    kPageRecordBytes * model_pages(work) + capacity.host_pages * page + decoding_bytes(work) +
+                    in_flight};
 }
 
 void check_budget(const char* tier, std::uint64_t bytes, std::uint64_t least) {

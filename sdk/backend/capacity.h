@@ -45,6 +45,7 @@ struct Workload {
   // Of the largest photo as it is stored and as it is trained on, and of all that would be worth keeping.
   std::uint64_t stored_photo_bytes = 0, photo_bytes = 0, all_photo_bytes = 0;
   std::uint64_t other_host_bytes = 0;
+  double share_in_view = 1;  // The mean share of the splats that a view holds, if it is known.
 };
 
 // The device, with each unset budget at most of what is free now.

@@ -11,7 +11,8 @@ struct Unmapper {
 };
 using HostMemory = std::unique_ptr<std::byte, Unmapper>;
 
-// Straight from the system, in huge pages where it has them: those are many times quicker to fault in and pin.
+// Straight from the system, in huge pages where it has them: those are many times quicker to fault in and
+// pin.
 HostMemory map_host_memory(std::size_t bytes);
 
 }  // namespace msp

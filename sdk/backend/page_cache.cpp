@@ -38,7 +38,9 @@ void PageCache::load(const Regions& regions, const Monitor& monitor) {
     std::iota(batch.begin(), batch.end(), first);
     records.resize(first + batch.size());
     const std::vector<Block> blocks = tiers_.new_blocks(batch.size() * kPagesPerTile, {});
-    const auto room_of = [&](std::size_t index) { return std::span(blocks).subspan(index * kPagesPerTile, kPagesPerTile); };
+    const auto room_of = [&](std::size_t index) {
+      return std::span(blocks).subspan(index * kPagesPerTile, kPagesPerTile);
+    };
     tbb::parallel_for(std::size_t{0}, batch.size(), [&](std::size_t index) {
       const std::vector<Page> pages = regions.read(first + index);
       check_page_count(pages.size());
@@ -84,7 +86,8 @@ std::vector<RegionId> PageCache::least_needed(std::span<const RegionId> candidat
   for (const RegionId region : candidates) {
     const auto& [passes, steps] = demands_[region];
     const auto next = std::ranges::lower_bound(steps, step_);
-    if (tiers_.pages(region) > 0) heap.emplace_back(next != steps.end() ? *next : UINT64_MAX, ~passes, region);
+    if (tiers_.pages(region) > 0)
+      heap.emplace_back(next != steps.end() ? *next : UINT64_MAX, ~passes, region);
   }
   std::ranges::make_heap(heap);
   std::vector<RegionId> chosen;
@@ -95,7 +98,8 @@ std::vector<RegionId> PageCache::least_needed(std::span<const RegionId> candidat
   return chosen;
 }
 
-bool PageCache::make_device_room(std::size_t pages, std::span<const SeenRegion> seen, const PassCount& passes) {
+bool PageCache::make_device_room(std::size_t pages, std::span<const SeenRegion> seen,
+                                 const PassCount& passes) {
   if (pages <= tiers_.free_device_pages()) return true;
   const auto is_in_flight = [&](RegionId region) {
     // A pass that could not be launched leaves its number on its regions.
@@ -105,7 +109,8 @@ bool PageCache::make_device_room(std::size_t pages, std::span<const SeenRegion> 
   for (const SeenRegion& one : seen) is_seen[one.region] = true;
   std::vector<RegionId> candidates;
   std::ranges::copy_if(tiers_.regions(Tier::device), std::back_inserter(candidates), [&](RegionId region) {
-    return !is_seen[region] && !(is_in_flight(region) && demands_[region].passes + kProtectedPasses > passes.launched);
+    return !is_seen[region] &&
+           !(is_in_flight(region) && demands_[region].passes + kProtectedPasses > passes.launched);
   });
   const std::vector<RegionId> victims = least_needed(candidates, pages - tiers_.free_device_pages());
   std::size_t room = tiers_.free_device_pages();
@@ -124,8 +129,22 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
     if (tiers_.tier(region) == Tier::device) continue;
     missing_pages += tiers_.pages(missing.emplace_back(region));
   }
-  if (!make_device_room(missing_pages, seen, passes)) return false;
-  tiers_.in_batches(missing, [&](std::span<const RegionId> batch, std::size_t) { tiers_.to_device(batch); });
+  std::span<const RegionId> loaded = missing, lent;
+  if (needed_pages > tiers_.device_pages()) {
+    std::size_t count = 0;
+    for (std::size_t room = tiers_.free_device_pages(); tiers_.pages(missing[count]) <= room; ++count) {
+      room -= tiers_.pages(missing[count]);
+    }
+    lent = loaded.subspan(count);
+    loaded = loaded.first(count);
+  } else if (!make_device_room(missing_pages, seen, passes)) {
+    return false;
+  }
+  tiers_.in_batches(loaded, [&](std::span<const RegionId> batch, std::size_t) { tiers_.to_device(batch); });
+  if (!lent.empty()) {
+    tiers_.to_host(lent);
+    tiers_.await(lent);
+  }
   pages_needed_ += needed_pages;
   page_hits_ += needed_pages - missing_pages;
 
@@ -136,7 +155,8 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
     for (std::size_t page = 0; page < records.size(); ++page) {
       if ((pages >> page & 1) == 0) continue;
       view.pages.push_back({tiers_.blocks(region)[page], records[page].count,
-                            cast<float>(records[page].origin - view.camera.pose.position), records[page].bound});
+                            cast<float>(records[page].origin - view.camera.pose.position),
+                            records[page].bound});
     }
   }
   return true;

@@ -24,8 +24,8 @@ struct PassCount {
   std::uint64_t launched = 0, retired = 0;
 };
 
-// A job's pages. It brings to the device those that a pass needs, and makes room in a tier by sending down the
-// regions that are needed furthest ahead. Where a page lies never changes a result.
+// A job's pages. It brings to the device those that a pass needs, and makes room in a tier by sending down
+// the regions that are needed furthest ahead. Where a page lies never changes a result.
 class PageCache {
  public:
   PageCache(Backend& backend, const Capacity& capacity, const std::filesystem::path& spill_folder,
@@ -42,8 +42,9 @@ class PageCache {
   // Those before it are over.
   void begin_step(std::uint64_t step) { step_ = step; }
 
-  // Starts bringing the regions, which must fit, to the device for the next pass, and lists their seen pages.
-  // False if a pass in flight has to be retired first.
+  // Starts bringing the regions to the device for the next pass, and lists their seen pages. False if a pass
+  // in flight has to be retired first. Regions that are too many for the device must fit the host, which
+  // lends the rest to the pass where they lie: it must then be retired before the cache is used again.
   bool fetch(std::span<const SeenRegion> seen, const PassCount& passes, View& view);
 
   // The rest need regions that no pass in flight uses, and call back on several threads.
@@ -65,7 +66,7 @@ class PageCache {
 
  private:
   struct Demand {
-    std::uint64_t passes = 0;         // One more than the number of the latest that used the region.
+    std::uint64_t passes = 0;          // One more than the number of the latest that used the region.
     std::vector<std::uint64_t> steps;  // Expected to use it, in order.
   };
 

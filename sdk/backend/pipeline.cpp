@@ -31,7 +31,8 @@ void Pipeline::work_until(std::size_t passes_in_flight) {
   try {
     while (!waiting_.empty() || count_.launched - count_.retired > passes_in_flight) {
       // A frame is read from the buffers that the next pass would overwrite.
-      const std::size_t room = waiting_.empty() ? 0 : (waiting_.back().frame != nullptr ? 1 : capacity_.passes_in_flight);
+      const std::size_t room =
+          waiting_.empty() ? 0 : (waiting_.back().frame != nullptr ? 1 : capacity_.passes_in_flight);
       if (count_.launched - count_.retired < room) {
         launch_next();
       } else {
@@ -48,7 +49,15 @@ void Pipeline::work_until(std::size_t passes_in_flight) {
 void Pipeline::launch_next() {
   const Work& work = waiting_.back();
   cache_.table().pages_in_view(work.step.camera, work.window, work.step.appearance.near_plane, seen_);
-  if (!fits(work.window)) return halve_next();
+  std::size_t seen_pages = 0, region_pages = 0;
+  for (const auto& [region, pages] : seen_) {
+    seen_pages += std::popcount(pages);
+    region_pages += cache_.table().pages(region).size();
+  }
+  if (tile_count(work.window.size) > capacity_.pass.tiles || seen_pages > capacity_.pass.pages ||
+      region_pages > std::max(capacity_.device_pages, capacity_.host_pages)) {
+    return halve_next();
+  }
   Pass& next = pass(count_.launched);
   next.view.camera = work.step.camera;
   next.view.window = work.window;
@@ -61,37 +70,29 @@ void Pipeline::launch_next() {
   waiting_.pop_back();
   submit(next);
   ++count_.launched;
+  while (region_pages > capacity_.device_pages && count_.retired < count_.launched) retire_oldest();
 }
 
-bool Pipeline::fits(const Window& window) const {
-  std::size_t seen_pages = 0, region_pages = 0;
-  for (const auto& [region, pages] : seen_) {
-    seen_pages += std::popcount(pages);
-    region_pages += cache_.table().pages(region).size();
-  }
-  return tile_count(window.size) <= capacity_.pass.tiles && seen_pages <= capacity_.pass.pages &&
-         region_pages <= capacity_.device_pages;
-}
-
-// Across its longer side, between tiles.
+// Across its longer side, and between tiles while it has several.
 void Pipeline::halve_next() {
   Work first = waiting_.back();
   Window &lower = first.window, &upper = waiting_.back().window;
-  const ImageSize grid = tile_grid(lower.size);
-  if (tile_count(lower.size) == 1) {
+  if (lower.size == ImageSize{1, 1}) {
     fail(Status::memory,
-         "the splats that may be seen in the {0}x{0} pixels at ({1}, {2}) of a view do not fit the device memory "
-         "budget: raise it",
-         kTileSide, lower.left, lower.top);
+         "the splats that may be seen in pixel ({}, {}) of a view do not fit the device memory budget: raise "
+         "it",
+         lower.left, lower.top);
   }
-  if (grid.width > grid.height) {
-    lower.size.width = grid.width / 2 * kTileSide;
-    upper.left += lower.size.width;
-    upper.size.width -= lower.size.width;
+  const auto halve = [](std::uint32_t& lower_side, std::uint32_t& upper_start, std::uint32_t& upper_side) {
+    const std::uint32_t unit = lower_side > kTileSide ? kTileSide : 1;
+    lower_side = (lower_side + unit - 1) / unit / 2 * unit;
+    upper_start += lower_side;
+    upper_side -= lower_side;
+  };
+  if (lower.size.width > lower.size.height) {
+    halve(lower.size.width, upper.left, upper.size.width);
   } else {
-    lower.size.height = grid.height / 2 * kTileSide;
-    upper.top += lower.size.height;
-    upper.size.height -= lower.size.height;
+    halve(lower.size.height, upper.top, upper.size.height);
   }
   waiting_.push_back(std::move(first));
   ++split_views_;

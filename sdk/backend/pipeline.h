@@ -52,7 +52,6 @@ class Pipeline {
   Pass& pass(std::uint64_t number) { return passes_[number % capacity_.passes_in_flight]; }
   void work_until(std::size_t passes_in_flight);
   void launch_next();
-  bool fits(const Window& window) const;
   void halve_next();
   void submit(const Pass& pass);
   bool retire_oldest();

@@ -9,8 +9,8 @@
 
 namespace msp {
 
-// The disk tier: a place of kPagesPerTile pages for each region that is there. The unused part of a place is a
-// hole. The file is made when it is first needed.
+// The disk tier: a place of kPagesPerTile pages for each region that is there. The unused part of a place is
+// a hole. The file is made when it is first needed.
 class SpillFile {
  public:
   using Place = std::uint64_t;
@@ -26,7 +26,9 @@ class SpillFile {
   void read(Place place, std::size_t page, PackedSplats& to) const;
 
  private:
-  std::uint64_t offset(Place place, std::size_t page) const { return (place * kPagesPerTile + page) * block_bytes_; }
+  std::uint64_t offset(Place place, std::size_t page) const {
+    return (place * kPagesPerTile + page) * block_bytes_;
+  }
 
   std::filesystem::path folder_;
   std::size_t block_bytes_;

@@ -14,15 +14,18 @@ namespace msp {
 class Tiers {
  public:
   // Picks regions of a tier that have this many pages between them, or all that it may if that is fewer.
-  using Evictor = std::function<std::vector<RegionId>(std::span<const RegionId> candidates, std::size_t pages)>;
+  using Evictor =
+      std::function<std::vector<RegionId>(std::span<const RegionId> candidates, std::size_t pages)>;
 
-  Tiers(Backend& backend, const Capacity& capacity, const std::filesystem::path& spill_folder, Evictor evictor);
+  Tiers(Backend& backend, const Capacity& capacity, const std::filesystem::path& spill_folder,
+        Evictor evictor);
 
   Tier tier(RegionId region) const { return homes_[region].tier; }
   std::size_t pages(RegionId region) const { return homes_[region].pages; }
   // Of a region that is not on the disk.
   std::span<const Block> blocks(RegionId region) const { return homes_[region].blocks; }
   std::span<const RegionId> regions(Tier tier) const { return members_[std::size_t(tier)]; }
+  std::size_t device_pages() const { return device_.capacity(); }
   std::size_t free_device_pages() const { return device_.available(); }
   // The most pages that a batch may have. The host has room for three times as many.
   std::size_t batch_pages() const { return std::min(kMaxPagesPerBatch, host_.capacity() / 3); }

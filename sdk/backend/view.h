@@ -20,7 +20,7 @@ constexpr std::size_t page_bytes(Purpose purpose) {
 }
 
 struct VisiblePage {
-  PackedSplats* splats = nullptr;  // On the device.
+  PackedSplats* splats = nullptr;  // Where the device can reach it.
   std::uint32_t count = 0;
   Vec3f offset;  // The page's origin minus the camera's position, subtracted as doubles.
   PageBound bound;

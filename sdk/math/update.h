@@ -22,8 +22,8 @@ MSP_HD CoreRows<T> load_core(const Lanes& lanes, int first_row) {
   return values;
 }
 
-// The higher SH bands keep no moments. Over a band, the squared basis has the same mean in every direction, and
-// it is the base colour's: so the base colour's second moment serves them all, and unlike one for each
+// The higher SH bands keep no moments. Over a band, the squared basis has the same mean in every direction,
+// and it is the base colour's: so the base colour's second moment serves them all, and unlike one for each
 // coefficient it does not depend on the world's axes. Without momentum their steps also stay larger than the
 // rounding of a half.
 // `step` is the change for each channel, over the basis. Adds to the gradient by the basis.

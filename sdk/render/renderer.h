@@ -10,9 +10,11 @@ namespace msp {
 class Renderer {
  public:
   Renderer(const Device& device, const SceneSource& scene, const Monitor& monitor)
-      : capacity_(plan_capacity(device, {.splats = scene.summary().splats, .tiles = tile_count(kLargeFrame)})),
+      : capacity_(
+            plan_capacity(device, {.splats = scene.summary().splats, .tiles = tile_count(kLargeFrame)})),
         backend_(make_backend(device, capacity_)),
-        cache_(*backend_, capacity_, device.budgets.spill_folder, regions_of(scene, WithOptimiser::no), monitor),
+        cache_(*backend_, capacity_, device.budgets.spill_folder, regions_of(scene, WithOptimiser::no),
+               monitor),
         pipeline_(*backend_, cache_, capacity_) {}
 
   void render(const Camera& camera, const Appearance& appearance, const Frame& frame) {

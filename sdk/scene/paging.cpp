@@ -72,8 +72,8 @@ void move_lowest_first(std::span<Item> items, std::size_t count, int axis) {
   std::ranges::nth_element(items, items.begin() + std::ptrdiff_t(count), {}, key);
 }
 
-// Halves the items at a tile boundary, then at a page boundary, again and again. Unlike runs of a Morton curve,
-// which jump, every tile and page is then one cell of a k-d tree.
+// Halves the items at a tile boundary, then at a page boundary, again and again. Unlike runs of a Morton
+// curve, which jump, every tile and page is then one cell of a k-d tree.
 void split_into_pages(std::span<Item> items) {
   if (items.size() <= kPageSize) return;
   const std::size_t cell = items.size() > kSplatsPerTile ? kSplatsPerTile : kPageSize;

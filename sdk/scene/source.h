@@ -25,10 +25,10 @@ struct TrainedView {
 
 // The round of pruning and splitting that is under way.
 struct MaintenanceRound {
-  std::uint64_t step = 0;            // Before which it began.
-  std::uint64_t first_page_id = 0;   // Of those that it makes. It has yet to reach the pages with lower ids.
-  float split_tension = HUGE_VALF;   // Splats with more are split.
-  bool prunes_hidden = false;        // Whether splats go that added nothing to any photo.
+  std::uint64_t step = 0;           // Before which it began.
+  std::uint64_t first_page_id = 0;  // Of those that it makes. It has yet to reach the pages with lower ids.
+  float split_tension = HUGE_VALF;  // Splats with more are split.
+  bool prunes_hidden = false;       // Whether splats go that added nothing to any photo.
 };
 
 // How a scene was trained. With the optimiser rows of its pages, this is all that resuming needs.

@@ -36,8 +36,7 @@ PhotoCache::PhotoCache(std::vector<Photo> photos, std::uint32_t downscale, const
       downscale_(downscale),
       budget_(capacity.photo_bytes),
       ahead_(capacity.photos_ahead),
-      kept_(kPyramidLevels, std::vector<Pixels>(photos_.size())),
-      decoders_(tbb::this_task_arena::max_concurrency(), 0) {}
+      kept_(kPyramidLevels, std::vector<Pixels>(photos_.size())) {}
 
 PhotoCache::~PhotoCache() {
   for (const auto& [photo, pixels] : decoding_) pixels.wait();

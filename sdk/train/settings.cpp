@@ -141,7 +141,8 @@ Workload workload_of(const Settings& settings, const Capture& capture) {
   Workload work{
       .purpose = Purpose::training,
       .splats = run.max_splats,
-      .other_host_bytes = seeding_bytes(capture.points.size(), run) + kViewBytes * capture.photos.size()};
+      .other_host_bytes = seeding_bytes(capture.points.size(), run) + kViewBytes * capture.photos.size(),
+      .share_in_view = settings.outlook.share_in_view};
   for (const TrainedView& view : run.views) {
     const Camera camera = downscaled(view.camera, run.downscale);
     work.tiles = std::max<std::size_t>(work.tiles, tile_count(camera.size));

@@ -79,6 +79,22 @@ TEST_P(Residency, TrainingGivesTheSameModelResidentPagedOrSpilled) {
   }
 }
 
+TEST_P(Residency, ViewsThatAreTooLargeForTheDeviceUseTheHostsPagesAndChangeNothing) {
+  const std::vector<TrainingStep> steps = street::steps(60);
+  Rig resident = rig_for(street::capacity(Tier::device));
+  street::train(resident, steps);
+  for (const std::size_t device_pages : {4, 20, 30}) {
+    Capacity capacity = street::capacity(Tier::disk);
+    capacity.device_pages = device_pages;
+    Rig paged = rig_for(capacity), late = late_rig_for(capacity, {.dropping_every = 5});
+    for (Rig* rig : {&paged, &late}) {
+      street::train(*rig, steps);
+      expect_same_model(*rig, resident);
+      EXPECT_EQ(rig->pipeline.traffic().split_views, 0);
+    }
+  }
+}
+
 TEST_P(Residency, ARendererDrawsFromEveryTier) {
   Capacity capacity = street::capacity(Tier::disk);
   capacity.purpose = Purpose::rendering;

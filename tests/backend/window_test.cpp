@@ -27,7 +27,7 @@ class Windows : public OnDevice {
     capacities[0].pass.tiles = 1;
     capacities[1].pass.tiles = 12;
     capacities[2].pass.pages = 130;
-    capacities[3].device_pages = 192;
+    capacities[3].device_pages = capacities[3].host_pages = 192;
     capacities[4].pass.hits = 100;
     return capacities;
   }
@@ -103,12 +103,11 @@ TEST_P(Windows, TrainingInThemLowersTheLoss) {
     EXPECT_GT(gain_with(capacity), 0.9 * whole_gain);
 }
 
-TEST_P(Windows, ATileThatDoesNotFitIsRefusedAndTheNextViewIsDrawn) {
+TEST_P(Windows, APixelThatDoesNotFitIsRefusedAndTheNextViewIsDrawn) {
   const reference::View away = turned_to(view_, {0, 0, -20}, {0, 0, -30});
-  std::vector capacities(3, roomy(Purpose::rendering));
+  std::vector capacities(2, roomy(Purpose::rendering));
   capacities[0].pass.pages = 2;
-  capacities[1].device_pages = 12;
-  capacities[2].pass.hits = 2;
+  capacities[1].pass.hits = 2;
   for (const Capacity& capacity : capacities) {
     Rig rig = rig_for(capacity);
     EXPECT_TRUE(fails_with(Status::memory, "device memory budget", [&] { rig.render(view_); }));

@@ -1,95 +1,209 @@
-// The plan of a maintenance point, against a plain sort of the survey.
+// Rounds of maintenance, against a plain sort of the splats.
 #include "train/maintenance.h"
 
 #include <algorithm>
 #include <map>
-#include <numeric>
+#include <set>
 
+#include "train/recipe.h"
 #include "train/toy.h"
 
 namespace msp::test {
 namespace {
 
-constexpr std::uint32_t kPages = 6, kPerPage = 200, kSplats = kPages * kPerPage;
+constexpr Vec3d kFarAway{5e5, 5e6, 0};
+constexpr double kRegionSpacing = 100;
+// Rows that tell which splat a new one came from.
+constexpr int kNumberRow = row::sh, kLastShRow = row::count(kMaxShDegree) - 1;
 
-// Splat i is lane i % kPerPage of page i / kPerPage. Every tenth is too faint, and every seventh is hidden.
-class Maintenance : public testing::Test {
- protected:
-  Maintenance() {
-    Random random(3);
-    for (std::uint32_t page = 0; page < kPages; ++page) {
-      pages_.push_back({.id = 100 + page, .count = kPerPage, .origin = {5e5 + page, 5e6, 0}});
-    }
-    for (std::uint32_t i = 0; i < kSplats; ++i) {
-      for (int axis = 0; axis < 3; ++axis) at(i, survey_row::position + axis) = float(random.in({0, 1}));
-      at(i, survey_row::max_log_scale) = -4;
-      at(i, survey_row::opacity) = is_faint(i) ? 1e-4F : 0.5F;
-      at(i, survey_row::views) = 10;
-      at(i, survey_row::weight) = is_hidden(i) ? 0 : 50;
-      at(i, survey_row::tension) = is_hidden(i) ? 0 : float(std::exp(random.in({-1, 1})));
-    }
-  }
+bool is_faint(std::size_t i) { return i % 10 == 0; }
+bool is_hidden(std::size_t i) { return i % 7 == 0; }
 
-  static bool is_faint(std::uint32_t i) { return i % 10 == 0; }
-  static bool is_hidden(std::uint32_t i) { return i % 7 == 0; }
-  float& at(std::uint32_t i, int row) { return survey_[i / kPerPage][row][i % kPerPage]; }
-
-  // How many splats of the new pages come from each old one.
-  std::vector<int> copies(const MaintenanceGoal& goal) {
-    std::vector<int> counts(kSplats);
-    for (const NewPage& page : planner_.plan(pages_, survey_, goal)) {
-      for (std::uint32_t lane = 0; lane < page.record.count; ++lane) {
-        ++counts.at(page.origins[lane].page * kPerPage + page.origins[lane].lane);
-      }
-    }
-    return counts;
-  }
-
-  std::vector<PageRecord> pages_;
-  std::vector<SurveyRows> survey_{kPages};
-  MaintenancePlanner planner_;
+struct Descendant {
+  Splat splat;
+  float updates = 0, views = 0;
 };
 
-TEST_F(Maintenance, HiddenSplatsArePrunedOnlyOnceEveryViewHasHadItsSay) {
-  for (const bool saw_every_view : {true, false}) {
-    const std::vector<int> counts = copies({.saw_every_view = saw_every_view});
-    for (std::uint32_t i = 0; i < kSplats; ++i) {
-      ASSERT_EQ(counts[i], is_faint(i) || (saw_every_view && is_hidden(i)) ? 0 : 1) << i;
+// Each region fills a unit cube, and they stand in a row along x.
+class Maintaining : public testing::Test {
+ protected:
+  void build(std::size_t regions, std::size_t pages, std::uint32_t per_page) {
+    Random random(3);
+    std::vector<std::vector<Page>> made(regions);
+    for (std::size_t id = 0; id < regions * pages; ++id) {
+      const std::size_t region = id / pages;
+      Page& page = made[region].emplace_back(Page{
+          {.id = id, .count = per_page, .origin = kFarAway + Vec3d{kRegionSpacing * double(region), 0, 0}}});
+      page.optimiser = std::make_unique<OptimiserRows>();
+      for (std::uint32_t lane = 0; lane < per_page; ++lane) add_splat(page, lane, random);
+      page.record.bound = page.tight_bound();
     }
+    const Capacity capacity{.purpose = Purpose::training, .device_pages = 128, .host_pages = 4096};
+    backend_ = make_backend({}, capacity);
+    cache_ = std::make_unique<PageCache>(
+        *backend_, capacity, "", Regions{regions, [&](std::uint64_t i) { return std::move(made[i]); }},
+        Monitor());
+    maintenance_ = std::make_unique<Maintenance>(*cache_, run_);
+    run_.max_splats = splats_.size();
+  }
+
+  void add_splat(Page& page, std::uint32_t lane, Random& random) {
+    const std::size_t i = splats_.size();
+    const Vec3d offset{random.in({0, 1}), random.in({0, 1}), random.in({0, 1})};
+    // A quarter turn about z, so its longest axis lies along y.
+    page.set_splat(lane, {page.record.origin + offset, {-3, -4, -5}, is_faint(i) ? -9.0F : 0, {1, 0, 0, 1}});
+    (*page.splats)[kNumberRow][lane] = float(i);
+    (*page.splats)[kLastShRow][lane] = float(i % 1024);
+    splats_.push_back(page.splat(lane));
+    OptimiserRows& rows = *page.optimiser;
+    rows[optimiser_row::updates][lane] = 77;
+    rows[optimiser_row::views][lane] = 10;
+    rows[optimiser_row::weight][lane] = is_hidden(i) ? 0 : 50;
+    rows[optimiser_row::tension][lane] = tensions_.emplace_back(tension_of_(random));
+  }
+
+  // Of each splat that there was at first.
+  std::vector<std::vector<Descendant>> descendants() {
+    std::vector<std::vector<Descendant>> found(splats_.size());
+    for (const RegionId region : cache_->table().regions()) {
+      for (const Page& page : cache_->read(region, WithOptimiser::yes)) {
+        for (std::uint32_t lane = 0; lane < page.record.count; ++lane) {
+          const OptimiserRows& rows = *page.optimiser;
+          found.at(std::size_t((*page.splats)[kNumberRow][lane]))
+              .push_back(
+                  {page.splat(lane), rows[optimiser_row::updates][lane], rows[optimiser_row::views][lane]});
+        }
+      }
+    }
+    return found;
+  }
+
+  static Camera camera_on(std::size_t region) {
+    Camera camera{{64, 64}, Pinhole{64, 64, 32, 32}};
+    camera.pose.position = kFarAway + Vec3d{kRegionSpacing * double(region), 0, -5};
+    return camera;
+  }
+
+  std::function<float(Random&)> tension_of_ = [](Random& random) {
+    return float(std::exp(random.in({-1, 1})));
+  };
+  std::vector<Splat> splats_;
+  std::vector<float> tensions_;
+  TrainingRecord run_{.step = 50};
+  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<PageCache> cache_;
+  std::unique_ptr<Maintenance> maintenance_;
+};
+
+class Pruning : public Maintaining, public testing::WithParamInterface<bool> {};
+INSTANTIATE_TEST_SUITE_P(, Pruning, testing::Bool());
+
+TEST_P(Pruning, HiddenSplatsGoOnlyOnceEveryViewHasHadItsSay) {
+  build(2, 3, 200);
+  maintenance_->begin_round({.saw_every_view = GetParam()});
+  const auto found = descendants();
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    ASSERT_EQ(found[i].size(), is_faint(i) || (GetParam() && is_hidden(i)) ? 0U : 1U) << i;
   }
 }
 
-TEST_F(Maintenance, TheTensestSplatsSplitUntilTheGoalIsMetExactly) {
-  const std::vector<int> counts = copies({.max_splats = kSplats + 200, .share_of_room = 0.5});
-  std::multimap<float, int, std::greater<>> by_tension;
-  for (std::uint32_t i = 0; i < kSplats; ++i) {
-    if (!is_faint(i)) by_tension.emplace(at(i, survey_row::tension), counts[i]);
+TEST_F(Maintaining, TheTensestSplatsSplitUntilTheGoalIsMetExactly) {
+  build(2, 3, 200);
+  run_.max_splats += 200;
+  maintenance_->begin_round({.grows = true, .share_of_room = 0.5});
+  const auto found = descendants();
+  std::multimap<float, std::size_t, std::greater<>> by_tension;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (!is_faint(i)) by_tension.emplace(tensions_[i], found[i].size());
   }
   std::size_t rank = 0;
-  for (const auto& [tension, count] : by_tension)
-    ASSERT_EQ(count, rank++ < kSplats / 10 + 100 ? 2 : 1) << tension;
+  for (const auto& [tension, count] : by_tension) ASSERT_EQ(count, rank++ < 120 + 100 ? 2U : 1U) << tension;
 }
 
-TEST_F(Maintenance, TiesNeverCarryTheCountPastTheCap) {
-  for (std::uint32_t i = 0; i < kSplats; ++i) at(i, survey_row::tension) = 1;
-  const std::vector<int> counts = copies({.max_splats = kSplats + 10, .share_of_room = 1});
-  EXPECT_LE(std::accumulate(counts.begin(), counts.end(), 0), int(kSplats) + 10);
+TEST_F(Maintaining, TiesNeverCarryTheCountPastTheCap) {
+  tension_of_ = [](Random&) { return 1.0F; };
+  build(2, 3, 200);
+  run_.max_splats += 10;
+  maintenance_->begin_round({.grows = true, .share_of_room = 1});
+  EXPECT_LE(cache_->table().splat_count(), run_.max_splats);
 }
 
-TEST_F(Maintenance, NewPagesAreFullHaveNewIdsAndBoundTheirSplatsWhereTheyWere) {
-  const std::span<const NewPage> plan = planner_.plan(pages_, survey_, {});
-  for (const auto& [record, origins] : plan) {
-    EXPECT_GE(record.id, 100 + kPages);
-    EXPECT_TRUE(record.count == kPageSize || record.id == plan.back().record.id);
-    for (const SplatOrigin& from : std::span(origins).first(record.count)) {
+TEST_F(Maintaining, SplatsKeepTheirValuesAndHalvesStartAfreshAlongTheLongestAxis) {
+  build(1, 6, 200);
+  maintenance_->begin_round({.grows = true});
+  const auto found = descendants();
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const bool is_split = found[i].size() == 2;
+    double sides = 0;
+    for (const auto& [splat, updates, views] : found[i]) {
+      const Vec3d moved = splat.position - splats_[i].position;
+      ASSERT_NEAR(std::abs(moved.y), is_split ? recipe::kSplitOffset * std::exp(-3) : 0, 1e-6);
+      ASSERT_NEAR(std::hypot(moved.x, moved.z), 0, 1e-6);
+      ASSERT_EQ(splat.log_scale.x < -3, is_split);
+      ASSERT_EQ(splat.sh.back().z, splats_[i].sh.back().z);
+      ASSERT_EQ(updates, is_split ? 0 : 77);
+      ASSERT_EQ(views, 0);
+      sides += moved.y;
+    }
+    ASSERT_NEAR(sides, 0, 1e-6);
+  }
+}
+
+TEST_F(Maintaining, ARegionThatOutgrowsATileBecomesTwoOfFullPagesWithNewIdsAndRoomToMove) {
+  build(1, kPagesPerTile, kPageSize);
+  run_.max_splats += 1000;
+  maintenance_->begin_round({.grows = true, .share_of_room = 1});
+  EXPECT_EQ(cache_->table().splat_count(), run_.max_splats);
+  ASSERT_EQ(cache_->table().regions().size(), 2U);
+  std::set<std::uint64_t> ids;
+  int partly_empty = 0;
+  for (const RegionId region : cache_->table().regions()) {
+    for (const Page& page : cache_->read(region, WithOptimiser::no)) {
+      EXPECT_TRUE(page.record.id >= kPagesPerTile && ids.insert(page.record.id).second);
+      partly_empty += int(page.record.count < kPageSize);
+      const PageBound tight = page.tight_bound(), &bound = page.record.bound;
+      EXPECT_GT(bound.max_log_scale, tight.max_log_scale);
       for (int axis = 0; axis < 3; ++axis) {
-        const float before = survey_[from.page][survey_row::position + axis][from.lane],
-                    after = before + from.shift[axis];
-        ASSERT_NEAR(record.origin[axis] + after, pages_[from.page].origin[axis] + before, 1e-6);
-        ASSERT_TRUE(after > record.bound.min[axis] && after < record.bound.max[axis]);
+        EXPECT_TRUE(bound.min[axis] < tight.min[axis] && bound.max[axis] > tight.max[axis]);
       }
     }
   }
+  EXPECT_LE(partly_empty, 1);
+}
+
+TEST_F(Maintaining, ALargeModelIsReachedViewByViewAndComesCloseToItsGoal) {
+  constexpr std::size_t kRegions = 500;
+  build(kRegions, 1, 200);
+  run_.max_splats += 20'000;
+  maintenance_->begin_round({.grows = true, .share_of_room = 0.5});
+  EXPECT_EQ(cache_->table().splat_count(), splats_.size());
+  for (std::size_t region = 0; region < kRegions; ++region) {
+    const std::array cameras{camera_on(region)};
+    ASSERT_TRUE(maintenance_->is_due(cameras[0], 0.1));
+    maintenance_->reach(cameras, 0.1);
+    ASSERT_FALSE(maintenance_->is_due(cameras[0], 0.1));
+  }
+  EXPECT_NEAR(double(cache_->table().splat_count() - splats_.size()), 10'000, 1000);
+}
+
+TEST_F(Maintaining, ASampleThatMisleadsNeverCarriesTheCountPastTheCap) {
+  build(500, 1, 200);
+  run_.max_splats += 500;
+  maintenance_->begin_round({.grows = true, .share_of_room = 1});
+  run_.round.split_tension = 0;
+  for (std::size_t region = 0; region < 500; ++region) {
+    maintenance_->reach(std::array{camera_on(region)}, 0.1);
+    ASSERT_LE(cache_->table().splat_count(), run_.max_splats);
+  }
+  EXPECT_EQ(cache_->table().splat_count(), run_.max_splats);
+}
+
+TEST_F(Maintaining, RegionsThatNoViewCallsForArePrunedARoundLater) {
+  build(500, 1, 70);
+  maintenance_->begin_round({.saw_every_view = true});
+  EXPECT_EQ(cache_->table().splat_count(), 500U * 70);
+  maintenance_->begin_round({.saw_every_view = true});
+  EXPECT_EQ(cache_->table().splat_count(), 500U * (70 - 7 - 10 + 1));
 }
 
 }  // namespace

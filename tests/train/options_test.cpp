@@ -30,6 +30,8 @@ TEST_P(Options, BadOnesAreRefusedByName) {
   EXPECT_TRUE(refuses({.max_splats = UINT64_MAX}, "cap", nullptr, Status::unsupported));
   EXPECT_TRUE(refuses({.downscale = 0}, "downscale"));
   EXPECT_TRUE(refuses({.holdout = 1}, "holdout"));
+  EXPECT_TRUE(refuses({.view_window = 0}, "window"));
+  for (const float share : {-0.1F, 1.1F, NAN}) EXPECT_TRUE(refuses({.ssim_share = share}, "ssim_share"));
   for (const int degree : {-1, 4}) EXPECT_TRUE(refuses({.sh_degree = degree}, "degree"));
   for (const float blue : {-0.1F, 255.0F, NAN})
     EXPECT_TRUE(refuses({.background = Vec3f{0, 0, blue}}, "background"));
@@ -85,6 +87,17 @@ TEST_P(Options, ThoseThatContradictTheCheckpointAreRefused) {
   EXPECT_TRUE(refuses({.max_splats = checkpoint->summary().splats - 1}, "cap", checkpoint.get()));
   EXPECT_TRUE(refuses({.holdout = 0}, "holdout", checkpoint.get()));
   EXPECT_TRUE(refuses({.sh_degree = 1}, "degree", checkpoint.get()));
+}
+
+TEST_P(Options, RefiningKeepsTheScenesHoldoutAndRefusesToHoldOutWhatItHasSeen) {
+  const auto scene = snapshot_at_step_20(WithOptimiser::no);
+  const auto refine = [&](const TrainOptions& options) {
+    return Trainer(device(), capture_, options, {scene.get(), true}, Monitor()).status();
+  };
+  EXPECT_EQ(refine({}).views, 21U);
+  EXPECT_EQ(refine({}).step, 0U);
+  EXPECT_EQ(refine({.holdout = 0}).views, 24U);
+  EXPECT_TRUE(fails_with(Status::argument, "05.png", [&] { refine({.holdout = 5}); }));
 }
 
 TEST_P(Options, ACheckpointFromAnotherFrameIsRefused) {

@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <set>
-
 namespace msp::test {
 namespace {
 
@@ -11,27 +9,15 @@ TrainingRecord run_of(std::size_t views, std::uint64_t steps) {
   return {.steps = steps, .max_splats = 1000, .views = std::vector<TrainedView>(views)};
 }
 
-TEST(Schedule, EachEpochTakesEveryViewOnceInANewOrder) {
-  Schedule schedule(run_of(20, 100));
-  std::set<std::vector<std::uint32_t>> orders;
-  for (std::uint64_t epoch = 0; epoch < 5; ++epoch) {
-    std::vector<std::uint32_t> order(20);
-    for (std::uint64_t i = 0; i < 20; ++i) order[i] = schedule.view(20 * epoch + i);
-    EXPECT_EQ(std::set(order.begin(), order.end()).size(), 20U);
-    orders.insert(order);
-  }
-  EXPECT_EQ(orders.size(), 5U);
-}
-
 TEST(Schedule, GrowthComesOftenAndReachesTheCapForFewViewsOrMany) {
   for (const std::size_t views : {1, 10, 84, 700, 4000, 50000}) {
     for (const std::uint64_t steps : {1500, 8000, 400000}) {
-      const Schedule schedule(run_of(views, steps));
+      const Schedule schedule(run_of(views, steps), 1);
       int growths = 0;
       double room = 1;
       for (std::uint64_t step = 0; step < steps; ++step) {
-        if (!schedule.is_maintenance_point(step)) continue;
-        const MaintenanceGoal goal = schedule.maintenance_goal(step);
+        if (!schedule.begins_round(step)) continue;
+        const MaintenanceGoal goal = schedule.maintenance_goal(step, 0);
         growths += int(goal.share_of_room > 0);
         room *= 1 - goal.share_of_room;
       }
@@ -41,8 +27,22 @@ TEST(Schedule, GrowthComesOftenAndReachesTheCapForFewViewsOrMany) {
   }
 }
 
+TEST(Schedule, HiddenSplatsArePrunedOnlyAfterAWholeEpoch) {
+  const Schedule schedule(run_of(100, 10000), 1);
+  EXPECT_TRUE(schedule.maintenance_goal(300, 200).saw_every_view);
+  EXPECT_TRUE(schedule.maintenance_goal(310, 190).saw_every_view);
+  EXPECT_FALSE(schedule.maintenance_goal(350, 210).saw_every_view);
+}
+
+TEST(Schedule, ACityHasTheRatesOfAnObjectWhoseSplatsAreUpdatedAsOften) {
+  const Schedule city(run_of(2000, 100'000), 0.01), object(run_of(20, 1000), 1);
+  EXPECT_FLOAT_EQ(city.rates(80'000).opacity, object.rates(800).opacity);
+  EXPECT_FLOAT_EQ(city.rates(80'000).position, object.rates(800).position);
+  EXPECT_GT(city.rates(0).opacity, Schedule(run_of(20, 100'000), 1).rates(0).opacity);
+}
+
 TEST(Schedule, ARunEndsAtFullSizeWithEveryBand) {
-  const Schedule schedule(run_of(10, 1000));
+  const Schedule schedule(run_of(10, 1000), 1);
   EXPECT_GT(schedule.pyramid_level(0), 0);
   EXPECT_EQ(schedule.sh_degree(0, 3), 0);
   EXPECT_EQ(schedule.pyramid_level(700), 0);

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "train/backdrop.h"
-#include "train/point_depths.h"
+#include "train/outlook.h"
 #include "train/toy.h"
 
 namespace msp::test {
@@ -32,10 +32,11 @@ class Seeding : public testing::Test {
 
   // The depths of the seeds in the right half of the photo.
   std::vector<double> guessed_depths(const Image& photo, const Vec3f& background = {}) {
-    Seeder seeder(points_, run_, background);
+    const PointIndex index(points_);
+    Seeder seeder(index, run_, background);
     seeder.look_at(0, photo);
     std::vector<double> depths;
-    for (const Page& page : seeder.make_seed_pages()) {
+    for (const Page& page : seeder.make_seeds().read(0)) {
       for (std::uint32_t lane = 0; lane < page.record.count; ++lane) {
         if (const Vec3d at = page.splat(lane).position; at.x > 0) depths.push_back(at.z);
       }
@@ -82,10 +83,19 @@ TEST_F(Seeding, OnlyOpaquePixelsOfTheBackgroundsColourCountAsPainted) {
 
 TEST_F(Seeding, ClearSpaceEndsBeforeThePointsDespiteAnOutlierAndIsNoneWithoutThem) {
   points_.push_back({{0, 0, 0.1}});
-  const float clear = clearances(points_, run_.views).at(0);
+  const float clear = outlook_of(PointIndex(points_), run_.views).clear_depths.at(0);
   EXPECT_GT(clear, kWallDepth / 2);
   EXPECT_LT(clear, kWallDepth);
-  EXPECT_EQ(clearances({}, run_.views).at(0), 0);
+  EXPECT_EQ(outlook_of(PointIndex({}), run_.views).clear_depths.at(0), 0);
+}
+
+TEST_F(Seeding, TheOutlookFindsWhatAViewHoldsOfAWideWall) {
+  points_.clear();
+  Random random(2);
+  while (points_.size() < 400'000) points_.push_back({{random.in({-5, 5}), random.in({-5, 5}), kWallDepth}});
+  const Outlook outlook = outlook_of(PointIndex(points_), run_.views);
+  EXPECT_NEAR(outlook.share_in_view, 0.25, 0.005);
+  EXPECT_NEAR(length(outlook.subjects.at(0) - Vec3d{0, 0, kWallDepth}), 0, 1e-9);
 }
 
 }  // namespace

@@ -77,7 +77,7 @@ double held_out_psnr(Trainer& trainer, const Capture& capture) {
   double sum = 0, count = 0;
   for (std::size_t index = 0; index < capture.photos.size(); index += kToyHoldout) {
     const Photo& photo = capture.photos[index];
-    const reference::Photo truth = photo_of(*std::get<std::shared_ptr<const Image>>(photo.source));
+    const reference::Photo truth = photo_of(load_photo(photo, 1));
     std::vector<float> colour(3 * truth.size());
     trainer.render(photo.camera, trainer.appearance(), {.colour = colour.data()});
     double squares = 0;

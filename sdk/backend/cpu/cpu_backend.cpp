@@ -57,7 +57,9 @@ class CpuBackend final : public Backend {
 
   std::uint64_t finished_moves() override { return moves_; }
   void await_moves() override {}
-  void read_page(const PageCopy& copy) const override { std::memcpy(copy.to, copy.from, page_bytes(capacity_.purpose)); }
+  void read_page(const PageCopy& copy) const override {
+    std::memcpy(copy.to, copy.from, page_bytes(capacity_.purpose));
+  }
   void measure(Traffic& /*traffic*/) const override {}
 
   void project(const View& view) override {
@@ -66,11 +68,14 @@ class CpuBackend final : public Backend {
     planes_.background = view.appearance.background;
     loss_ = 0;
     records_.resize(view.pages.size() * kPageSize);
-    for_each_index(view.pages.size(),
-                   [&](std::size_t index) { project_page(view, view.pages[index], &records_[index * kPageSize]); });
+    for_each_index(view.pages.size(), [&](std::size_t index) {
+      project_page(view, view.pages[index], &records_[index * kPageSize]);
+    });
   }
 
-  void bin() override { overflowed_ = overflowed_ || !binner_.bin(records_, planes_.size, capacity_.pass.hits); }
+  void bin() override {
+    overflowed_ = overflowed_ || !binner_.bin(records_, planes_.size, capacity_.pass.hits);
+  }
 
   void blend(Purpose purpose) override {
     if (overflowed_) return;
@@ -199,9 +204,12 @@ PassCosts pass_costs(Purpose purpose) {
   const std::uint64_t planes = training ? sizeof(Planes) / sizeof(Plane) : 5;
   return {.per_tile = kSlack * planes * sizeof(float) * kTileSide * kTileSide,
           .per_page = kSlack * sizeof(Record) * kPageSize,
-          .per_hit = kSlack * (2 * sizeof(Hit) + sizeof(std::uint64_t) + (training ? sizeof(SplatGradient<float>) : 0))};
+          .per_hit = kSlack * (2 * sizeof(Hit) + sizeof(std::uint64_t) +
+                               (training ? sizeof(SplatGradient<float>) : 0))};
 }
 
-std::unique_ptr<Backend> make_backend(const Capacity& capacity) { return std::make_unique<CpuBackend>(capacity); }
+std::unique_ptr<Backend> make_backend(const Capacity& capacity) {
+  return std::make_unique<CpuBackend>(capacity);
+}
 
 }  // namespace msp::cpu

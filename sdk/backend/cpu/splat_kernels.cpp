@@ -21,7 +21,8 @@ auto with_row(OptimiserRows& rows, int row, const Use& use) {
 }
 template <class Use>
 auto with_row(PackedSplats& splats, int row, const Use& use) {
-  return row < row::higher_sh ? use(splats.core[row].data()) : use(splats.higher_sh[row - row::higher_sh].data());
+  return row < row::higher_sh ? use(splats.core[row].data())
+                              : use(splats.higher_sh[row - row::higher_sh].data());
 }
 
 // kLanes neighbouring lanes of a page's rows. Stores change only the lanes of the mask.
@@ -35,7 +36,8 @@ struct Lanes {
     return with_row(rows, row, [&](const auto* lanes) { return HWY_NAMESPACE::load(lanes + first); });
   }
   void store(int row, const Pack& value) {
-    with_row(rows, row, [&](auto* lanes) { HWY_NAMESPACE::store(select(mask, value, load(row)), lanes + first); });
+    with_row(rows, row,
+             [&](auto* lanes) { HWY_NAMESPACE::store(select(mask, value, load(row)), lanes + first); });
   }
 };
 
@@ -63,7 +65,8 @@ struct Transposer {
 };
 
 template <class Projector>
-HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const VisiblePage& page, Record* records) {
+HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const VisiblePage& page,
+                               Record* records) {
   for (std::uint32_t lane = 0; lane < kPageSize; ++lane) records[lane].pixels = {};
   for (std::uint32_t first = 0; first < page.count; first += kLanes) {
     const Lanes<PackedSplats> lanes{*page.splats, first, first_lanes(int(page.count - first))};
@@ -165,9 +168,13 @@ void update_page(const View& view, const VisiblePage& page, const Record* record
   HWY_DYNAMIC_DISPATCH(update_page)(view, page, records, hit_gradients, rates);
 }
 
-void pack_higher_sh(const SplatRows& from, PackedSplats& to) { HWY_DYNAMIC_DISPATCH(pack_higher_sh)(from, to); }
+void pack_higher_sh(const SplatRows& from, PackedSplats& to) {
+  HWY_DYNAMIC_DISPATCH(pack_higher_sh)(from, to);
+}
 
-void unpack_higher_sh(const PackedSplats& from, SplatRows& to) { HWY_DYNAMIC_DISPATCH(unpack_higher_sh)(from, to); }
+void unpack_higher_sh(const PackedSplats& from, SplatRows& to) {
+  HWY_DYNAMIC_DISPATCH(unpack_higher_sh)(from, to);
+}
 
 const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(instruction_set)(); }
 

@@ -24,7 +24,7 @@ std::byte* PageMover::pin_host_memory(std::size_t bytes) {
       std::size_t{0}, bytes, kSystemPageBytes, [&](std::size_t at) { memory.get()[at] = {}; },
       tbb::static_partitioner());
   pinned_.reserve(pinned_.size() + 1);
-  check(cudaHostRegister(memory.get(), bytes, cudaHostRegisterDefault), "pinning host memory");
+  check(cudaHostRegister(memory.get(), bytes, cudaHostRegisterMapped), "pinning host memory");
   return pinned_.emplace_back(std::move(memory)).get();
 }
 

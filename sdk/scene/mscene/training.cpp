@@ -56,7 +56,9 @@ Bytes encode_training(const TrainingRecord& record) {
   const MaintenanceRound& round = record.round;
   return finish_payload(
       builder, fb::CreateTrainingDirect(builder, record.step, record.steps, record.max_splats, record.seed,
-                                        record.holdout, record.downscale, &views, record.refining, record.ssim_share, record.view_window, round.step, round.first_page_id, round.split_tension, round.prunes_hidden));
+                                        record.holdout, record.downscale, &views, record.refining,
+                                        record.ssim_share, record.view_window, round.step,
+                                        round.first_page_id, round.split_tension, round.prunes_hidden));
 }
 
 TrainingRecord decode_training(const Bytes& payload) {
@@ -71,8 +73,11 @@ TrainingRecord decode_training(const Bytes& payload) {
                         .seed = table.seed(),
                         .holdout = table.holdout(),
                         .downscale = table.downscale(),
-.refining = table.refining(), .ssim_share = table.ssim_share(), .view_window = table.view_window(),
-.round = {table.round_step(), table.round_first_page_id(), table.round_split_tension(), table.round_prunes_hidden()}};
+                        .refining = table.refining(),
+                        .ssim_share = table.ssim_share(),
+                        .view_window = table.view_window(),
+                        .round = {table.round_step(), table.round_first_page_id(),
+                                  table.round_split_tension(), table.round_prunes_hidden()}};
   std::uint64_t name_bytes = 0;
   for (const fb::View* view : *table.views()) {
     // Views can share one string, so the names could add up to far more than the payload.
