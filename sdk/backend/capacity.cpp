@@ -97,18 +97,20 @@ void spend(std::uint64_t& spare, std::uint64_t unit_bytes, Count& count, std::ui
   spare -= more * unit_bytes;
 }
 
-// A usual pass may take half. The model comes next, and what is left allows for unusual views.
+// A usual pass may take half, and its pixels most of that, since too few would split every view. The model
+// comes next, and what is left allows for unusual views.
 void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& work, Capacity& capacity) {
   PassLimits& pass = capacity.pass;
   const PassLimits usual{
       std::max(pass.tiles, work.tiles),
       std::clamp(std::min(model_pages(work), kUsualPagesPerTile * work.tiles), pass.pages, kMostPassPages),
       std::clamp(kUsualHitsPerTile * work.tiles, pass.hits, kMostHits)};
-  const double share = std::min(1.0, double(spare) / 2 / double(costs.of(usual) - costs.of(pass) + 1));
+  const std::uint64_t half = spare / 2;
+  spend(spare, costs.per_tile, pass.tiles, std::min(usual.tiles, pass.tiles + half / 3 * 2 / costs.per_tile));
+  const double share = std::min(1.0, double(spare - half) / double(costs.of(usual) - costs.of(pass) + 1));
   const auto towards = [&](std::size_t from, std::size_t to) {
     return from + std::size_t(share * double(to - from));
   };
-  spend(spare, costs.per_tile, pass.tiles, towards(pass.tiles, usual.tiles));
   spend(spare, costs.per_page, pass.pages, towards(pass.pages, usual.pages));
   spend(spare, costs.per_hit, pass.hits, towards(pass.hits, usual.hits));
 

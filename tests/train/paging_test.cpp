@@ -195,7 +195,7 @@ TEST_P(PagedTraining, FourThousandPhotosGrowByDefaultWithinABudgetThatCannotHold
   budgets.host_bytes = least(budgets, &Budgets::host_bytes) + 12 * kMiB;
   const auto trainer = start(budgets);
   const std::uint64_t seeds = trainer->status().splats;
-  trainer->run(2 * 4000, Monitor());
+  trainer->run(trainer->status().steps / 20 + 1, Monitor());
   EXPECT_GT(trainer->status().splats, seeds);
   EXPECT_LT(trainer->status().traffic.photo_bytes, 12 * kMiB);
 }

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "backend/backend.h"
+#include "backend/view.h"
 #include "math/blend.h"
+#include "math/rates.h"
 
 namespace msp::cuda {
 
@@ -131,9 +132,6 @@ void launch_blend_backward(const Pass& pass, int multiprocessors, cudaStream_t s
 void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, cudaStream_t stream);
 // Copies the counters to `report`, in pinned memory, and readies them for the next pass.
 void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream);
-
-void launch_copy(const PageCopy* copies, std::size_t count, std::size_t bytes, int blocks,
-                 cudaStream_t stream);
 
 // The oldest that the kernels were compiled for, such as 750 for Turing.
 int oldest_architecture();

@@ -2,8 +2,6 @@
 
 #include <tbb/parallel_for.h>
 
-#include "backend/cuda/kernels.h"
-
 namespace msp::cuda {
 namespace {
 
@@ -35,30 +33,8 @@ void PageMover::start(Tier to, std::span<const PageCopy> copies, cudaStream_t ke
   cudaStream_t stream = next.direction->stream.get();
   if (to == Tier::device) check(cudaStreamWaitEvent(stream, written_back_.get()), kMoving);
 
-  static const int blocks = getenv("X_COPY") ? atoi(getenv("X_COPY")) : 0;
-  if (blocks > 0) {
-    if (started_ == 0)
-      for (Move& m : moves_) m.list.fit(kMaxPagesPerBatch);
-    std::ranges::copy(copies, next.list.data());
-    next.interval.begin(stream);
-    launch_copy(next.list.data(), copies.size(), page_bytes_, blocks, stream);
-  } else {
-    targets_.clear();
-    sources_.clear();
-    for (const PageCopy& copy : copies) {
-      targets_.push_back(copy.to);
-      sources_.push_back(copy.from);
-    }
-    sizes_.assign(copies.size(), page_bytes_);
-    cudaMemcpyAttributes attributes{
-        .srcAccessOrder = cudaMemcpySrcAccessOrderStream,
-        .flags = blocks == 0 ? unsigned(cudaMemcpyFlagPreferOverlapWithCompute) : 0};
-    std::size_t first = 0;
-    next.interval.begin(stream);
-    check(cudaMemcpyBatchAsync(targets_.data(), sources_.data(), sizes_.data(), copies.size(), &attributes,
-                               &first, 1, stream),
-          kMoving);
-  }
+  next.interval.begin(stream);
+  enqueue(copies, stream);
   next.interval.end(stream);
 
   if (to == Tier::device) {
@@ -67,6 +43,28 @@ void PageMover::start(Tier to, std::span<const PageCopy> copies, cudaStream_t ke
     check(cudaEventRecord(written_back_.get(), stream), kMoving);
   }
   ++started_;
+}
+
+// One call fills the link, where a call for each page gets a third of it. A kernel that gathers pages is no
+// quicker, and slows the passes.
+void PageMover::enqueue(std::span<const PageCopy> copies, cudaStream_t stream) {
+  targets_.clear();
+  sources_.clear();
+  for (const PageCopy& copy : copies) {
+    targets_.push_back(copy.to);
+    sources_.push_back(const_cast<PackedSplats*>(copy.from));
+  }
+  sizes_.assign(copies.size(), page_bytes_);
+  cudaMemcpyAttributes attributes{.srcAccessOrder = cudaMemcpySrcAccessOrderStream,
+                                  .flags = cudaMemcpyFlagPreferOverlapWithCompute};
+  std::size_t first = 0;
+  check(cudaMemcpyBatchAsync(targets_.data(), sources_.data(), sizes_.data(), copies.size(), &attributes,
+                             &first, 1,
+#if CUDART_VERSION < 13000
+                             &first,  // For the index of a copy that fails.
+#endif
+                             stream),
+        kMoving);
 }
 
 std::uint64_t PageMover::finished() {

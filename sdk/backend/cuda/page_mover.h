@@ -28,17 +28,17 @@ class PageMover {
 
  private:
   struct Direction {
-    Stream stream = make_stream(-5);
+    Stream stream = make_stream();
     double seconds = 0;
   };
 
   struct Move {
     Direction* direction = nullptr;
     Interval interval;
-    PinnedArray<PageCopy> list;
   };
 
   Move& move(std::uint64_t number) { return moves_[number % moves_.size()]; }
+  void enqueue(std::span<const PageCopy> copies, cudaStream_t stream);
   void finish_oldest();
 
   std::size_t page_bytes_;
@@ -48,8 +48,7 @@ class PageMover {
   std::array<Move, 64> moves_;
   std::uint64_t started_ = 0, finished_ = 0;
   // Kept for their memory.
-  std::vector<void*> targets_;
-  std::vector<const void*> sources_;
+  std::vector<void*> targets_, sources_;
   std::vector<std::size_t> sizes_;
 };
 

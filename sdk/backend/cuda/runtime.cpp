@@ -23,9 +23,9 @@ CurrentDevice::~CurrentDevice() {
   if (previous_ != ordinal_) cudaSetDevice(previous_);
 }
 
-Stream make_stream(int priority) {
+Stream make_stream() {
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, priority), "creating a stream");
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   return Stream(stream);
 }
 

@@ -35,7 +35,7 @@ struct Destroyer {
 
 using Stream = std::unique_ptr<CUstream_st, Destroyer<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>>;
-Stream make_stream(int priority = 0);
+Stream make_stream();
 Event make_event();
 
 // Times what a stream does between two points.

@@ -96,23 +96,6 @@ __global__ void report_pass(PassCounters* counters, PassCounters* report) {
   *counters = {.overflowed = counters->overflowed};
 }
 
-__global__ void __launch_bounds__(256) copy_pages(const PageCopy* copies, unsigned count, unsigned quads) {
-  for (unsigned page = blockIdx.x; page < count; page += gridDim.x) {
-    const PageCopy copy = copies[page];
-    const uint4* from = reinterpret_cast<const uint4*>(copy.from);
-    uint4* to = reinterpret_cast<uint4*>(copy.to);
-    for (unsigned first = threadIdx.x; first < quads; first += 256 * 6) {
-      uint4 v[6];
-#pragma unroll
-      for (int i = 0; i < 6; ++i)
-        if (first + i * 256 < quads) v[i] = __ldcs(from + first + i * 256);
-#pragma unroll
-      for (int i = 0; i < 6; ++i)
-        if (first + i * 256 < quads) __stcs(to + first + i * 256, v[i]);
-    }
-  }
-}
-
 }  // namespace
 
 void launch_project(const Pass& pass, const View& view, cudaStream_t stream) {
@@ -135,11 +118,6 @@ void launch_update(const Pass& pass, const View& view, const UpdateRates& rates,
 
 void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream) {
   report_pass<<<1, 1, 0, stream>>>(pass.counters, report);
-}
-
-void launch_copy(const PageCopy* copies, std::size_t count, std::size_t bytes, int blocks,
-                 cudaStream_t stream) {
-  copy_pages<<<blocks, 256, 0, stream>>>(copies, count, bytes / 16);
 }
 
 int oldest_architecture() {
