@@ -47,7 +47,7 @@ TEST_P(Repeatability, ResumingFromCheckpointFilesMatchesAStraightRun) {
     ASSERT_TRUE(state_of(*resumed) == state_of(*trainer));
     trainer = std::move(resumed);
   }
-  EXPECT_GT(counts.size(), 2U) << "the stops should lie among maintenance points";
+  EXPECT_GT(counts.size(), 2U) << "the stops should lie among rounds of maintenance";
   expect_same_result(*straight, *trainer);
 }
 
