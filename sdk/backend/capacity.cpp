@@ -97,17 +97,18 @@ void spend(std::uint64_t& spare, std::uint64_t unit_bytes, Count& count, std::ui
   spare -= more * unit_bytes;
 }
 
-// A usual pass may take half, and its pixels most of that, since too few would split every view. The model
-// comes next, and what is left allows for unusual views.
+// A usual pass comes first, and its pixels before the rest, since too few would split every view. It leaves
+// the pages an eighth at least. The model comes next, and what is left allows for unusual views.
 void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& work, Capacity& capacity) {
   PassLimits& pass = capacity.pass;
   const PassLimits usual{
       std::max(pass.tiles, work.tiles),
       std::clamp(std::min(model_pages(work), kUsualPagesPerTile * work.tiles), pass.pages, kMostPassPages),
       std::clamp(kUsualHitsPerTile * work.tiles, pass.hits, kMostHits)};
-  const std::uint64_t half = spare / 2;
-  spend(spare, costs.per_tile, pass.tiles, std::min(usual.tiles, pass.tiles + half / 3 * 2 / costs.per_tile));
-  const double share = std::min(1.0, double(spare - half) / double(costs.of(usual) - costs.of(pass) + 1));
+  const std::uint64_t for_pages = spare / 8;
+  spend(spare, costs.per_tile, pass.tiles, std::min(usual.tiles, pass.tiles + spare / 2 / costs.per_tile));
+  const double share =
+      std::min(1.0, double(spare - for_pages) / double(costs.of(usual) - costs.of(pass) + 1));
   const auto towards = [&](std::size_t from, std::size_t to) {
     return from + std::size_t(share * double(to - from));
   };

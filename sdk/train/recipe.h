@@ -30,8 +30,8 @@ inline constexpr UpdateRates kRates{.position = 2.2e-4F,
                                     .size_penalty = 0.01F,
                                     .near_penalty = 0.3F,
                                     .max_size = 0.3F};
-// Where a splat can expect fewer updates than this, the rates of opacity and colour rise by the root of how
-// many fewer, or they could not cross their range between one split and the next.
+// Where a splat can expect fewer updates than this, the rates of opacity and base colour rise by the root of
+// how many fewer, or they could not cross their range between one split and the next.
 inline constexpr double kFullUpdates = 4000, kMostHaste = 4;
 // The last position rate, as a share of the first. It falls exponentially.
 inline constexpr float kFinalPositionRate = 0.05F;

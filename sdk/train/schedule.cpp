@@ -47,7 +47,8 @@ UpdateRates Schedule::rates(std::uint64_t step) const {
        {&rates.log_scale, &rates.opacity, &rates.rotation, &rates.base_colour, &rates.higher_sh}) {
     *rate *= cooling;
   }
-  for (float* rate : {&rates.opacity, &rates.base_colour, &rates.higher_sh}) *rate *= haste_;
+  // Not the higher SH bands, which would soon fit the few views of a splat at the cost of all others.
+  for (float* rate : {&rates.opacity, &rates.base_colour}) *rate *= haste_;
   return rates;
 }
 
