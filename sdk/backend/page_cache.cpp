@@ -195,7 +195,7 @@ void PageCache::rewrite(std::span<const RegionId> regions, std::span<const std::
       RegionId region = batch[index];
       for (std::size_t part = 0; part < results[index].size(); ++part) {
         if (part > 0) {
-          demands_.push_back(Demand(demands_[region]));
+          demands_.push_back(demands_[region]);
           region = table_.add_after(region);
         }
         tiers_.assign(region, rest.first(results[index][part].size()));

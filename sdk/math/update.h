@@ -10,6 +10,13 @@ namespace msp {
 
 inline constexpr double kAdamEpsilon = 1e-9;
 
+// Zero in place of a value that is huge or not a number. One of those, in the 10^11 updates of a city, would
+// leave a model that cannot be saved.
+template <class T>
+MSP_HD T tamed(const T& value) {
+  return select(value * value < T(1e30), value, T(0));
+}
+
 // What Adam keeps of the geometry and base colour, held in registers between one load and one store.
 template <class T>
 using CoreRows = std::array<T, row::higher_sh>;
@@ -60,8 +67,8 @@ MSP_HD void add_statistics(Lanes& optimiser, const SplatGradient<T>& d, const Fo
   const T views = optimiser.load(optimiser_row::views), weight = optimiser.load(optimiser_row::weight);
   const T tension = optimiser.load(optimiser_row::tension);
   optimiser.store(optimiser_row::views, views + T(1));
-  optimiser.store(optimiser_row::weight, weight + d.weight);
-  optimiser.store(optimiser_row::tension, tension + d.magnitude * sqrt(footprint.a * footprint.c));
+  optimiser.store(optimiser_row::weight, weight + tamed(d.weight));
+  optimiser.store(optimiser_row::tension, tension + tamed(d.magnitude * sqrt(footprint.a * footprint.c)));
 }
 
 // `colour` is what projection gave. Keeps the splat within `bound`.
@@ -78,8 +85,9 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
   const Projection<T, Projector> projection = project(splat, view);
   const T distance = length(splat.position);
   const Vec3<T> direction = splat.position * (T(1) / distance);
-  const Vec3<T> d_colour{select(colour.x > T(0), d.colour.x, T(0)), select(colour.y > T(0), d.colour.y, T(0)),
-                         select(colour.z > T(0), d.colour.z, T(0))};
+  const Vec3<T> d_colour{select(colour.x > T(0), tamed(d.colour.x), T(0)),
+                         select(colour.y > T(0), tamed(d.colour.y), T(0)),
+                         select(colour.z > T(0), tamed(d.colour.z), T(0))};
   Ellipsoid<T> d_splat = projection.backward(d.footprint);
   add_penalties(projection, d.weight, distance, rates, d_splat);
   add_statistics(optimiser, d, projection.footprint());
@@ -102,6 +110,7 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
   }
   MSP_UNROLL
   for (int r = row::log_scale; r < row::higher_sh; ++r) {
+    gradient[r] = tamed(gradient[r]);
     second[r] = T(rates.beta2) * second[r] + T(1 - rates.beta2) * gradient[r] * gradient[r];
     step[r] = first_correction / (sqrt(second[r] * second_correction) + T(kAdamEpsilon));
   }
@@ -118,7 +127,7 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
   }
   MSP_UNROLL
   for (int r = row::position; r < row::position + 3; ++r) {
-    gradient[r] = d_splat.position[r];
+    gradient[r] = tamed(d_splat.position[r]);
     second[r] = T(rates.beta2) * second[r] + T(1 - rates.beta2) * gradient[r] * gradient[r];
     step[r] = first_correction / (sqrt(second[r] * second_correction) + T(kAdamEpsilon));
   }

@@ -57,13 +57,13 @@ bool run_steps(Trainer& trainer) {
   }
 }
 
-// A checkpoint that cannot be written is no reason to throw the training away.
-void save_interim(Trainer& trainer, const std::string& path, Console& console) {
+// A checkpoint that cannot be written is no reason to throw the training away, or to hide why it stopped.
+void save_interim(Trainer& trainer, const std::string& path, const char* outcome, Console& console) {
   try {
     trainer.save(path, kAsCheckpoint);
   } catch (const Error& error) {
     if (error.status() != MSP_ERROR_CANCELLED) {
-      console.warn(fmt::format("training goes on without a new checkpoint: {}", error.what()));
+      console.warn(fmt::format("training {} without a new checkpoint: {}", outcome, error.what()));
     }
   }
 }
@@ -75,7 +75,7 @@ void train(Trainer& trainer, const TrainCommand& command, Console& console) {
       console, trainer, [&] { return command.checkpoint.empty() || since_checkpoint.seconds() < interval; });
   while (!run_steps(trainer) && !interrupted()) {
     const Stopwatch saving;
-    save_interim(trainer, command.checkpoint, console);
+    save_interim(trainer, command.checkpoint, "goes on", console);
     interval = command.checkpoint_seconds.value_or(
         std::max(kCheckpointSeconds, kTrainingPerSaving * saving.seconds()));
     since_checkpoint = {};
@@ -102,7 +102,12 @@ void save(Trainer& trainer, const TrainCommand& command, Console& console) {
 Result run(const TrainCommand& command, const metrosplat::Context& context, Console& console) {
   check_outputs(command);
   Trainer trainer = start(command, context);
-  train(trainer, command, console);
+  try {
+    train(trainer, command, console);
+  } catch (const Error&) {
+    if (!command.checkpoint.empty()) save_interim(trainer, command.checkpoint, "ends", console);
+    throw;
+  }
   ignore_interrupts();
   const msp_trainer_info info = trainer.info();
   const msp_traffic traffic = trainer.traffic();

@@ -57,13 +57,16 @@ void Maintenance::begin_round(const MaintenanceGoal& goal) {
                          .prunes_hidden = goal.saw_every_view};
   if (goal.grows && !sample.empty()) {
     const std::vector<std::vector<float>> tensions = survey(sample, round.prunes_hidden);
-    double kept = 0;
-    for (const std::vector<float>& region : tensions) kept += double(region.size());
+    double kept = 0, seen = 0;
+    for (const std::vector<float>& region : tensions) {
+      kept += double(region.size());
+      seen += double(region.size() - std::ranges::count(region, 0.0F));
+    }
     const auto before = double(count_splats(sample));
     const double room =
         double(run_.max_splats - table.splat_count()) * (before / double(table.splat_count()));
     const double splits =
-        std::min(before - kept + room * goal.share_of_room, std::ceil(kept * recipe::kMostSplit));
+        std::min(before - kept + room * goal.share_of_room, std::ceil(seen * recipe::kMostSplit));
     round.split_tension = split_threshold(tensions, std::uint64_t(splits));
   }
   const std::uint64_t last_round = std::exchange(run_.round, round).first_page_id;

@@ -33,6 +33,9 @@ inline constexpr UpdateRates kRates{.position = 2.2e-4F,
 // Where a splat can expect fewer updates than this, the rates of opacity and base colour rise by the root of
 // how many fewer, or they could not cross their range between one split and the next.
 inline constexpr double kFullUpdates = 4000, kMostHaste = 4;
+// In a wide scene `max_size` falls to this many times the share that a view holds, within the limit. One huge
+// splat would make every view around load its whole region.
+inline constexpr float kSizePerShare = 2, kLeastMaxSize = 0.02F;
 // The last position rate, as a share of the first. It falls exponentially.
 inline constexpr float kFinalPositionRate = 0.05F;
 // The same for the other rates, which hold and then fall linearly.
@@ -47,7 +50,7 @@ inline constexpr double kBandInterval = 0.08;  // Between one SH band and the ne
 inline constexpr int kMaintenanceRounds = 50;
 inline constexpr double kGrowthPower = 2, kFullSizeAt = 0.73;
 inline constexpr double kGrowthUntil = 0.8;  // Until then, splits also replace what is pruned.
-inline constexpr double kMostSplit = 0.3;    // The share of splats that one round may split.
+inline constexpr double kMostSplit = 0.3;    // Of the splats that views have held, in one round.
 // The halves together keep the spread of the whole along its longest axis. Each lies this many of those
 // sigmas from the centre, and has these factors on its sigmas and its opacity.
 inline constexpr float kSplitOffset = 0.85F, kSplitLongAxis = 0.55F, kSplitShortAxes = 0.9F,

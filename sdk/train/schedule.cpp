@@ -35,13 +35,16 @@ Schedule::Schedule(const TrainingRecord& run, double share_in_view)
       seed_(run.seed),
       refining_(run.refining),
       interval_(maintenance_interval(steps_, views_)),
-      haste_(refining_ ? 1 : haste_for(double(steps_) * share_in_view)) {}
+      haste_(refining_ ? 1 : haste_for(double(steps_) * share_in_view)),
+      max_size_(std::clamp(float(recipe::kSizePerShare * share_in_view), recipe::kLeastMaxSize,
+                           recipe::kRates.max_size)) {}
 
 UpdateRates Schedule::rates(std::uint64_t step) const {
   const auto done = float(progress(step));
   const float cooling = std::lerp(1.0F, recipe::kFinalRates,
                                   std::max(0.0F, done - recipe::kCoolingFrom) / (1 - recipe::kCoolingFrom));
   UpdateRates rates = recipe::kRates;
+  rates.max_size = max_size_;
   rates.position *= std::pow(recipe::kFinalPositionRate, done);
   for (float* rate :
        {&rates.log_scale, &rates.opacity, &rates.rotation, &rates.base_colour, &rates.higher_sh}) {

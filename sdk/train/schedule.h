@@ -30,7 +30,7 @@ class Schedule {
   std::uint64_t steps_, views_, seed_;
   bool refining_;
   std::uint64_t interval_;
-  float haste_;
+  float haste_, max_size_;
 };
 
 }  // namespace msp

@@ -76,6 +76,7 @@ void ViewOrder::add_epoch() {
   std::mt19937_64 random = make_random(seed_, RandomUse::view_order, epoch);
   std::uniform_real_distribution<double> delay;
   std::vector<std::pair<double, std::uint32_t>> times;
+  times.reserve(views);
   for (const std::uint32_t view : curve_)
     times.emplace_back(spacing * double(times.size()) + delay(random), view);
   std::ranges::sort(times);

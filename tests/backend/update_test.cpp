@@ -1,3 +1,5 @@
+#include <gmock/gmock.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -221,6 +223,17 @@ TEST_P(Update, StatisticsCountViewsAndSumBlendWeights) {
     const double count = index % 2 == 0 ? 3 : 2, weight = count * pictures[index % 2].weights[index];
     EXPECT_EQ(views[index], count) << "splat " << index;
     EXPECT_NEAR(weights[index], weight, 1e-3 * weight) << "splat " << index;
+  }
+}
+
+TEST_P(Update, AGradientThatIsHugeOrNotANumberMovesNothing) {
+  for (const float penalty : {1e30F, HUGE_VALF, NAN}) {
+    Rig rig(device(), Purpose::training, splats_, paging_);
+    const Splats before = rig.splats();
+    rig.pipeline.train(step_at(views_[0], {.opacity = 0.1F, .opacity_penalty = penalty}));
+    EXPECT_GT(std::ranges::max(rig.optimiser(optimiser_row::updates)), 0);
+    EXPECT_EQ(rig.splats(), before);
+    EXPECT_THAT(rig.optimiser(optimiser_row::second_moment + row::opacity), testing::Each(0));
   }
 }
 

@@ -72,6 +72,21 @@ TEST_F(Paging, AKilledRunResumesWithOtherBudgetsAndFinishes) {
   EXPECT_EQ(run_json({"verify", scene_}).at("ok"), true);
 }
 
+TEST_F(Paging, APhotoThatGoesMissingEndsTheRunWithACheckpoint) {
+  // Over a MiB of pixels, which the least budget cannot keep.
+  run_json({"synth", "object", "-o", capture_, "--views", "12", "--width", "199", "--height", "150"});
+  const int least = least_budget(train({"--steps", "1"}), "--host-memory");
+  Process process(train({"--steps", "1G", "--host-memory", mebibytes(least), "--checkpoint", checkpoint_,
+                         "--checkpoint-every", "0.1"}));
+  while (process.running() && !std::filesystem::exists(checkpoint_)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  std::filesystem::remove(checkpoint_);
+  std::filesystem::remove_all(std::filesystem::path(capture_) / "images");
+  EXPECT_THAT(process.wait(), Exits(1, "images"));
+  EXPECT_GT(run_json({"info", checkpoint_}).at("training").at("steps"), 0);
+}
+
 TEST_F(Paging, RefiningKeepsTheSplatsOfAPlyAndFitsThemBetter) {
   const json first = run_json(train({"--steps", "20"}));
   const Arguments eval{"eval", scene_, capture_, "--device", "cpu"};

@@ -30,8 +30,8 @@ class PhotoCaching : public testing::Test {
   // Returns what it took, without keeping any alive.
   static std::vector<std::weak_ptr<const Image>> take_epoch(PhotoCache& cache, std::uint32_t count,
                                                             int level) {
-    std::vector<PhotoLevel> order;
-    for (std::uint32_t step = 0; step < count; ++step) order.push_back({step * 7 % count, level});
+    std::vector<PhotoLevel> order(count);
+    for (std::uint32_t step = 0; step < count; ++step) order[step] = {step * 7 % count, level};
     std::vector<std::weak_ptr<const Image>> taken;
     for (std::span<const PhotoLevel> rest = order; !rest.empty(); rest = rest.subspan(1)) {
       const PhotoCache::Pixels image = cache.take(rest.first(std::min(rest.size(), cache.look_ahead())));

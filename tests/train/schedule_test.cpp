@@ -41,6 +41,13 @@ TEST(Schedule, ACityHasTheRatesOfAnObjectWhoseSplatsAreUpdatedAsOften) {
   EXPECT_GT(city.rates(0).opacity, Schedule(run_of(20, 100'000), 1).rates(0).opacity);
 }
 
+TEST(Schedule, SplatsStaySmallerOnlyWhereAViewHoldsLittleOfTheScene) {
+  const auto max_size = [](double share) { return Schedule(run_of(10, 1000), share).rates(0).max_size; };
+  EXPECT_EQ(max_size(0.2), max_size(1));
+  EXPECT_LT(max_size(0.01), max_size(1) / 10);
+  EXPECT_EQ(max_size(1e-6), max_size(0.001));
+}
+
 TEST(Schedule, ARunEndsAtFullSizeWithEveryBand) {
   const Schedule schedule(run_of(10, 1000), 1);
   EXPECT_GT(schedule.pyramid_level(0), 0);

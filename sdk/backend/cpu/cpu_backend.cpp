@@ -201,7 +201,7 @@ PassCosts pass_costs(Purpose purpose) {
   const bool training = purpose == Purpose::training;
   // Vectors that grow may hold twice what they need, and planes have margins.
   constexpr std::uint64_t kSlack = 2;
-  const std::uint64_t planes = training ? sizeof(Planes) / sizeof(Plane) : 5;
+  const std::uint64_t planes = training ? 20 : 5;  // Of Planes.
   return {.per_tile = kSlack * planes * sizeof(float) * kTileSide * kTileSide,
           .per_page = kSlack * sizeof(Record) * kPageSize,
           .per_hit = kSlack * (2 * sizeof(Hit) + sizeof(std::uint64_t) +
