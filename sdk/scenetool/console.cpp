@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "numbers.h"
 
@@ -13,6 +14,8 @@ namespace scenetool {
 namespace {
 
 constexpr double kBarSeconds = 0.1, kFirstLineSeconds = 5;
+// A rate looks back this far at least, and not to the start, since steps slow down as a model grows.
+constexpr double kRateSeconds = 5;
 constexpr std::size_t kBarWidth = 12;
 
 void write(const std::string& text) { std::fputs(text.c_str(), stderr); }
@@ -37,14 +40,14 @@ void Console::clear_bar() {
 }
 
 bool Console::progress(std::string_view stage, std::uint64_t done, std::uint64_t total) {
-  if (stage != stage_ || done < first_done_) {
+  if (stage != stage_ || done < newer_.done) {
     stage_ = stage;
-    first_done_ = done;
-    since_stage_ = {};
+    older_ = newer_ = {done};
   }
+  if (newer_.since.seconds() >= kRateSeconds) older_ = std::exchange(newer_, {done});
   // Lines thin out as a job goes on, so that the log of a long one stays short.
   const double interval = terminal_ ? kBarSeconds : std::clamp(seconds() / 10, kFirstLineSeconds, 60.0);
-  if (since_shown_.seconds() >= interval && done > first_done_ && done <= total) {
+  if (since_shown_.seconds() >= interval && done > older_.done && done <= total) {
     show(done, total);
     since_shown_ = {};
   }
@@ -52,7 +55,7 @@ bool Console::progress(std::string_view stage, std::uint64_t done, std::uint64_t
 }
 
 void Console::show(std::uint64_t done, std::uint64_t total) {
-  const double rate = double(done - first_done_) / since_stage_.seconds();
+  const double rate = double(done - older_.done) / older_.since.seconds();
   const bool watched = stage_ == watcher_.stage;
   const std::string footer = watched ? watcher_.footer() : "";
   const std::string figures =

@@ -45,13 +45,18 @@ class Console {
   double seconds() const { return since_start_.seconds(); }
 
  private:
+  struct Mark {
+    std::uint64_t done = 0;
+    Stopwatch since;
+  };
+
   void line(std::string_view prefix, std::string_view message);
   void show(std::uint64_t done, std::uint64_t total);
 
   bool terminal_, bar_shown_ = false;
-  Stopwatch since_start_, since_stage_, since_shown_;
+  Stopwatch since_start_, since_shown_;
   std::string stage_;
-  std::uint64_t first_done_ = 0;
+  Mark older_, newer_;
   Watcher watcher_;
 };
 
