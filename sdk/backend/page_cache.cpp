@@ -113,8 +113,7 @@ bool PageCache::make_device_room(std::size_t pages, std::span<const SeenRegion> 
            !(is_in_flight(region) && demands_[region].passes + kProtectedPasses > passes.launched);
   });
   const std::vector<RegionId> victims = least_needed(candidates, pages - tiers_.free_device_pages());
-  std::size_t room = tiers_.free_device_pages();
-  for (const RegionId region : victims) room += tiers_.pages(region);
+  const std::size_t room = tiers_.free_device_pages() + tiers_.count_pages(victims);
   if (room < pages || std::ranges::any_of(victims, is_in_flight)) return false;
   tiers_.in_batches(victims, [&](std::span<const RegionId> batch, std::size_t) { tiers_.to_host(batch); });
   return true;
@@ -141,10 +140,7 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
     return false;
   }
   tiers_.in_batches(loaded, [&](std::span<const RegionId> batch, std::size_t) { tiers_.to_device(batch); });
-  if (!lent.empty()) {
-    tiers_.to_host(lent);
-    tiers_.await(lent);
-  }
+  if (!lent.empty()) tiers_.open_on_host(lent);
   pages_needed_ += needed_pages;
   page_hits_ += needed_pages - missing_pages;
 
@@ -164,8 +160,7 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
 
 void PageCache::inspect(std::span<const RegionId> regions, const Inspector& inspector) {
   tiers_.in_batches(regions, [&](std::span<const RegionId> batch, std::size_t first) {
-    tiers_.to_host(batch);
-    tiers_.await(batch);
+    tiers_.open_on_host(batch);
     tbb::parallel_for(std::size_t{0}, batch.size(),
                       [&](std::size_t index) { inspector(first + index, tiers_.blocks(batch[index])); });
   });
@@ -174,8 +169,7 @@ void PageCache::inspect(std::span<const RegionId> regions, const Inspector& insp
 void PageCache::rewrite(std::span<const RegionId> regions, std::span<const std::size_t> page_counts,
                         const Rewriter& rewriter) {
   tiers_.in_batches(regions, [&](std::span<const RegionId> batch, std::size_t first) {
-    tiers_.to_host(batch);
-    tiers_.await(batch);
+    tiers_.open_on_host(batch);
     std::vector<std::size_t> starts(batch.size() + 1);
     std::inclusive_scan(&page_counts[first], &page_counts[first] + batch.size(), starts.begin() + 1);
     const std::vector<Block> blocks = tiers_.new_blocks(starts.back(), batch);

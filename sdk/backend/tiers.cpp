@@ -42,6 +42,11 @@ void Tiers::to_device(std::span<const RegionId> batch) {
   move(batch, Tier::device);
 }
 
+void Tiers::open_on_host(std::span<const RegionId> batch) {
+  to_host(batch);
+  await(batch);
+}
+
 void Tiers::await(std::span<const RegionId> batch) {
   const std::uint64_t finished = backend_.finished_moves();
   if (std::ranges::any_of(batch, [&](RegionId region) { return homes_[region].moves > finished; })) {

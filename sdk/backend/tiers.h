@@ -22,6 +22,7 @@ class Tiers {
 
   Tier tier(RegionId region) const { return homes_[region].tier; }
   std::size_t pages(RegionId region) const { return homes_[region].pages; }
+  std::size_t count_pages(std::span<const RegionId> regions) const;
   // Of a region that is not on the disk.
   std::span<const Block> blocks(RegionId region) const { return homes_[region].blocks; }
   std::span<const RegionId> regions(Tier tier) const { return members_[std::size_t(tier)]; }
@@ -37,8 +38,8 @@ class Tiers {
   void to_host(std::span<const RegionId> batch);
   // There must be room.
   void to_device(std::span<const RegionId> batch);
-  // Waits until the batch has arrived.
-  void await(std::span<const RegionId> batch);
+  // As to_host(), but waits, so that the host can use the batch's blocks.
+  void open_on_host(std::span<const RegionId> batch);
 
   // Host blocks to fill, found without spilling the batch. Each goes to assign() or back to discard().
   std::vector<Block> new_blocks(std::size_t count, std::span<const RegionId> batch);
@@ -68,7 +69,7 @@ class Tiers {
   };
 
   std::vector<RegionId> those_in(Tier tier, std::span<const RegionId> regions) const;
-  std::size_t count_pages(std::span<const RegionId> regions) const;
+  void await(std::span<const RegionId> batch);
   void enter(RegionId region, Tier tier);
   void leave(RegionId region);
   void move(std::span<const RegionId> regions, Tier to);

@@ -38,6 +38,12 @@ struct Camera {
     const double x = double(to.width) / size.width, y = double(to.height) / size.height;
     return {to, std::visit([&](const auto& model) { return Lens(model.scaled(x, y)); }, lens), pose};
   }
+
+  // The point of the world at a pixel and depth.
+  Vec3d point_at(double u, double v, double depth) const {
+    const Vec3d point = std::visit([&](const auto& model) { return model.unproject(u, v, depth); }, lens);
+    return pose.position + point * pose.rotation;
+  }
 };
 
 }  // namespace msp

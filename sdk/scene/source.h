@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "math/camera.h"
@@ -44,6 +46,13 @@ struct TrainingRecord {
   float ssim_share = 0;
   std::uint64_t view_window = 0;  // Of the epoch under way: how many neighbours a view is shuffled among.
   MaintenanceRound round;
+
+  // Valid while the views are.
+  std::unordered_set<std::string_view> view_names() const {
+    std::unordered_set<std::string_view> names;
+    for (const TrainedView& view : views) names.insert(view.name);
+    return names;
+  }
 };
 
 struct SceneSummary {

@@ -15,7 +15,7 @@ using synth::Random;
 constexpr double kHalfBlock = 25, kHalfBuilding = 15, kLowestRoof = 10, kHighestRoof = 60;
 constexpr float kSigmaAlong = 0.5F, kSigmaAcross = 0.05F;
 constexpr float kLogSigmaSpread = 0.3F;
-constexpr std::size_t kTileSplats = 5000, kTilePages = (kTileSplats + kPageSize - 1) / kPageSize;
+constexpr std::size_t kTileSplats = 5000, kTilePages = pages_for(kTileSplats);
 
 // Lists the blocks of a rectangle by halving it again and again, so that runs of the list are compact.
 void list_blocks(const Vec3d& corner, int columns, int rows, Random& random, std::vector<Vec3d>& roofs) {

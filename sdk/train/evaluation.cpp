@@ -4,7 +4,6 @@
 #include <tbb/task_group.h>
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "core/error.h"
 #include "math/ssim.h"
@@ -35,8 +34,7 @@ Photos photos_to_score(const Capture& capture, const Evaluation& settings) {
 }
 
 std::uint64_t count_trained(const Photos& photos, const TrainingRecord& record) {
-  std::unordered_set<std::string_view> trained;
-  for (const TrainedView& view : record.views) trained.insert(view.name);
+  const auto trained = record.view_names();
   return std::ranges::count_if(photos, [&](const Photo* photo) { return trained.contains(photo->name); });
 }
 

@@ -52,47 +52,31 @@ float split_threshold(std::span<const std::vector<float>> regions, std::uint64_t
 void Maintenance::begin_round(const MaintenanceGoal& goal) {
   const PageTable& table = cache_.table();
   const std::vector<RegionId> all = table.regions(), sample = sample_of(all, run_);
-  MaintenanceRound round{.step = run_.step,
-                         .first_page_id = std::max(table.next_page_id(), run_.round.first_page_id),
-                         .prunes_hidden = goal.saw_every_view};
-  if (goal.grows && !sample.empty()) {
-    const std::vector<std::vector<float>> tensions = survey(sample, round.prunes_hidden);
-    double kept = 0, seen = 0;
-    for (const std::vector<float>& region : tensions) {
-      kept += double(region.size());
-      seen += double(region.size() - std::ranges::count(region, 0.0F));
-    }
-    const auto before = double(count_splats(sample));
-    const double room =
-        double(run_.max_splats - table.splat_count()) * (before / double(table.splat_count()));
-    const double splits =
-        std::min(before - kept + room * goal.share_of_room, std::ceil(seen * recipe::kMostSplit));
-    round.split_tension = split_threshold(tensions, std::uint64_t(splits));
-  }
-  const std::uint64_t last_round = std::exchange(run_.round, round).first_page_id;
-
-  // A whole survey has brought every region to the host already. Otherwise only those go now that no view
-  // would ever call for.
-  std::vector<RegionId> due;
-  std::ranges::copy_if(all, std::back_inserter(due), [&](RegionId region) {
-    return sample.size() == all.size() || (goal.saw_every_view && is_older(region, last_round));
-  });
-  maintain(due);
+  const bool is_whole = sample.size() == all.size(), grows = goal.grows && !sample.empty();
+  const Tensions tensions = is_whole || grows ? survey(sample, goal.saw_every_view) : Tensions();
+  const std::uint64_t last_round = run_.round.first_page_id;
+  run_.round = {.step = run_.step,
+                .first_page_id = std::max(table.next_page_id(), last_round),
+                .split_tension = grows ? split_tension(sample, tensions, goal.share_of_room) : HUGE_VALF,
+                .prunes_hidden = goal.saw_every_view};
+  // A whole survey has brought every region to the host already.
+  if (is_whole) return rewrite(sample, tensions);
+  if (!goal.saw_every_view) return;
+  std::vector<RegionId> never_called_for;
+  std::ranges::copy_if(all, std::back_inserter(never_called_for),
+                       [&](RegionId region) { return is_older(region, last_round); });
+  maintain(never_called_for);
 }
 
 bool Maintenance::is_due(const Camera& camera, double near_plane) {
-  cache_.table().regions_in_view(camera, near_plane, in_view_);
-  return std::ranges::any_of(in_view_,
-                             [&](RegionId region) { return is_older(region, run_.round.first_page_id); });
+  std::vector<RegionId> due;
+  add_due(camera, near_plane, due);
+  return !due.empty();
 }
 
 void Maintenance::reach(std::span<const Camera> cameras, double near_plane) {
   std::vector<RegionId> due;
-  for (const Camera& camera : cameras) {
-    cache_.table().regions_in_view(camera, near_plane, in_view_);
-    std::ranges::copy_if(in_view_, std::back_inserter(due),
-                         [&](RegionId region) { return is_older(region, run_.round.first_page_id); });
-  }
+  for (const Camera& camera : cameras) add_due(camera, near_plane, due);
   // By page id, since a checkpoint does not keep the regions' numbers.
   std::ranges::sort(due, {}, [&](RegionId region) { return cache_.table().pages(region).front().id; });
   due.erase(std::unique(due.begin(), due.end()), due.end());
@@ -103,12 +87,33 @@ bool Maintenance::is_older(RegionId region, std::uint64_t page_id) const {
   return cache_.table().pages(region).front().id < page_id;
 }
 
-std::vector<std::vector<float>> Maintenance::survey(std::span<const RegionId> regions, bool prunes_hidden) {
-  std::vector<std::vector<float>> tensions(regions.size());
+void Maintenance::add_due(const Camera& camera, double near_plane, std::vector<RegionId>& due) {
+  cache_.table().regions_in_view(camera, near_plane, in_view_);
+  std::ranges::copy_if(in_view_, std::back_inserter(due),
+                       [&](RegionId region) { return is_older(region, run_.round.first_page_id); });
+}
+
+Maintenance::Tensions Maintenance::survey(std::span<const RegionId> regions, bool prunes_hidden) {
+  Tensions tensions(regions.size());
   cache_.inspect(regions, [&](std::size_t index, std::span<const Block> blocks) {
     tensions[index] = surviving_tensions({cache_.table().pages(regions[index]), blocks}, prunes_hidden);
   });
   return tensions;
+}
+
+// Splits replace what is pruned, and then take the sample's part of the room that is to be filled.
+float Maintenance::split_tension(std::span<const RegionId> sample, const Tensions& tensions,
+                                 double share_of_room) const {
+  double kept = 0, seen = 0;
+  for (const std::vector<float>& region : tensions) {
+    kept += double(region.size());
+    seen += double(region.size() - std::ranges::count(region, 0.0F));
+  }
+  const std::uint64_t splats = cache_.table().splat_count();
+  const auto before = double(count_splats(sample));
+  const double room = double(run_.max_splats - splats) * (before / double(splats));
+  const double splits = std::min(before - kept + room * share_of_room, std::ceil(seen * recipe::kMostSplit));
+  return split_threshold(tensions, std::uint64_t(splits));
 }
 
 std::uint64_t Maintenance::count_splats(std::span<const RegionId> regions) const {
@@ -121,33 +126,36 @@ std::uint64_t Maintenance::count_splats(std::span<const RegionId> regions) const
 
 // A sample's worth at a time, which bounds the memory for their tensions.
 void Maintenance::maintain(std::span<const RegionId> regions) {
-  const MaintenanceRound& round = run_.round;
-  const PageTable& table = cache_.table();
   while (!regions.empty()) {
     const std::span<const RegionId> batch = regions.first(std::min(regions.size(), kSampleRegions));
     regions = regions.subspan(batch.size());
-    const std::vector<std::vector<float>> tensions = survey(batch, round.prunes_hidden);
-    std::vector<Regrowth> plans(batch.size(), {round.prunes_hidden});
-    std::uint64_t room = run_.max_splats - table.splat_count() + count_splats(batch), wanted = 0;
-    for (std::size_t index = 0; index < batch.size(); ++index) {
-      plans[index].splits = std::ranges::count_if(
-          tensions[index], [&](float tension) { return tension > round.split_tension; });
-      wanted += plans[index].splits;
-      room -= tensions[index].size();
-    }
-
-    std::vector<std::size_t> page_counts(batch.size());
-    std::uint64_t next_id = std::max(table.next_page_id(), round.first_page_id);
-    for (std::size_t index = 0; index < batch.size(); ++index) {
-      Regrowth& plan = plans[index];
-      if (wanted > room) plan.splits = plan.splits * room / wanted;
-      page_counts[index] = pages_for(tensions[index].size() + plan.splits);
-      plan.first_page_id = std::exchange(next_id, next_id + page_counts[index]);
-    }
-    cache_.rewrite(batch, page_counts, [&](std::size_t index, auto from, auto to) {
-      return regrow({table.pages(batch[index]), from}, plans[index], to);
-    });
+    rewrite(batch, survey(batch, run_.round.prunes_hidden));
   }
+}
+
+void Maintenance::rewrite(std::span<const RegionId> regions, const Tensions& tensions) {
+  const MaintenanceRound& round = run_.round;
+  const PageTable& table = cache_.table();
+  std::vector<Regrowth> plans(regions.size(), {round.prunes_hidden});
+  std::uint64_t room = run_.max_splats - table.splat_count() + count_splats(regions), wanted = 0;
+  for (std::size_t index = 0; index < regions.size(); ++index) {
+    plans[index].splits =
+        std::ranges::count_if(tensions[index], [&](float tension) { return tension > round.split_tension; });
+    wanted += plans[index].splits;
+    room -= tensions[index].size();
+  }
+
+  std::vector<std::size_t> page_counts(regions.size());
+  std::uint64_t next_id = std::max(table.next_page_id(), round.first_page_id);
+  for (std::size_t index = 0; index < regions.size(); ++index) {
+    Regrowth& plan = plans[index];
+    if (wanted > room) plan.splits = plan.splits * room / wanted;
+    page_counts[index] = pages_for(tensions[index].size() + plan.splits);
+    plan.first_page_id = std::exchange(next_id, next_id + page_counts[index]);
+  }
+  cache_.rewrite(regions, page_counts, [&](std::size_t index, auto from, auto to) {
+    return regrow({table.pages(regions[index]), from}, plans[index], to);
+  });
 }
 
 }  // namespace msp

@@ -31,11 +31,16 @@ class Maintenance {
   void reach(std::span<const Camera> cameras, double near_plane);
 
  private:
+  // For each region, those of the splats that it keeps.
+  using Tensions = std::vector<std::vector<float>>;
+
   bool is_older(RegionId region, std::uint64_t page_id) const;
-  // For each region, the tensions of the splats that it keeps.
-  std::vector<std::vector<float>> survey(std::span<const RegionId> regions, bool prunes_hidden);
+  void add_due(const Camera& camera, double near_plane, std::vector<RegionId>& due);
+  Tensions survey(std::span<const RegionId> regions, bool prunes_hidden);
+  float split_tension(std::span<const RegionId> sample, const Tensions& tensions, double share_of_room) const;
   std::uint64_t count_splats(std::span<const RegionId> regions) const;
   void maintain(std::span<const RegionId> regions);
+  void rewrite(std::span<const RegionId> regions, const Tensions& tensions);
 
   PageCache& cache_;
   TrainingRecord& run_;

@@ -14,13 +14,6 @@ constexpr std::size_t kLeastPointsForClearance = 100;
 // The nearest few points of a view are often outliers.
 constexpr double kNearestShare = 0.01;
 
-Vec3d on_axis(const Camera& camera, double depth) {
-  const auto unproject = [&](const auto& lens) {
-    return lens.unproject(camera.size.width / 2.0, camera.size.height / 2.0, depth);
-  };
-  return camera.pose.position + std::visit(unproject, camera.lens) * camera.pose.rotation;
-}
-
 }  // namespace
 
 Outlook outlook_of(const PointIndex& points, std::span<const TrainedView> views) {
@@ -31,7 +24,9 @@ Outlook outlook_of(const PointIndex& points, std::span<const TrainedView> views)
     PointsInView seen = points.in_view(camera);
     shares[view] = seen.share;
     outlook.subjects[view] =
-        seen.sample.empty() ? camera.pose.position : on_axis(camera, seen.depth_quantile(0.5));
+        seen.sample.empty()
+            ? camera.pose.position
+            : camera.point_at(camera.size.width / 2.0, camera.size.height / 2.0, seen.depth_quantile(0.5));
     if (seen.sample.size() < kLeastPointsForClearance) return;
     outlook.clear_depths[view] = recipe::kClearance * float(seen.depth_quantile(kNearestShare));
   });

@@ -2,7 +2,6 @@
 
 #include <tbb/task_arena.h>
 
-#include <array>
 #include <functional>
 #include <future>
 #include <map>

@@ -215,9 +215,7 @@ void Seeder::look_at(std::size_t view, const Image& photo) {
                        : camera_spread_ * kLeastGuess * std::pow(kMostGuess / kLeastGuess, uniform(random));
     if (gaps[cell].distance >= kOpenCells && is_featureless(photo, grid.cells, column, row))
       depth *= kOpenDepthFactor;
-    const Vec3d point =
-        std::visit([&](const auto& lens) { return lens.unproject(u, v, depth); }, camera.lens);
-    gap_points_[view].push_back({camera.pose.position + point * camera.pose.rotation, colour});
+    gap_points_[view].push_back({camera.point_at(u, v, depth), colour});
   }
 }
 

@@ -1,7 +1,6 @@
 #include "train/settings.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "core/error.h"
 #include "math/footprint.h"
@@ -13,7 +12,7 @@
 namespace msp {
 namespace {
 
-// Pages are numbered in 32 bits.
+// Regions are numbered in 32 bits.
 constexpr std::uint64_t kMaxSplats = std::uint64_t{1} << 38;
 
 // Default run lengths. A CPU is some hundred times slower, so it gets a draft.
@@ -92,8 +91,7 @@ void check_resumable(const TrainingRecord& run, const TrainingRecord& before, co
 
 // A photo that a scene has been fitted to can no longer be held out.
 void check_refinable(const TrainingRecord& run, const TrainingRecord& before, const Capture& capture) {
-  std::unordered_set<std::string_view> trained;
-  for (const TrainedView& view : before.views) trained.insert(view.name);
+  const auto trained = before.view_names();
   for (std::size_t index = 0; index < capture.photos.size(); ++index) {
     if (!is_held_out(index, run.holdout) || !trained.contains(capture.photos[index].name)) continue;
     fail(Status::argument, "cannot refine with holdout {}: the scene was trained on \"{}\"", run.holdout,

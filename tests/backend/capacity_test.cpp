@@ -6,6 +6,7 @@
 #include "backend/cuda/cuda_backend.h"
 #include "backend/on_device.h"
 #include "backend/street.h"
+#include "support/budgets.h"
 #include "support/errors.h"
 
 namespace msp::test {
@@ -26,13 +27,7 @@ class Planning : public OnDevice {
   std::uint64_t least(Budget budget, const Workload& work) const {
     Budgets budgets{kPlenty, kPlenty};
     budgets.*budget = 0;
-    try {
-      plan(budgets, work);
-    } catch (const Error& error) {
-      const std::string message = error.what(), before = "at least ";
-      return kMiB * std::stoull(message.substr(message.find(before) + before.size()));
-    }
-    throw std::runtime_error("a budget of nothing was accepted");
+    return least_named_by([&] { plan(budgets, work); });
   }
 
   bool on_cpu() const { return device().kind == DeviceKind::cpu; }

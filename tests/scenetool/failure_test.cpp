@@ -46,8 +46,7 @@ class Failures : public WithCapture {
     auto process = std::make_unique<Process>(
         train({"--steps", "1G", "--checkpoint", checkpoint_, "--checkpoint-every", "0.2", "--json"}),
         error_descriptor);
-    while (process->running() && !fs::exists(checkpoint_))
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    process->await_file(checkpoint_);
     return process;
   }
 

@@ -1,6 +1,5 @@
 // Jobs under budgets, and refining.
 #include <regex>
-#include <thread>
 
 #include "support/full_disk.h"
 #include "tool.h"
@@ -62,9 +61,7 @@ TEST_F(Paging, ABudgetTooSmallIsRefusedNamingTheLeastThatWorks) {
 TEST_F(Paging, AKilledRunResumesWithOtherBudgetsAndFinishes) {
   {
     const Process killed(train({"--steps", "1G", "--checkpoint", checkpoint_, "--checkpoint-every", "0.1"}));
-    while (killed.running() && !std::filesystem::exists(checkpoint_)) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
+    killed.await_file(checkpoint_);
   }
   const int steps = run_json({"info", checkpoint_}).at("training").at("steps").get<int>() + 20;
   const Arguments resume = train({"--resume", checkpoint_, "--steps", std::to_string(steps)});
@@ -78,9 +75,7 @@ TEST_F(Paging, APhotoThatGoesMissingEndsTheRunWithACheckpoint) {
   const int least = least_budget(train({"--steps", "1"}), "--host-memory");
   Process process(train({"--steps", "1G", "--host-memory", mebibytes(least), "--checkpoint", checkpoint_,
                          "--checkpoint-every", "0.1"}));
-  while (process.running() && !std::filesystem::exists(checkpoint_)) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
+  process.await_file(checkpoint_);
   std::filesystem::remove(checkpoint_);
   std::filesystem::remove_all(std::filesystem::path(capture_) / "images");
   EXPECT_THAT(process.wait(), Exits(1, "images"));

@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <csignal>
+#include <thread>
 
 namespace msp::test {
 
@@ -40,6 +41,11 @@ Process::~Process() {
 bool Process::running() const {
   siginfo_t info{};
   return waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0;
+}
+
+void Process::await_file(const std::filesystem::path& file) const {
+  while (running() && !std::filesystem::exists(file))
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
 }
 
 void Process::signal(int number) const {

@@ -36,6 +36,8 @@ class Process {
   ~Process();
 
   bool running() const;
+  // Returns once the file exists, or the process has ended.
+  void await_file(const std::filesystem::path& file) const;
   void signal(int number) const;
   Outcome wait();
 

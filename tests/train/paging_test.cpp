@@ -1,9 +1,8 @@
 // Training that is larger than its budgets.
 #include <fmt/core.h>
 
-#include <regex>
-
 #include "interchange/formats.h"
+#include "support/budgets.h"
 #include "support/errors.h"
 #include "support/full_disk.h"
 #include "train/toy.h"
@@ -82,14 +81,7 @@ class PagedTraining : public OnDevice {
   // What the refusal of one byte names.
   std::uint64_t least(Budgets budgets, std::optional<std::uint64_t> Budgets::* tier) const {
     budgets.*tier = 1;
-    try {
-      start(budgets);
-    } catch (const Error& error) {
-      std::cmatch match;
-      if (std::regex_search(error.what(), match, std::regex("at least ([0-9]+) MiB")))
-        return std::stoul(match[1]) * kMiB;
-    }
-    throw std::runtime_error("the refusal names no budget");
+    return least_named_by([&] { start(budgets); });
   }
 
   // The device holds about a third of the seeds, and the host fewer if `lowest` is the disk.
