@@ -45,6 +45,7 @@ extern "C" {
 #define MSP_MAX_IMAGE_SIDE 16384
 #define MSP_MAX_LENS_PARAMETERS 16
 #define MSP_MAX_SH_DEGREE 3
+#define MSP_MAX_TRACE_EVENTS 100000000
 
 typedef struct msp_context msp_context;
 typedef struct msp_capture_builder msp_capture_builder;
@@ -54,6 +55,7 @@ typedef struct msp_verification msp_verification;
 typedef struct msp_renderer msp_renderer;
 typedef struct msp_trainer msp_trainer;
 typedef struct msp_evaluation msp_evaluation;
+typedef struct msp_trace msp_trace;
 
 /* ---- Errors and version ---- */
 
@@ -578,6 +580,34 @@ MSP_API msp_status msp_benchmark_city_scene(const msp_context* context,
  *  pixel: 12 GiB for 100 million splats. Reports progress. Fails as a renderer does. */
 MSP_API msp_status msp_benchmark_city_capture(const msp_context* context,
                                               const msp_benchmark_city_options* options, msp_capture** out);
+
+/* ---- Traces: where the time goes ---- */
+
+typedef struct msp_trace_options {
+  uint64_t struct_size;
+  /** From 1 to MSP_MAX_TRACE_EVENTS; later ones are dropped. Each takes 32 bytes of memory, which no budget
+   *  counts, and about 80 in the file. */
+  int64_t max_events;
+} msp_trace_options;
+#define MSP_TRACE_OPTIONS_INIT {sizeof(msp_trace_options), 2000000}
+
+typedef struct msp_trace_info {
+  uint64_t struct_size;
+  uint64_t events;         /**< In the file. */
+  uint64_t dropped_events; /**< For being past max_events. */
+} msp_trace_info;
+#define MSP_TRACE_INFO_INIT {sizeof(msp_trace_info), 0, 0}
+
+/** Starts recording what the library does on every thread of the process, for a timeline in the Trace Event
+ *  Format, which Perfetto opens. `path` ends in .json. It changes no result, and may be started and finished
+ *  while other threads are in the library. The names of the events may change between releases.
+ *  Fails with MSP_ERROR_IO if the file cannot be written, and with _ARGUMENT if another trace is under way.
+ */
+MSP_API msp_status msp_trace_start(const char* path, const msp_trace_options* options, msp_trace** out);
+/** Ends the trace, and writes its file. Call it once. Fails with MSP_ERROR_IO. */
+MSP_API msp_status msp_trace_finish(msp_trace* trace, msp_trace_info* info);
+/** A trace that has not been finished ends, and writes nothing. */
+MSP_API void msp_trace_release(msp_trace* trace);
 
 #ifdef __cplusplus
 }

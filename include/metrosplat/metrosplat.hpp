@@ -434,6 +434,16 @@ class Evaluation : public detail::Handle<msp_evaluation> {
   }
 };
 
+class Trace : public detail::Handle<msp_trace> {
+ public:
+  explicit Trace(const std::string& path, const msp_trace_options& options = MSP_TRACE_OPTIONS_INIT)
+      : Handle(msp_trace_release) {
+    detail::check(msp_trace_start(path.c_str(), &options, out()));
+  }
+
+  msp_trace_info finish() { return query<msp_trace_info>(MSP_TRACE_INFO_INIT, msp_trace_finish); }
+};
+
 }  // namespace metrosplat
 
 #endif

@@ -5,7 +5,7 @@ msp_module(
   SOURCES backend.cpp block_pool.cpp capacity.cpp device.cpp host_memory.cpp packing.cpp page_cache.cpp page_table.cpp
           pipeline.cpp spill_file.cpp tiers.cpp cpu/binner.cpp cpu/cpu_backend.cpp ${cpu_kernels}
   PUBLIC msp_scene
-  PRIVATE TBB::tbb PkgConfig::HIGHWAY)
+  PRIVATE PkgConfig::HIGHWAY)
 target_compile_options(msp_backend PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 # A Pack is a struct, so it cannot hold the sizeless vectors of SVE and RVV. SSSE3 alone is too rare to build for.
 set_source_files_properties(${cpu_kernels} PROPERTIES

@@ -1,11 +1,10 @@
 #include "backend/page_cache.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <numeric>
 
 #include "backend/packing.h"
+#include "core/parallel.h"
 #include "scene/validity.h"
 
 namespace msp {
@@ -41,7 +40,7 @@ void PageCache::load(const Regions& regions, const Monitor& monitor) {
     const auto room_of = [&](std::size_t index) {
       return std::span(blocks).subspan(index * kPagesPerTile, kPagesPerTile);
     };
-    tbb::parallel_for(std::size_t{0}, batch.size(), [&](std::size_t index) {
+    for_each_index("loading splats", batch.size(), [&](std::size_t index) {
       const std::vector<Page> pages = regions.read(first + index);
       check_page_count(pages.size());
       for (std::size_t page = 0; page < pages.size(); ++page) {
@@ -71,6 +70,8 @@ Traffic PageCache::traffic() const {
 }
 
 void PageCache::expect(std::uint64_t step, const Camera& camera, double near_plane) {
+  // A device that is half empty will evict nothing soon.
+  if (tiers_.free_device_pages() > tiers_.device_pages() / 2) return;
   table_.regions_in_view(camera, near_plane, found_);
   for (const RegionId region : found_) {
     std::vector<std::uint64_t>& steps = demands_[region].steps;
@@ -120,6 +121,7 @@ bool PageCache::make_device_room(std::size_t pages, std::span<const SeenRegion> 
 }
 
 bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes, View& view) {
+  const Stage stage("fetching pages");
   std::vector<RegionId>& missing = found_;
   missing.clear();
   std::size_t needed_pages = 0, missing_pages = 0;
@@ -161,8 +163,8 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
 void PageCache::inspect(std::span<const RegionId> regions, const Inspector& inspector) {
   tiers_.in_batches(regions, [&](std::span<const RegionId> batch, std::size_t first) {
     tiers_.open_on_host(batch);
-    tbb::parallel_for(std::size_t{0}, batch.size(),
-                      [&](std::size_t index) { inspector(first + index, tiers_.blocks(batch[index])); });
+    for_each_index("surveying regions", batch.size(),
+                   [&](std::size_t index) { inspector(first + index, tiers_.blocks(batch[index])); });
   });
 }
 
@@ -175,7 +177,7 @@ void PageCache::rewrite(std::span<const RegionId> regions, std::span<const std::
     const std::vector<Block> blocks = tiers_.new_blocks(starts.back(), batch);
     std::vector<std::vector<std::vector<PageRecord>>> results(batch.size());
     try {
-      tbb::parallel_for(std::size_t{0}, batch.size(), [&](std::size_t index) {
+      for_each_index("rewriting regions", batch.size(), [&](std::size_t index) {
         results[index] = rewriter(first + index, tiers_.blocks(batch[index]),
                                   std::span(blocks).subspan(starts[index], page_counts[first + index]));
       });

@@ -61,7 +61,7 @@ class PageCache {
                const Rewriter& rewriter);
 
   // Waits for every move. Then, until the next call of another kind, read() is thread-safe.
-  void settle() { backend_.await_moves(); }
+  void settle() { tiers_.await_moves(); }
   std::vector<Page> read(RegionId region, WithOptimiser with_optimiser) const;
 
  private:

@@ -1,5 +1,7 @@
 #include "backend/page_table.h"
 
+#include "core/stage.h"
+
 namespace msp {
 
 static_assert(kPagesPerTile <= 32, "SeenRegion has a bit for each page");
@@ -22,26 +24,23 @@ std::vector<RegionId> PageTable::regions() const {
 void PageTable::regions_in_view(const Camera& camera, double near_plane,
                                 std::vector<RegionId>& regions) const {
   regions.clear();
-  with_sight(camera, {camera.size}, near_plane, [&](const auto& may_see) {
-    tree_.for_each(may_see, [&](RegionId region) { regions.push_back(region); });
-  });
+  for_each_in_view(camera, near_plane, [&](RegionId region) { regions.push_back(region); });
 }
 
 void PageTable::pages_in_view(const Camera& camera, const Window& window, double near_plane,
                               std::vector<SeenRegion>& regions) const {
+  const Stage stage("culling");
   regions.clear();
-  std::vector<RegionId> candidates;
-  regions_in_view(camera, near_plane, candidates);
+  for_each_in_view(camera, near_plane, [&](RegionId region) { regions.push_back({region}); });
   with_sight(camera, window, near_plane, [&](const auto& may_see) {
-    for (const RegionId region : candidates) {
+    for (auto& [region, pages] : regions) {
       const std::vector<Extent>& extents = regions_[region].extents;
-      std::uint32_t pages = 0;
       for (std::size_t page = 0; page < extents.size(); ++page) {
         pages |= std::uint32_t{may_see(extents[page])} << page;
       }
-      if (pages != 0) regions.push_back({region, pages});
     }
   });
+  std::erase_if(regions, [](const SeenRegion& seen) { return seen.pages == 0; });
 }
 
 void PageTable::set_pages(RegionId region, std::vector<PageRecord> pages) {

@@ -48,6 +48,12 @@ class PageTable {
     std::vector<Extent> extents;
   };
 
+  template <class Visit>
+  void for_each_in_view(const Camera& camera, double near_plane, const Visit& visit) const {
+    with_sight(camera, {camera.size}, near_plane,
+               [&](const auto& may_see) { tree_.for_each(may_see, visit); });
+  }
+
   Extent fill(Region& region, std::vector<PageRecord> pages);
 
   std::vector<Region> regions_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/stage.h"
 
 namespace msp {
 
@@ -15,6 +16,7 @@ void Pipeline::train(const TrainingStep& step) {
 void Pipeline::drain() { work_until(0); }
 
 void Pipeline::render(const Camera& camera, const Appearance& appearance, const Frame& frame) {
+  const Stage stage("frame");
   drain();
   waiting_.push_back({{camera, appearance}, {camera.size}, &frame});
   drain();
@@ -100,13 +102,13 @@ void Pipeline::halve_next() {
 
 void Pipeline::submit(const Pass& pass) {
   const Purpose purpose = pass.work.frame != nullptr ? Purpose::rendering : Purpose::training;
-  backend_.project(pass.view);
-  backend_.bin();
-  backend_.blend(purpose);
+  in_stage("project", [&] { backend_.project(pass.view); });
+  in_stage("bin", [&] { backend_.bin(); });
+  in_stage("blend", [&] { backend_.blend(purpose); });
   if (purpose == Purpose::training) {
-    backend_.compare(pass.work.step.ssim_share);
-    backend_.blend_backward();
-    backend_.update(pass.work.step.rates);
+    in_stage("compare", [&] { backend_.compare(pass.work.step.ssim_share); });
+    in_stage("blend backward", [&] { backend_.blend_backward(); });
+    in_stage("update", [&] { backend_.update(pass.work.step.rates); });
   }
   backend_.submit();
 }
@@ -115,12 +117,12 @@ void Pipeline::submit(const Pass& pass) {
 bool Pipeline::retire_oldest() {
   // A back end that fails here has forgotten its passes, and so do we.
   const std::uint64_t oldest = std::exchange(count_.retired, count_.launched);
-  const auto [outcome, loss] = backend_.retire();
+  const auto [outcome, loss] = in_stage("waiting for a pass", [&] { return backend_.retire(); });
   if (outcome == PassResult::Outcome::done) {
     count_.retired = oldest + 1;
     const Work work = std::move(pass(oldest).work);
     if (work.frame != nullptr) {
-      backend_.read_frame(*work.frame);
+      in_stage("reading a frame", [&] { backend_.read_frame(*work.frame); });
     } else {
       loss_ = loss;
     }

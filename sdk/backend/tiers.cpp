@@ -1,10 +1,9 @@
 #include "backend/tiers.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/parallel.h"
 
 namespace msp {
 
@@ -50,8 +49,13 @@ void Tiers::open_on_host(std::span<const RegionId> batch) {
 void Tiers::await(std::span<const RegionId> batch) {
   const std::uint64_t finished = backend_.finished_moves();
   if (std::ranges::any_of(batch, [&](RegionId region) { return homes_[region].moves > finished; })) {
-    backend_.await_moves();
+    await_moves();
   }
+}
+
+void Tiers::await_moves() {
+  const Stage stage("waiting for pages");
+  backend_.await_moves();
 }
 
 std::vector<Block> Tiers::new_blocks(std::size_t count, std::span<const RegionId> batch) {
@@ -129,6 +133,7 @@ void Tiers::leave(RegionId region) {
 void Tiers::move(std::span<const RegionId> regions, Tier to) {
   if (regions.empty()) return;
   const bool inward = to == Tier::device;
+  const Stage stage(inward ? "paging in" : "paging out");
   BlockPool& pool = inward ? device_ : host_;
   std::vector<Block> vacated;
   for (const RegionId region : regions) std::ranges::copy(blocks(region), std::back_inserter(vacated));
@@ -160,7 +165,7 @@ void Tiers::move(std::span<const RegionId> regions, Tier to) {
 void Tiers::reserve_host(std::size_t pages, std::span<const RegionId> batch) {
   reclaim_departed();
   if (host_.available() < pages) {
-    backend_.await_moves();
+    await_moves();
     reclaim_departed();
   }
   if (host_.available() < pages) {
@@ -184,7 +189,7 @@ void Tiers::reclaim_departed() {
 void Tiers::spill(std::span<const RegionId> regions) {
   for (const RegionId region : regions) homes_[region].place = disk_.take();
   try {
-    tbb::parallel_for(std::size_t{0}, regions.size(), [&](std::size_t index) {
+    for_each_index("writing to disk", regions.size(), [&](std::size_t index) {
       const Home& home = homes_[regions[index]];
       for (std::size_t page = 0; page < home.pages; ++page) disk_.write(home.place, page, *home.blocks[page]);
     });
@@ -204,7 +209,7 @@ void Tiers::spill(std::span<const RegionId> regions) {
 void Tiers::read_back(std::span<const RegionId> regions) {
   for (const RegionId region : regions) homes_[region].blocks = host_.take(pages(region));
   try {
-    tbb::parallel_for(std::size_t{0}, regions.size(), [&](std::size_t index) {
+    for_each_index("reading from disk", regions.size(), [&](std::size_t index) {
       const Home& home = homes_[regions[index]];
       for (std::size_t page = 0; page < home.pages; ++page) disk_.read(home.place, page, *home.blocks[page]);
     });

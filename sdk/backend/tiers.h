@@ -40,6 +40,7 @@ class Tiers {
   void to_device(std::span<const RegionId> batch);
   // As to_host(), but waits, so that the host can use the batch's blocks.
   void open_on_host(std::span<const RegionId> batch);
+  void await_moves();
 
   // Host blocks to fill, found without spilling the batch. Each goes to assign() or back to discard().
   std::vector<Block> new_blocks(std::size_t count, std::span<const RegionId> batch);

@@ -5,4 +5,4 @@ msp_module(
   SOURCES capture.cpp colmap_binary.cpp colmap_reader.cpp colmap_text.cpp colmap_writer.cpp finish.cpp
           image_io.cpp jpeg.cpp layout.cpp photo.cpp png.cpp
   PUBLIC msp_core msp_math
-  PRIVATE PkgConfig::SPNG PkgConfig::TURBOJPEG TBB::tbb)
+  PRIVATE PkgConfig::SPNG PkgConfig::TURBOJPEG)

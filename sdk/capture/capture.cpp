@@ -1,7 +1,5 @@
 #include "capture/capture.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
 #include <mutex>
@@ -9,6 +7,7 @@
 #include "capture/colmap.h"
 #include "capture/image_io.h"
 #include "capture/layout.h"
+#include "core/parallel.h"
 
 namespace msp {
 namespace {
@@ -40,7 +39,7 @@ void fit_cameras_to_files(std::vector<Photo>& photos, const Monitor& monitor) {
   std::vector<ImageSize> sizes(photos.size());
   std::mutex progress_mutex;
   std::uint64_t done = 0;
-  tbb::parallel_for(std::size_t{0}, photos.size(), [&](std::size_t i) {
+  for_each_index("finding photos", photos.size(), [&](std::size_t i) {
     sizes[i] = read_image_size(std::get<std::filesystem::path>(photos[i].source));
     const std::scoped_lock lock(progress_mutex);
     monitor.progress("finding photos", ++done, photos.size());

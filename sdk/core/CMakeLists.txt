@@ -1,1 +1,8 @@
-msp_module(SOURCES byte_source.cpp file.cpp memory.cpp monitor.cpp PUBLIC fmt::fmt)
+msp_module(
+  SOURCES byte_source.cpp file.cpp memory.cpp monitor.cpp stage.cpp trace.cpp
+  PUBLIC fmt::fmt TBB::tbb
+  PRIVATE nlohmann_json::nlohmann_json)
+if(MSP_HAS_CUDA)
+  target_compile_definitions(msp_core PRIVATE MSP_HAS_NVTX)
+  target_link_libraries(msp_core PRIVATE CUDA::nvtx3)
+endif()

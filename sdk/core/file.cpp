@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "core/error.h"
+#include "core/stage.h"
 #include "core/text.h"
 
 namespace msp {
@@ -168,6 +169,7 @@ void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes
 }
 
 void OutputFile::commit() {
+  const Stage stage("syncing a file");
   if (::fsync(descriptor_) != 0) fail_io(path_, "write");
   if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail_io(path_, "replace");
   ::close(std::exchange(descriptor_, -1));

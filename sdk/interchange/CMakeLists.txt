@@ -1,5 +1,4 @@
 msp_module(
   SOURCES formats.cpp ply/comments.cpp ply/cursor.cpp ply/dialect.cpp ply/header.cpp ply/reader.cpp ply/table.cpp
           ply/writer.cpp
-  PUBLIC msp_scene
-  PRIVATE TBB::tbb)
+  PUBLIC msp_scene)

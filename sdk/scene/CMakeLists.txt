@@ -5,4 +5,4 @@ msp_module(
   SOURCES bounds_tree.cpp merge.cpp page.cpp page_store.cpp paging.cpp validity.cpp verify.cpp
           mscene/chunk.cpp mscene/index.cpp mscene/reader.cpp mscene/tile.cpp mscene/training.cpp mscene/writer.cpp
   PUBLIC msp_core msp_math
-  PRIVATE msp_format PkgConfig::xxhash PkgConfig::zstd TBB::tbb)
+  PRIVATE msp_format PkgConfig::xxhash PkgConfig::zstd)

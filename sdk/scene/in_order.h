@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/monitor.h"
+#include "core/stage.h"
 
 namespace msp {
 
@@ -21,13 +22,17 @@ void process_in_order(std::uint64_t count, const char* stage, const Monitor& mon
     decltype(produce(count)) result;
     tbb::task_group producer;  // Last, so that unwinding waits for it while `result` lives.
   };
+  const Stage whole(stage);
   monitor.progress(stage, 0, count);
   const std::uint64_t ahead =
       std::min({count, most_ahead, 3 * std::uint64_t(tbb::this_task_arena::max_concurrency())});
   std::vector<Job> jobs(ahead);
   const auto start = [&](std::uint64_t index) {
     Job& job = jobs[index % ahead];
-    job.producer.run([&job, &produce, index] { job.result = produce(index); });
+    job.producer.run([&job, &produce, stage, index] {
+      const Stage piece(stage, Stage::Kind::piece);
+      job.result = produce(index);
+    });
   };
   for (std::uint64_t index = 0; index < ahead; ++index) start(index);
   for (std::uint64_t index = 0; index < count; ++index) {

@@ -1,6 +1,6 @@
 #include "scene/page_store.h"
 
-#include <tbb/parallel_for.h>
+#include "core/parallel.h"
 
 namespace msp {
 
@@ -17,7 +17,7 @@ PageStore::PageStore(const Appearance& appearance, std::vector<Page> pages,
 
 PageStore::PageStore(const SceneSource& scene, WithOptimiser with_optimiser)
     : pages_(scene.summary().tiles), training_(scene.training()) {
-  tbb::parallel_for(std::size_t{0}, pages_.size(), [&](std::size_t tile) {
+  for_each_index("copying splats", pages_.size(), [&](std::size_t tile) {
     pages_[tile] = scene.read_tile(tile, with_optimiser);
     if (with_optimiser == WithOptimiser::yes) return;
     for (Page& page : pages_[tile]) page.record.bound = page.tight_bound();

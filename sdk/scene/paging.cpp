@@ -1,12 +1,12 @@
 #include "scene/paging.h"
 
-#include <tbb/parallel_for.h>
 #include <tbb/parallel_invoke.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "core/error.h"
+#include "core/parallel.h"
 
 namespace msp {
 namespace {
@@ -115,6 +115,7 @@ std::vector<std::uint32_t> indices_of(std::span<const Item> items) {
 }  // namespace
 
 std::vector<std::uint32_t> page_order(std::span<const Placement> splats) {
+  const Stage stage("ordering splats");
   if (splats.empty()) return {};
   if (splats.size() > std::numeric_limits<std::uint32_t>::max()) {
     fail(Status::unsupported, "{} splats are more than can be paged at once", splats.size());
@@ -173,8 +174,8 @@ Page make_page(std::span<const Placement> placements, std::span<const std::uint3
 std::vector<Page> make_pages(std::span<const Placement> placements, const SplatMaker& splat) {
   const std::vector<std::uint32_t> order = page_order(placements);
   std::vector<Page> pages(pages_for(order.size()));
-  tbb::parallel_for(std::size_t{0}, pages.size(),
-                    [&](std::size_t index) { pages[index] = make_page(placements, order, index, splat); });
+  for_each_index("filling pages", pages.size(),
+                 [&](std::size_t index) { pages[index] = make_page(placements, order, index, splat); });
   return pages;
 }
 

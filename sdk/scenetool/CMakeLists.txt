@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 add_executable(scenetool
   arguments.cpp bench.cpp console.cpp interrupt.cpp json.cpp main.cpp numbers.cpp render.cpp

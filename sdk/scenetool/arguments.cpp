@@ -15,6 +15,7 @@ class Parser {
   Parser(CLI::App& parent, const char* name, const char* description, Invocation& invocation)
       : app(*parent.add_subcommand(name, description)), invocation_(invocation) {
     app.add_flag("--json", invocation.json, "Print the result as one JSON object");
+    text("--trace", "FILE", invocation.trace, "Write a timeline of the work to a .json file, for Perfetto");
   }
 
   // Where the options are to go. It becomes the invocation's command if this subcommand is chosen.

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
@@ -50,10 +52,27 @@ ExitStatus judge(const Result& result, Console& console) {
   return trained != nullptr && trained->interrupted ? kFailed : kDone;
 }
 
+// Whatever became of the command. False if the file could not be written.
+bool finish_trace(metrosplat::Trace& trace, Console& console) {
+  try {
+    const msp_trace_info info = trace.finish();
+    if (info.dropped_events != 0) {
+      console.warn(fmt::format("the trace holds only the first {} events, and lacks {} later ones",
+                               info.events, info.dropped_events));
+    }
+    return true;
+  } catch (const metrosplat::Error& error) {
+    console.error(error.what());
+    return false;
+  }
+}
+
 ExitStatus run_and_report(const Invocation& invocation, Console& console) {
   Result result;
   bool wrong_usage = false;
+  std::optional<metrosplat::Trace> trace;
   try {
+    if (!invocation.trace.empty()) trace.emplace(invocation.trace);
     result = run_command(invocation, console);
   } catch (const metrosplat::Error& error) {
     result = Failure{error.what()};
@@ -62,7 +81,8 @@ ExitStatus run_and_report(const Invocation& invocation, Console& console) {
     result = Failure{error.what()};
   }
   console.clear_bar();
-  const ExitStatus status = judge(result, console);
+  ExitStatus status = judge(result, console);
+  if (trace && !finish_trace(*trace, console)) status = kFailed;
   const std::string output = invocation.json ? to_json(result) : to_text(result);
   if (std::fputs(output.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     console.error("cannot write to standard output");

@@ -4,6 +4,6 @@ msp_module(
           finishes.cpp object.cpp output_folder.cpp photograph.cpp ray_tracer.cpp shapes.cpp still_life.cpp
           solid_grid.cpp survey.cpp
   PUBLIC msp_backend msp_capture msp_core msp_math
-  PRIVATE msp_render TBB::tbb)
+  PRIVATE msp_render)
 # So that square roots and rounding are single instructions.
 target_compile_options(msp_synth PRIVATE -fno-math-errno)

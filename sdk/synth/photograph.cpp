@@ -1,13 +1,12 @@
 #include "synth/photograph.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <array>
 #include <mutex>
 
 #include "capture/colmap.h"
 #include "core/error.h"
+#include "core/parallel.h"
 #include "synth/ray_tracer.h"
 
 namespace msp::synth {
@@ -22,7 +21,7 @@ std::vector<SeedPoint> scatter_points(const World& world, std::span<const Camera
   }
   constexpr Rgba8 kMissed{.a = 0};
   std::vector<SeedPoint> points(rays, {{}, kMissed});
-  tbb::parallel_for(std::size_t{0}, rays, [&](std::size_t i) {
+  for_each_index("tracing points", rays, [&](std::size_t i) {
     const Ray ray = ray_through(camera_of(i), pixels[i][0], pixels[i][1]);
     if (const auto surface = world.first_surface(ray)) points[i] = {surface->position, trace_ray(world, ray)};
   });
@@ -51,7 +50,7 @@ void photograph(const World& world, std::span<const Camera> cameras, const Photo
   std::vector<Photo> photos(cameras.size());
   std::mutex progress_mutex;
   std::uint64_t done = 0;
-  tbb::parallel_for(std::size_t{0}, cameras.size(), [&](std::size_t view) {
+  for_each_index("making photos", cameras.size(), [&](std::size_t view) {
     photos[view] = {format.photo_name(view), cameras[view]};
     const Image image = trace_photo(world, cameras[view]);
     format.write(output.photos() / photos[view].name, image);

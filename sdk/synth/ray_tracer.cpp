@@ -1,9 +1,9 @@
 #include "synth/ray_tracer.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <span>
+
+#include "core/parallel.h"
 
 namespace msp::synth {
 namespace {
@@ -152,7 +152,7 @@ Image trace_photo(const World& world, const Camera& camera) {
 
   Image centres{width, height, std::vector<Rgba8>(std::size_t(width) * height)};
   std::vector<Stretch> stretches(centres.pixels.size());
-  tbb::parallel_for(0U, height, [&](std::uint32_t y) {
+  for_each_index("tracing pixels", height, [&](std::uint32_t y) {
     // A loop for each stage, so that the divisions and roots of neighbouring pixels overlap.
     std::vector<Ray> rays(width);
     std::vector<Sample> samples(width);
@@ -167,7 +167,7 @@ Image trace_photo(const World& world, const Camera& camera) {
 
   const int count = world.edge_samples();
   Image photo = centres;
-  tbb::parallel_for(0U, height, [&](std::uint32_t y) {
+  for_each_index("tracing edges", height, [&](std::uint32_t y) {
     std::vector<std::uint32_t> columns;
     std::vector<Ray> rays;
     for (std::uint32_t x = 0; x < width; ++x) {

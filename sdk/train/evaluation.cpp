@@ -1,11 +1,11 @@
 #include "train/evaluation.h"
 
-#include <tbb/parallel_for.h>
 #include <tbb/task_group.h>
 
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/parallel.h"
 #include "math/ssim.h"
 #include "render/renderer.h"
 #include "scene/in_order.h"
@@ -42,7 +42,7 @@ std::uint64_t count_trained(const Photos& photos, const TrainingRecord& record) 
 Score score_view(std::span<float> colour, const Image& photo, const Vec3f& background,
                  std::vector<float>& expected) {
   expected.resize(colour.size());
-  tbb::parallel_for(std::size_t{0}, std::size_t{photo.height}, [&](std::size_t row) {
+  for_each_index("unpacking a photo", photo.height, [&](std::size_t row) {
     for (std::size_t i = row * photo.width; i < (row + 1) * photo.width; ++i) {
       const Rgba8 pixel = photo.pixels[i];
       const Vec3<int> levels{pixel.r, pixel.g, pixel.b};

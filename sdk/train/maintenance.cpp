@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/stage.h"
 #include "scene/paging.h"
 #include "train/random.h"
 #include "train/recipe.h"
@@ -50,6 +51,7 @@ float split_threshold(std::span<const std::vector<float>> regions, std::uint64_t
 }  // namespace
 
 void Maintenance::begin_round(const MaintenanceGoal& goal) {
+  const Stage stage("maintenance");
   const PageTable& table = cache_.table();
   const std::vector<RegionId> all = table.regions(), sample = sample_of(all, run_);
   const bool is_whole = sample.size() == all.size(), grows = goal.grows && !sample.empty();
@@ -75,6 +77,7 @@ bool Maintenance::is_due(const Camera& camera, double near_plane) {
 }
 
 void Maintenance::reach(std::span<const Camera> cameras, double near_plane) {
+  const Stage stage("maintenance");
   std::vector<RegionId> due;
   for (const Camera& camera : cameras) add_due(camera, near_plane, due);
   // By page id, since a checkpoint does not keep the regions' numbers.

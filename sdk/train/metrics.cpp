@@ -8,6 +8,7 @@
 #include <functional>
 #include <numeric>
 
+#include "core/stage.h"
 #include "math/ssim.h"
 
 namespace msp {
@@ -57,6 +58,7 @@ double sum_rows(std::size_t rows, const std::function<double(std::size_t row)>& 
   return tbb::parallel_deterministic_reduce(
       tbb::blocked_range<std::size_t>(0, rows, 8), 0.0,
       [&](const tbb::blocked_range<std::size_t>& range, double sum) {
+        const Stage stage("scoring rows", Stage::Kind::piece);
         for (std::size_t row = range.begin(); row < range.end(); ++row) sum += row_sum(row);
         return sum;
       },

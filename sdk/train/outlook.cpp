@@ -1,10 +1,9 @@
 #include "train/outlook.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <numeric>
 
+#include "core/parallel.h"
 #include "train/recipe.h"
 
 namespace msp {
@@ -19,7 +18,7 @@ constexpr double kNearestShare = 0.01;
 Outlook outlook_of(const PointIndex& points, std::span<const TrainedView> views) {
   Outlook outlook{std::vector<float>(views.size()), std::vector<Vec3d>(views.size())};
   std::vector<double> shares(views.size());
-  tbb::parallel_for(std::size_t{0}, views.size(), [&](std::size_t view) {
+  for_each_index("finding points in view", views.size(), [&](std::size_t view) {
     const Camera& camera = views[view].camera;
     PointsInView seen = points.in_view(camera);
     shares[view] = seen.share;

@@ -1,5 +1,6 @@
 #include "train/photo_cache.h"
 
+#include "core/stage.h"
 #include "scene/in_order.h"
 
 namespace msp {
@@ -76,12 +77,13 @@ PhotoCache::Pixels PhotoCache::take(std::span<const PhotoLevel> coming) {
     decoding_.emplace(photo, job->get_future());
   }
   if (const Pixels& kept = kept_[first.level][first.view]) return kept;
-  Pixels pixels = decoding_.extract(first).mapped().get();
+  Pixels pixels = in_stage("waiting for a photo", [&] { return decoding_.extract(first).mapped().get(); });
   keep(first, pixels);
   return pixels;
 }
 
 std::vector<PhotoCache::Pixels> PhotoCache::decode(std::size_t view, int last) const {
+  const Stage stage("decoding a photo");
   std::vector<Pixels> levels{std::make_shared<Image>(load_photo(photos_[view], downscale_))};
   while (std::ssize(levels) <= last) {
     const Image& finer = *levels.back();

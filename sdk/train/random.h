@@ -1,5 +1,8 @@
 #pragma once
 
+#include <xxhash.h>
+
+#include <array>
 #include <cstdint>
 #include <random>
 
@@ -7,10 +10,11 @@ namespace msp {
 
 enum class RandomUse : std::uint8_t { view_order, seed_choice, seed_depth, background, region_sample };
 
-// A generator that depends only on its arguments, so a checkpoint needs no random state.
+// A generator that depends only on its arguments, so a checkpoint needs no random state. Steps call this, and
+// std::seed_seq would allocate.
 inline std::mt19937_64 make_random(std::uint64_t seed, RandomUse use, std::uint64_t index) {
-  std::seed_seq words{seed, seed >> 32, std::uint64_t(use), index, index >> 32};
-  return std::mt19937_64(words);
+  const std::array words{seed, std::uint64_t(use), index};
+  return std::mt19937_64(XXH3_64bits(words.data(), sizeof(words)));
 }
 
 }  // namespace msp

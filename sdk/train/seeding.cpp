@@ -1,12 +1,11 @@
 #include "train/seeding.h"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <nanoflann.hpp>
 #include <numeric>
 #include <queue>
 
+#include "core/parallel.h"
 #include "math/spherical_harmonics.h"
 #include "scene/paging.h"
 #include "train/backdrop.h"
@@ -142,7 +141,7 @@ std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, std::span<c
                          [](const TrainedView& view) { return view.camera.pose.position; });
   const Neighbours other_seeds(std::move(positions)), cameras(std::move(eyes));
   std::vector<Placement> placements(seeds.size());
-  tbb::parallel_for(std::size_t{0}, seeds.size(), [&](std::size_t index) {
+  for_each_index("sizing seeds", seeds.size(), [&](std::size_t index) {
     const Vec3d& position = seeds[index].position;
     const double distance = std::max(cameras.distance<1>(position), least_distance);
     const double sigma = recipe::kSeedSize * other_seeds.distance<4>(position);
@@ -227,6 +226,7 @@ double Seeder::usual_distance() const {
 }
 
 Regions Seeder::make_seeds() const {
+  const Stage stage("seeding");
   std::vector<SeedPoint> guesses, seeds;
   for (const std::vector<SeedPoint>& more : gap_points_)
     guesses.insert(guesses.end(), more.begin(), more.end());

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "core/error.h"
+#include "core/stage.h"
 #include "train/backdrop.h"
 #include "train/live_model.h"
 #include "train/photo_cache.h"
@@ -93,6 +94,7 @@ struct Trainer::State {
   }
 
   void tell_cache() {
+    const Stage stage("looking ahead");
     cache.begin_step(run.step);
     for (; expected_until < at_most_ahead(kExpectedSteps); ++expected_until) {
       cache.expect(expected_until, camera_at(expected_until), appearance.near_plane);
@@ -121,6 +123,7 @@ struct Trainer::State {
   }
 
   void step() {
+    const Stage stage("step");
     tell_cache();
     const std::uint32_t view = order.view(run.step);
     TrainingStep step{camera_at(run.step), appearance, take_photo(), run.ssim_share,
@@ -142,6 +145,7 @@ struct Trainer::State {
 
 Trainer::Trainer(const Device& device, const Capture& capture, const TrainOptions& options,
                  const Start& start, const Monitor& monitor) {
+  const Stage stage("preparing to train");
   const PointIndex points(capture.points);
   Settings settings = choose_settings(device, capture, points, options, start);
   const std::uint64_t room = settings.capacity.device_pages * kPageSize, window = settings.view_window;

@@ -66,21 +66,20 @@ std::uint64_t ViewOrder::window(std::uint64_t step) const {
   return step < window_from_ ? first_window_ : window_;
 }
 
-void ViewOrder::forget_before(std::uint64_t step) {
-  for (; first_step_ < step && !coming_.empty(); ++first_step_) coming_.pop_front();
-}
-
 void ViewOrder::add_epoch() {
+  const std::uint64_t kept_from = std::clamp(forgotten_, first_step_, first_step_ + coming_.size());
+  coming_.erase(coming_.begin(), coming_.begin() + std::ptrdiff_t(kept_from - first_step_));
+  first_step_ = kept_from;
+
   const std::uint64_t views = curve_.size(), step = first_step_ + coming_.size(), epoch = step / views;
   const double spacing = window(step) >= views ? 0 : (epoch % 2 == 0 ? 1 : -1) / double(window(step));
   std::mt19937_64 random = make_random(seed_, RandomUse::view_order, epoch);
   std::uniform_real_distribution<double> delay;
-  std::vector<std::pair<double, std::uint32_t>> times;
-  times.reserve(views);
+  times_.clear();
   for (const std::uint32_t view : curve_)
-    times.emplace_back(spacing * double(times.size()) + delay(random), view);
-  std::ranges::sort(times);
-  for (const auto& [time, view] : times) coming_.push_back(view);
+    times_.emplace_back(spacing * double(times_.size()) + delay(random), view);
+  std::ranges::sort(times_);
+  for (const auto& [time, view] : times_) coming_.push_back(view);
 }
 
 std::uint64_t window_for_cache(std::uint64_t views, double cached_share) {

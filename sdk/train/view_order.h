@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <span>
 #include <vector>
 
@@ -22,7 +21,7 @@ class ViewOrder {
   // Of a step that has not been forgotten.
   std::uint32_t view(std::uint64_t step);
   std::uint64_t window(std::uint64_t step) const;
-  void forget_before(std::uint64_t step);
+  void forget_before(std::uint64_t step) { forgotten_ = step; }
 
  private:
   void add_epoch();
@@ -31,7 +30,9 @@ class ViewOrder {
   std::vector<std::uint32_t> curve_;  // The views, along it.
   std::uint64_t first_window_, window_, window_from_;
   std::uint64_t first_step_;  // Of `coming_`.
-  std::deque<std::uint32_t> coming_;
+  std::uint64_t forgotten_ = 0;
+  std::vector<std::uint32_t> coming_;
+  std::vector<std::pair<double, std::uint32_t>> times_;  // Kept for its memory.
 };
 
 // The widest window whose pages stay in a cache that holds this share of the model.

@@ -1,3 +1,3 @@
 msp_tests(
   SOURCES formats_test.cpp in_order_test.cpp ply_reader_test.cpp
-  LIBRARIES msp_interchange msp_scene_fixtures TBB::tbb)
+  LIBRARIES msp_interchange msp_scene_fixtures)

@@ -5,4 +5,4 @@ msp_warnings(msp_scene_fixtures)
 
 msp_tests(
   SOURCES damage_test.cpp foreign_file_test.cpp mscene_test.cpp paging_test.cpp spec_test.cpp
-  LIBRARIES msp_scene_fixtures msp_format PkgConfig::xxhash PkgConfig::zstd TBB::tbb)
+  LIBRARIES msp_scene_fixtures msp_format PkgConfig::xxhash PkgConfig::zstd)

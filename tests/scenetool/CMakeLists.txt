@@ -1,7 +1,15 @@
-find_package(nlohmann_json REQUIRED)
 pkg_check_modules(SPNG REQUIRED IMPORTED_TARGET spng)
 
 msp_tests(
-  SOURCES city_test.cpp commands_test.cpp failure_test.cpp golden_test.cpp paging_test.cpp tool.cpp
+  SOURCES city_test.cpp commands_test.cpp failure_test.cpp golden_test.cpp paging_test.cpp tool.cpp trace_test.cpp
   LIBRARIES nlohmann_json::nlohmann_json PkgConfig::SPNG util)
 add_dependencies(scenetool_tests scenetool)
+
+if(MSP_HAS_CUDA)
+  add_library(nvtx_listener MODULE nvtx_listener.cpp)
+  target_compile_definitions(nvtx_listener PRIVATE NVTX_NO_IMPL)
+  target_link_libraries(nvtx_listener PRIVATE CUDA::nvtx3)
+  msp_warnings(nvtx_listener)
+  add_dependencies(scenetool_tests nvtx_listener)
+  target_compile_definitions(scenetool_tests PRIVATE MSP_NVTX_LISTENER="$<TARGET_FILE:nvtx_listener>")
+endif()

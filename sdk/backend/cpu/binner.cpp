@@ -1,10 +1,10 @@
 #include "backend/cpu/binner.h"
 
-#include <tbb/parallel_for.h>
-#include <tbb/parallel_for_each.h>
 #include <tbb/task_arena.h>
 
 #include <bit>
+
+#include "core/parallel.h"
 
 namespace msp::cpu {
 
@@ -12,7 +12,7 @@ bool Binner::bin(std::span<Record> records, ImageSize size, std::size_t most_hit
   grid_ = tile_grid(size);
   const std::size_t tiles = msp::tile_count(size);
   shares_.resize(std::size_t{4} * tbb::this_task_arena::max_concurrency());
-  tbb::parallel_for(std::size_t{0}, shares_.size(), [&](std::size_t index) {
+  for_each_index("count_candidates", shares_.size(), [&](std::size_t index) {
     Share& share = shares_[index];
     const std::size_t first = index * records.size() / shares_.size();
     share.records = records.subspan(first, (index + 1) * records.size() / shares_.size() - first);
@@ -25,7 +25,8 @@ bool Binner::bin(std::span<Record> records, ImageSize size, std::size_t most_hit
   for (const Share& share : shares_) candidates += share.candidates;
   if (candidates > most_hits) return false;
 
-  tbb::parallel_for_each(shares_, [&](Share& share) {
+  for_each_index("find_hits", shares_.size(), [&](std::size_t index) {
+    Share& share = shares_[index];
     share.cursors.assign(tiles, 0);
     find_hits(share, records.data());
   });
@@ -41,8 +42,9 @@ bool Binner::bin(std::span<Record> records, ImageSize size, std::size_t most_hit
   }
   tile_starts_[tiles] = next;
 
-  tbb::parallel_for_each(shares_, [&](Share& share) { place_hits(share, records); });
-  tbb::parallel_for(std::size_t{0}, tiles, [&](std::size_t tile) {
+  for_each_index("place_hits", shares_.size(),
+                 [&](std::size_t index) { place_hits(shares_[index], records); });
+  for_each_index("sort_list", tiles, [&](std::size_t tile) {
     sorters_.local()(keys_.data() + tile_starts_[tile], tile_starts_[tile + 1] - tile_starts_[tile],
                      hwy::SortAscending());
   });

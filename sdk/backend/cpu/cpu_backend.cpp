@@ -1,16 +1,15 @@
 #include "backend/cpu/cpu_backend.h"
 
 #include <fmt/core.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <numeric>
-#include <queue>
 
 #include "backend/cpu/binner.h"
 #include "backend/host_memory.h"
+#include "core/parallel.h"
 #include "math/ssim.h"
 
 #ifdef __x86_64__
@@ -33,12 +32,11 @@ class FlushDenormals {
 };
 
 template <class Body>
-void for_each_index(std::size_t count, const Body& body) {
-  tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count),
-                    [&](const tbb::blocked_range<std::size_t>& range) {
-                      [[maybe_unused]] const FlushDenormals flush;
-                      for (std::size_t index = range.begin(); index < range.end(); ++index) body(index);
-                    });
+void launch(const char* name, std::size_t count, const Body& body) {
+  for_each_run(name, count, [&](std::size_t first, std::size_t end) {
+    [[maybe_unused]] const FlushDenormals flush;
+    for (std::size_t index = first; index < end; ++index) body(index);
+  });
 }
 
 // Each stage has finished when it returns. Every sum is taken in a fixed order, so results repeat exactly.
@@ -51,7 +49,7 @@ class CpuBackend final : public Backend {
   }
 
   void move_pages(Tier /*to*/, std::span<const PageCopy> copies) override {
-    for_each_index(copies.size(), [&](std::size_t index) { read_page(copies[index]); });
+    launch("copying pages", copies.size(), [&](std::size_t index) { read_page(copies[index]); });
     ++moves_;
   }
 
@@ -68,9 +66,8 @@ class CpuBackend final : public Backend {
     planes_.background = view.appearance.background;
     loss_ = 0;
     records_.resize(view.pages.size() * kPageSize);
-    for_each_index(view.pages.size(), [&](std::size_t index) {
-      project_page(view, view.pages[index], &records_[index * kPageSize]);
-    });
+    launch("project_page", view.pages.size(),
+           [&](std::size_t index) { project_page(view, view.pages[index], &records_[index * kPageSize]); });
   }
 
   void bin() override {
@@ -84,8 +81,8 @@ class CpuBackend final : public Backend {
       planes_.alpha.resize(planes_.size);
       planes_.depth.resize(planes_.size);
     }
-    for_each_index(binner_.tile_count(),
-                   [&](std::size_t index) { blend_tile(binner_.tile(index, records_), purpose, planes_); });
+    launch("blend_tile", binner_.tile_count(),
+           [&](std::size_t index) { blend_tile(binner_.tile(index, records_), purpose, planes_); });
   }
 
   void compare(float ssim_share) override {
@@ -95,32 +92,31 @@ class CpuBackend final : public Backend {
     resize(planes_.gradient);
     for (ColourPlanes& slopes : planes_.slopes) resize(slopes);
     row_losses_.resize(size.height);
-    for_each_index(size.height, [&](std::size_t y) { unpack_row(int(y)); });
-    for_each_index(size.height, [&](std::size_t y) {
-      row_losses_[y] = compare_row(int(y), ssim_share, planes_, scratch());
-    });
-    for_each_index(size.height,
-                   [&](std::size_t y) { compare_row_backward(int(y), ssim_share, planes_, scratch()); });
+    launch("unpack_row", size.height, [&](std::size_t y) { unpack_row(int(y)); });
+    launch("compare_row", size.height,
+           [&](std::size_t y) { row_losses_[y] = compare_row(int(y), ssim_share, planes_, scratch()); });
+    launch("compare_row_backward", size.height,
+           [&](std::size_t y) { compare_row_backward(int(y), ssim_share, planes_, scratch()); });
     loss_ = float(std::accumulate(row_losses_.begin(), row_losses_.end(), 0.0) / size.width / size.height);
   }
 
   void blend_backward() override {
     if (overflowed_) return;
     if (hit_gradients_.size() < binner_.hit_count()) hit_gradients_.resize(binner_.hit_count());
-    for_each_index(binner_.tile_count(), [&](std::size_t index) {
+    launch("blend_tile_backward", binner_.tile_count(), [&](std::size_t index) {
       blend_tile_backward(binner_.tile(index, records_), planes_, hit_gradients_.data());
     });
   }
 
   void update(const UpdateRates& rates) override {
     if (overflowed_) return;
-    for_each_index(view_->pages.size(), [&](std::size_t index) {
+    launch("update_page", view_->pages.size(), [&](std::size_t index) {
       update_page(*view_, view_->pages[index], &records_[index * kPageSize], hit_gradients_.data(), rates);
     });
   }
 
   void submit() override {
-    if (!overflowed_) losses_.push(loss_);
+    if (!overflowed_) losses_.push_back(loss_);
   }
 
   PassResult retire() override {
@@ -129,13 +125,13 @@ class CpuBackend final : public Backend {
       return {PassResult::Outcome::too_many_hits};
     }
     const float loss = losses_.front();
-    losses_.pop();
+    losses_.erase(losses_.begin());
     return {.loss = loss};
   }
 
   void read_frame(const Frame& frame) override {
     const std::size_t width = planes_.size.width;
-    for_each_index(planes_.size.height, [&](std::size_t y) {
+    launch("copying rows", planes_.size.height, [&](std::size_t y) {
       const std::size_t start = view_->row_start(y);
       if (frame.alpha != nullptr) std::copy_n(planes_.alpha.row(int(y)), width, frame.alpha + start);
       if (frame.depth != nullptr) std::copy_n(planes_.depth.row(int(y)), width, frame.depth + start);
@@ -183,8 +179,8 @@ class CpuBackend final : public Backend {
   std::vector<float> row_losses_;
   std::vector<SplatGradient<float>> hit_gradients_;
   float loss_ = 0;
-  std::queue<float> losses_;  // Of the passes that are done and have not been retired.
-  bool overflowed_ = false;   // If so, the pass after those had too many hits, and later ones do nothing.
+  std::vector<float> losses_;  // Of the passes that are done and have not been retired.
+  bool overflowed_ = false;    // If so, the pass after those had too many hits, and later ones do nothing.
 };
 
 }  // namespace

@@ -1,9 +1,9 @@
-#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <atomic>
 #include <limits>
 
+#include "core/parallel.h"
 #include "interchange/ply.h"
 #include "interchange/ply/comments.h"
 #include "interchange/ply/dialect.h"
@@ -39,7 +39,7 @@ std::vector<Page> page_valid_rows(const Table& table, std::uint64_t count, const
                                   const std::string& name, const Monitor& monitor) {
   std::vector<Placement> placements(count);
   std::atomic<std::uint64_t> more_than_opaque = 0;
-  tbb::parallel_for(std::uint64_t{0}, count, [&](std::uint64_t row) {
+  for_each_index("checking splats", count, [&](std::uint64_t row) {
     const Splat splat = dialect.splat(table, row);
     placements[row] = {splat.position, is_valid(splat) ? max_element(splat.log_scale) : NAN};
     if (dialect.is_more_than_opaque(table, row)) ++more_than_opaque;

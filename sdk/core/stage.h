@@ -1,0 +1,56 @@
+// Marks what each thread is doing: for a recording, and as NVTX ranges for NVIDIA's profilers.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace msp {
+
+// Lasts from its construction to its destruction, on one thread. It never allocates, and takes no lock unless
+// a recording is under way.
+class Stage {
+ public:
+  enum class Kind : std::uint8_t {
+    whole,
+    // One task of a parallel loop. A recording joins those that follow each other closely on a thread.
+    piece,
+  };
+
+  // `name` is a string literal.
+  explicit Stage(const char* name, Kind kind = Kind::whole);
+  ~Stage();
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+
+ private:
+  Kind kind_;
+  std::uint64_t recording_ = 0;  // The number of the one that has its event, or 0.
+  std::size_t event_ = 0;
+};
+
+template <class Body>
+auto in_stage(const char* name, const Body& body) {
+  const Stage stage(name);
+  return body();
+}
+
+struct StageEvent {
+  const char* name = nullptr;
+  std::int64_t thread = 0;              // As the system numbers it.
+  std::chrono::nanoseconds begin, end;  // From the start of the recording.
+};
+
+struct Recording {
+  std::size_t max_events = 0;
+  std::vector<StageEvent> events;  // In the order that they began.
+  std::uint64_t dropped = 0;       // Stages that began once it was full.
+};
+
+// Fills it with the stages that begin on any thread from now on. A process makes one recording at a time.
+void start_recording(Recording& recording);
+// Stages that are under way end here.
+void stop_recording();
+
+}  // namespace msp
