@@ -8,7 +8,6 @@
 #include "scene/paging.h"
 #include "train/random.h"
 #include "train/recipe.h"
-#include "train/regrowth.h"
 
 namespace msp {
 namespace {
@@ -62,12 +61,13 @@ void Maintenance::begin_round(const MaintenanceGoal& goal) {
                 .split_tension = grows ? split_tension(sample, tensions, goal.share_of_room) : HUGE_VALF,
                 .prunes_hidden = goal.saw_every_view};
   // A whole survey has brought every region to the host already.
-  if (is_whole) return rewrite(sample, tensions);
-  if (!goal.saw_every_view) return;
-  std::vector<RegionId> never_called_for;
-  std::ranges::copy_if(all, std::back_inserter(never_called_for),
-                       [&](RegionId region) { return is_older(region, last_round); });
-  maintain(never_called_for);
+  if (is_whole) {
+    plan(sample, tensions);
+  } else if (goal.saw_every_view) {
+    const auto was_never_called_for = [&](RegionId region) { return is_older(region, last_round); };
+    std::ranges::copy_if(all, std::back_inserter(unplanned_), was_never_called_for);
+  }
+  finish();
 }
 
 bool Maintenance::is_due(const Camera& camera, double near_plane) {
@@ -83,11 +83,24 @@ void Maintenance::reach(std::span<const Camera> cameras, double near_plane) {
   // By page id, since a checkpoint does not keep the regions' numbers.
   std::ranges::sort(due, {}, [&](RegionId region) { return cache_.table().pages(region).front().id; });
   due.erase(std::unique(due.begin(), due.end()), due.end());
-  maintain(due);
+  unplanned_ = std::move(due);
+  finish();
+}
+
+// A sample's worth at a time, which bounds the memory for their tensions.
+void Maintenance::finish() {
+  rewrite_planned();
+  while (!unplanned_.empty()) {
+    const auto batch = std::span(unplanned_).first(std::min(unplanned_.size(), kSampleRegions));
+    plan(batch, survey(batch, run_.round.prunes_hidden));
+    unplanned_.erase(unplanned_.begin(), unplanned_.begin() + std::ssize(batch));
+    rewrite_planned();
+  }
 }
 
 bool Maintenance::is_older(RegionId region, std::uint64_t page_id) const {
-  return cache_.table().pages(region).front().id < page_id;
+  const std::span<const PageRecord> pages = cache_.table().pages(region);
+  return !pages.empty() && pages.front().id < page_id;
 }
 
 void Maintenance::add_due(const Camera& camera, double near_plane, std::vector<RegionId>& due) {
@@ -127,38 +140,41 @@ std::uint64_t Maintenance::count_splats(std::span<const RegionId> regions) const
   return count;
 }
 
-// A sample's worth at a time, which bounds the memory for their tensions.
-void Maintenance::maintain(std::span<const RegionId> regions) {
-  while (!regions.empty()) {
-    const std::span<const RegionId> batch = regions.first(std::min(regions.size(), kSampleRegions));
-    regions = regions.subspan(batch.size());
-    rewrite(batch, survey(batch, run_.round.prunes_hidden));
-  }
-}
-
-void Maintenance::rewrite(std::span<const RegionId> regions, const Tensions& tensions) {
+void Maintenance::plan(std::span<const RegionId> regions, const Tensions& tensions) {
   const MaintenanceRound& round = run_.round;
   const PageTable& table = cache_.table();
-  std::vector<Regrowth> plans(regions.size(), {round.prunes_hidden});
+  planned_.resize(regions.size(), {.regrowth = {round.prunes_hidden}});
   std::uint64_t room = run_.max_splats - table.splat_count() + count_splats(regions), wanted = 0;
   for (std::size_t index = 0; index < regions.size(); ++index) {
-    plans[index].splits =
+    planned_[index].region = regions[index];
+    wanted += planned_[index].regrowth.splits =
         std::ranges::count_if(tensions[index], [&](float tension) { return tension > round.split_tension; });
-    wanted += plans[index].splits;
     room -= tensions[index].size();
   }
 
-  std::vector<std::size_t> page_counts(regions.size());
   std::uint64_t next_id = std::max(table.next_page_id(), round.first_page_id);
   for (std::size_t index = 0; index < regions.size(); ++index) {
-    Regrowth& plan = plans[index];
-    if (wanted > room) plan.splits = plan.splits * room / wanted;
-    page_counts[index] = pages_for(tensions[index].size() + plan.splits);
-    plan.first_page_id = std::exchange(next_id, next_id + page_counts[index]);
+    auto& [region, regrowth, pages] = planned_[index];
+    if (wanted > room) regrowth.splits = regrowth.splits * room / wanted;
+    pages = pages_for(tensions[index].size() + regrowth.splits);
+    regrowth.first_page_id = std::exchange(next_id, next_id + pages);
+  }
+}
+
+void Maintenance::rewrite_planned() {
+  std::erase_if(planned_,
+                [&](const Planned& one) { return !is_older(one.region, run_.round.first_page_id); });
+  if (planned_.empty()) return;
+  std::vector<RegionId> regions;
+  std::vector<std::size_t> page_counts;
+  for (const Planned& one : planned_) {
+    regions.push_back(one.region);
+    page_counts.push_back(one.pages);
   }
   cache_.rewrite(regions, page_counts, [&](std::size_t index, auto from, auto to) {
-    return regrow({table.pages(regions[index]), from}, plans[index], to);
+    return regrow({cache_.table().pages(regions[index]), from}, planned_[index].regrowth, to);
   });
+  planned_.clear();
 }
 
 }  // namespace msp

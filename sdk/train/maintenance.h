@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/page_cache.h"
+#include "train/regrowth.h"
 
 namespace msp {
 
@@ -18,7 +19,7 @@ struct MaintenanceGoal {
   bool saw_every_view = false;
 };
 
-// All its state is the run's round and the pages' ids, so it resumes from any checkpoint.
+// The run's round and the pages' ids are all the state that it needs, so it resumes from any checkpoint.
 class Maintenance {
  public:
   Maintenance(PageCache& cache, TrainingRecord& run) : cache_(cache), run_(run) {}
@@ -29,8 +30,16 @@ class Maintenance {
   // not.
   bool is_due(const Camera& camera, double near_plane);
   void reach(std::span<const Camera> cameras, double near_plane);
+  // Does what a failure left undone of the calls above, so that the model is as if nothing had failed.
+  void finish();
 
  private:
+  struct Planned {
+    RegionId region = 0;
+    Regrowth regrowth;
+    std::size_t pages = 0;
+  };
+
   // For each region, those of the splats that it keeps.
   using Tensions = std::vector<std::vector<float>>;
 
@@ -39,12 +48,14 @@ class Maintenance {
   Tensions survey(std::span<const RegionId> regions, bool prunes_hidden);
   float split_tension(std::span<const RegionId> sample, const Tensions& tensions, double share_of_room) const;
   std::uint64_t count_splats(std::span<const RegionId> regions) const;
-  void maintain(std::span<const RegionId> regions);
-  void rewrite(std::span<const RegionId> regions, const Tensions& tensions);
+  void plan(std::span<const RegionId> regions, const Tensions& tensions);
+  void rewrite_planned();
 
   PageCache& cache_;
   TrainingRecord& run_;
-  std::vector<RegionId> in_view_;  // Kept for its memory.
+  std::vector<Planned> planned_;
+  std::vector<RegionId> unplanned_;  // To be maintained after those.
+  std::vector<RegionId> in_view_;    // Kept for its memory.
 };
 
 }  // namespace msp

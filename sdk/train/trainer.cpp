@@ -110,6 +110,7 @@ struct Trainer::State {
   }
 
   void maintain(const Camera& camera) {
+    maintenance.finish();
     if (schedule.begins_round(run.step) && run.round.step != run.step) {
       pipeline.drain();
       maintenance.begin_round(schedule.maintenance_goal(run.step, run.round.step));

@@ -177,6 +177,26 @@ TEST_P(PagedTraining, AFullDiskNamesTheFolderKeepsTheCheckpointAndLosesNoStep) {
   expect_same_model(*trainer, *resident);
 }
 
+TEST_P(PagedTraining, ADiskThatFillsAtAnyStepChangesNoResult) {
+  const FinelyTiled seeds(start({})->model());
+  const auto resident = start({}, &seeds);
+  resident->run(UINT64_MAX, Monitor());
+  const auto trainer = start(down_to(Tier::disk), &seeds);
+  int failures = 0;
+  while (trainer->status().step < trainer->status().steps) {
+    try {
+      const FullDisk full(kMiB);
+      trainer->run(1, Monitor());
+    } catch (const Error& error) {
+      ASSERT_EQ(error.status(), Status::io);
+      ++failures;
+      trainer->run(1, Monitor());
+    }
+  }
+  EXPECT_GE(failures, 300 / 42) << "fewer than one for each round";
+  expect_same_model(*trainer, *resident);
+}
+
 TEST_P(PagedTraining, FourThousandPhotosGrowByDefaultWithinABudgetThatCannotHoldThem) {
   capture_ = strip_capture(4000, 400, 4000);
   options_ = {};
