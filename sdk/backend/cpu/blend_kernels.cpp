@@ -1,6 +1,8 @@
 // Blending a tile, a splat at a time. A pack is a small block of pixels, which wastes fewer lanes on a small
 // splat than a row would.
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "backend/cpu/kernels.h"
 
@@ -14,18 +16,22 @@ HWY_BEFORE_NAMESPACE();
 namespace msp::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int kBlockWidth = std::min(kLanes, 4), kBlockHeight = kLanes / kBlockWidth;
-constexpr int kBlocksAcross = kTileSide / kBlockWidth;
+constexpr int kBlockPixels = std::max(kLanes, 8), kBlockWidth = 4, kBlockHeight = kBlockPixels / kBlockWidth;
+constexpr int kBlocksAcross = kTileSide / kBlockWidth, kBlocksDown = kTileSide / kBlockHeight;
 constexpr int kTilePixels = kTileSide * kTileSide;
-// How often the walk checks whether every pixel has ended, and how far ahead it fetches records.
-constexpr std::size_t kCheckInterval = 16, kPrefetchDistance = 6;
+// The walk takes this many splats at a time.
+constexpr std::size_t kBatch = 16;
+
+// A bit for each block of a tile, row by row.
+using Blocks = std::uint32_t;
+static_assert(kBlocksAcross * kBlocksDown <= 32);
 
 // A value for each pixel of a tile, block by block.
 struct alignas(64) TileValues : std::array<float, kTilePixels> {};
 
 constexpr int place_of(int x, int y) {
-  return (y / kBlockHeight * kBlocksAcross + x / kBlockWidth) * kLanes + y % kBlockHeight * kBlockWidth +
-         x % kBlockWidth;
+  return (y / kBlockHeight * kBlocksAcross + x / kBlockWidth) * kBlockPixels +
+         y % kBlockHeight * kBlockWidth + x % kBlockWidth;
 }
 
 // Calls visit(place in TileValues, x, y) for each of the tile's pixels that lies within the image.
@@ -38,55 +44,129 @@ void for_each_pixel(const Tile& tile, ImageSize size, const Visit& visit) {
   }
 }
 
-bool all_ended(const TileValues& transmittance) {
-  Pack total(0);
-  for (int place = 0; place < kTilePixels; place += kLanes) total += load(&transmittance[place]);
-  return none(total > Pack(0));
+// The column (axis 0) or row (axis 1) of each pixel within its tile.
+constexpr TileValues coordinates(int axis) {
+  TileValues values{};
+  for (int y = 0; y < kTileSide; ++y) {
+    for (int x = 0; x < kTileSide; ++x) values[place_of(x, y)] = float(axis == 0 ? x : y);
+  }
+  return values;
+}
+constexpr TileValues kColumns = coordinates(0), kRows = coordinates(1);
+
+// Those with a pixel that has not ended.
+Blocks open_blocks(const TileValues& transmittance) {
+  Blocks open = 0;
+  MSP_UNROLL
+  for (int place = 0; place < kTilePixels; place += kLanes) {
+    open |= Blocks{!none(load(&transmittance[place]) > Pack(0))} << place / kBlockPixels;
+  }
+  return open;
 }
 
-// Walks the tile's splats front to back. For each it makes a Pass::Splat, and hands that every block the
-// splat is drawn in. Returns how many splats it walked before every pixel had ended.
+// The footprints of some splats, a lane each. Centres are relative to that of the tile's first pixel.
+struct Batch {
+  using Row = std::array<float, kBatch>;
+  Row u{}, v{}, a{}, b{}, c{}, log2_opacity{};
+
+  void set(std::size_t lane, const Footprint<float>& f, const Tile& tile) {
+    u[lane] = f.u - (float(tile.left) + 0.5F);
+    v[lane] = f.v - (float(tile.top) + 0.5F);
+    a[lane] = f.a;
+    b[lane] = f.b;
+    c[lane] = f.c;
+    log2_opacity[lane] = f.log2_opacity;
+  }
+
+  Footprint<Pack> pack(std::size_t first) const {
+    return {load(&u[first]), load(&v[first]), load(&a[first]),
+            load(&b[first]), load(&c[first]), load(&log2_opacity[first])};
+  }
+};
+
+// Finds the blocks that each lane's ellipse meets. Knowing them ahead leaves the walk no branch that waits
+// for arithmetic.
+void find_blocks(const Footprint<Pack>& f, Blocks* blocks) {
+  const hn::RebindToUnsigned<FloatTag> bits;
+  const Pack reach = f.reach_squared(), per_a = Pack(1) / f.a;
+  // The ellipse reaches farthest to the left at this dy, and to the right at its negative.
+  const Pack leftmost = f.b * sqrt(reach / (f.b * f.b + f.c * f.c)) / f.c;
+  const auto bit_of = [&](const Pack& column) {
+    const Pack block = min(max(column * Pack(1.0 / kBlockWidth), Pack(0)), Pack(kBlocksAcross));
+    return hn::Shl(hn::Set(bits, 1), hn::BitCast(bits, hn::ConvertTo(IntTag(), block.raw)));
+  };
+  auto found = hn::Zero(bits);
+  for (int row = 0; row < kBlocksDown; ++row) {
+    const Pack top = Pack(row * kBlockHeight) - f.v, bottom = top + Pack(kBlockHeight - 1);
+    const auto nearest = [&](const Pack& dy) { return min(max(dy, top), bottom); };
+    const auto room = [&](const Pack& dy) { return reach - f.c * dy * (f.c * dy); };
+    const Pack left_dy = nearest(leftmost), right_dy = nearest(-leftmost);
+    const Pack left = hn::Ceil((f.u - (f.b * left_dy + sqrt(max(room(left_dy), Pack(0)))) * per_a).raw);
+    const Pack right = f.u - (f.b * right_dy - sqrt(max(room(right_dy), Pack(0)))) * per_a;
+    const Mask meets = both(room(nearest(Pack(0))) >= Pack(0), right >= left);
+    const auto run = hn::Sub(bit_of(right + Pack(kBlockWidth)), bit_of(left));
+    found = hn::Or(found, hn::IfThenElseZero(hn::RebindMask(bits, meets.raw),
+                                             hn::ShiftLeftSame(run, row * kBlocksAcross)));
+  }
+  hn::StoreU(found, bits, blocks);
+}
+
+struct Splat {
+  Vec3<Pack> colour;  // Less the background.
+  Pack depth;
+};
+
+// What a splat draws in one pack of pixels. Footprint defines t and s.
+struct Drawn {
+  Layer<Pack> layer;
+  Pack t, s;
+  int place;
+};
+
+// Walks the tile's splats front to back, and hands the pass every pack that each may be drawn in. Returns
+// how many splats it walked before every pixel had ended.
 template <class Pass>
 std::size_t walk(const Tile& tile, const Planes& planes, Pass& pass) {
   TileValues transmittance{};
   for_each_pixel(tile, planes.size, [&](int place, int, int) { transmittance[place] = 1; });
-  std::array<float, kLanes> columns, rows;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const int column = lane % kBlockWidth, row = lane / kBlockWidth;
-    columns[lane] = float(column) + 0.5F;
-    rows[lane] = float(row) + 0.5F;
-  }
+  const auto hit_at = [&](std::size_t index) { return std::uint32_t(tile.keys[index]); };
+  const auto record_at = [&](std::size_t index) { return &tile.records[tile.hits[hit_at(index)].record]; };
 
-  for (std::size_t index = 0; index < tile.keys.size(); ++index) {
-    if (index % kCheckInterval == 0 && all_ended(transmittance)) return index;
-    if (index + kPrefetchDistance < tile.keys.size()) {
-      __builtin_prefetch(
-          &tile.records[tile.hits[std::uint32_t(tile.keys[index + kPrefetchDistance])].record]);
+  Batch batch;
+  for (std::size_t first = 0; first < tile.keys.size(); first += kBatch) {
+    const Blocks open = open_blocks(transmittance);
+    if (open == 0) return first;
+    const std::size_t count = std::min(kBatch, tile.keys.size() - first);
+    std::array<const Record*, kBatch> records;
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      records[lane] = record_at(first + lane);
+      batch.set(lane, records[lane]->footprint, tile);
     }
-    const auto hit = std::uint32_t(tile.keys[index]);
-    const Record& record = tile.records[tile.hits[hit].record];
-    const Footprint<float>& f = record.footprint;
-    const int left = std::max(record.pixels.left - tile.left, 0) & -kBlockWidth;
-    const int top = std::max(record.pixels.top - tile.top, 0) & -kBlockHeight;
-    const int right = std::min(record.pixels.right - tile.left, kTileSide - 1);
-    const int bottom = std::min(record.pixels.bottom - tile.top, kTileSide - 1);
+    std::array<Blocks, kBatch> met;
+    for (std::size_t lane = 0; lane < count; lane += kLanes) find_blocks(batch.pack(lane), &met[lane]);
 
-    typename Pass::Splat splat(cast<Pack>(record.colour - planes.background), f.depth);
-    const Pack first_dx = load(columns.data()) + Pack(float(tile.left + left) - f.u);
-    Pack dy = load(rows.data()) + Pack(float(tile.top + top) - f.v);
-    for (int y = top; y <= bottom; y += kBlockHeight, dy += Pack(kBlockHeight)) {
-      const Pack s = Pack(f.c) * dy, peak = Pack(f.log2_opacity) - s * s;
-      Pack t = Pack(f.a) * first_dx + Pack(f.b) * dy;
-      int place = place_of(left, y);
-      for (int x = left; x <= right; x += kBlockWidth, place += kLanes, t += Pack(f.a * kBlockWidth)) {
-        Pack light = load(&transmittance[place]);
-        const Pack log2_alpha = peak - t * t;
-        if (none(both(log2_alpha >= Pack(kMinLog2Alpha), light > Pack(0)))) continue;
-        pass.add(splat, place, add_layer(log2_alpha, light), t, s);
-        store(light, &transmittance[place]);
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      if (const std::size_t next = first + lane + kBatch; next < tile.keys.size()) {
+        __builtin_prefetch(record_at(next));
+        if (next + kBatch < tile.keys.size()) __builtin_prefetch(&tile.hits[hit_at(next + kBatch)]);
       }
+      const Record& record = *records[lane];
+      const Footprint<float>& f = record.footprint;
+      const Splat splat{cast<Pack>(record.colour - planes.background), Pack(f.depth)};
+      const Pack a(f.a), b(f.b), c(f.c), log2_opacity(f.log2_opacity);
+      const Pack first_t(-f.a * batch.u[lane] - f.b * batch.v[lane]), first_s(-f.c * batch.v[lane]);
+      for (Blocks blocks = met[lane] & open; blocks != 0; blocks &= blocks - 1) {
+        const int start = std::countr_zero(blocks) * kBlockPixels;
+        for (int place = start; place < start + kBlockPixels; place += kLanes) {
+          const Pack row = load(&kRows[place]);
+          const Pack t = first_t + b * row + a * load(&kColumns[place]), s = first_s + c * row;
+          Pack light = load(&transmittance[place]);
+          pass.add(splat, {add_layer(log2_opacity - s * s - t * t, light), t, s, place});
+          store(light, &transmittance[place]);
+        }
+      }
+      pass.finish(splat, hit_at(first + lane));
     }
-    pass.finish(splat, hit);
   }
   return tile.keys.size();
 }
@@ -97,56 +177,56 @@ void accumulate(TileValues& values, int place, const Pack& more) {
 
 template <Purpose kPurpose>
 struct ForwardPass {
-  struct Splat {
-    Vec3<Pack> colour;
-    float depth;
-    Splat(const Vec3<Pack>& splat_colour, float splat_depth) : colour(splat_colour), depth(splat_depth) {}
-  };
-
   std::array<TileValues, 3> colour{};
   TileValues alpha{}, depth{};
 
-  void add(const Splat& splat, int place, const Layer<Pack>& layer, const Pack& /*t*/, const Pack& /*s*/) {
+  void add(const Splat& splat, const Drawn& drawn) {
+    const Pack& weight = drawn.layer.weight;
     for (int channel = 0; channel < 3; ++channel)
-      accumulate(colour[channel], place, layer.weight * splat.colour[channel]);
+      accumulate(colour[channel], drawn.place, weight * splat.colour[channel]);
     if constexpr (kPurpose == Purpose::rendering) {
-      accumulate(alpha, place, layer.weight);
-      accumulate(depth, place, layer.weight * Pack(splat.depth));
+      accumulate(alpha, drawn.place, weight);
+      accumulate(depth, drawn.place, weight * splat.depth);
     }
   }
   void finish(const Splat& /*splat*/, std::uint32_t /*hit*/) {}
 };
 
+// Differentiates a splat's packs in a loop of their own. One loop for all is slower: its chain of dependent
+// instructions is too long for a processor to overlap, and its sums do not fit the registers.
 struct BackwardPass {
-  struct Splat {
-    Vec3<Pack> colour;
-    SplatGradient<Pack> sums;
-    Splat(const Vec3<Pack>& splat_colour, float /*depth*/) : colour(splat_colour) {}
-  };
-
-  SplatGradient<float>* hit_gradients;
+  SplatGradient<float>* hit_gradients = nullptr;
   std::array<TileValues, 3> gradient{};
   TileValues behind{};
+  std::array<Drawn, kTilePixels / kLanes> packs;
+  std::size_t pack_count = 0;
 
-  void add(Splat& splat, int place, const Layer<Pack>& layer, const Pack& t, const Pack& s) {
-    const Vec3<Pack> d_pixel{load(&gradient[0][place]), load(&gradient[1][place]), load(&gradient[2][place])};
-    Pack remaining = load(&behind[place]);
-    const Pack g = layer_backward(layer, dot(splat.colour, d_pixel), remaining), gt = g * t, gs = g * s;
-    store(remaining, &behind[place]);
-    SplatGradient<Pack>& sums = splat.sums;
-    FootprintGradient<Pack>& f = sums.footprint;
-    f = {f.g + g, f.t + gt, f.s + gs, f.tt + gt * t, f.ts + gt * s, f.ss + gs * s};
-    sums.colour = sums.colour + d_pixel * layer.weight;
-    sums.weight += layer.weight;
-    sums.magnitude += abs(g);
+  void add(const Splat& /*splat*/, const Drawn& drawn) {
+    // By field, since GCC copies a whole struct through memory in pieces narrower than a pack.
+    Drawn& kept = packs[pack_count++];
+    kept.layer.alpha.raw = drawn.layer.alpha.raw;
+    kept.layer.weight.raw = drawn.layer.weight.raw;
+    kept.t.raw = drawn.t.raw;
+    kept.s.raw = drawn.s.raw;
+    kept.place = drawn.place;
   }
 
-  void finish(const Splat& splat, std::uint32_t hit) const {
-    const auto& [f, colour, weight, magnitude] = splat.sums;
-    hit_gradients[hit] = {{sum(f.g), sum(f.t), sum(f.s), sum(f.tt), sum(f.ts), sum(f.ss)},
-                          {sum(colour.x), sum(colour.y), sum(colour.z)},
-                          sum(weight),
-                          sum(magnitude)};
+  void finish(const Splat& splat, std::uint32_t hit) {
+    SplatGradient<Pack> sums;
+    auto& [f, colour, weight, magnitude] = sums;
+    for (const auto& [layer, t, s, place] : std::span(packs).first(std::exchange(pack_count, 0))) {
+      const Vec3<Pack> d_pixel{load(&gradient[0][place]), load(&gradient[1][place]),
+                               load(&gradient[2][place])};
+      Pack remaining = load(&behind[place]);
+      const Pack g = layer_backward(layer, dot(splat.colour, d_pixel), remaining), gt = g * t, gs = g * s;
+      store(remaining, &behind[place]);
+      f = {f.g + g, f.t + gt, f.s + gs, f.tt + gt * t, f.ts + gt * s, f.ss + gs * s};
+      colour = colour + d_pixel * layer.weight;
+      weight += layer.weight;
+      magnitude += abs(g);
+    }
+    hit_gradients[hit] = std::bit_cast<SplatGradient<float>>(sum_each(
+        std::array{f.g, f.t, f.s, f.tt, f.ts, f.ss, colour.x, colour.y, colour.z, weight, magnitude}));
   }
 };
 
@@ -177,7 +257,8 @@ void blend_tile(const Tile& tile, Purpose purpose, Planes& planes) {
 
 HWY_FLATTEN void blend_tile_backward(const Tile& tile, const Planes& planes,
                                      SplatGradient<float>* hit_gradients) {
-  BackwardPass pass{hit_gradients};
+  BackwardPass pass;
+  pass.hit_gradients = hit_gradients;
   for_each_pixel(tile, planes.size, [&](int place, int x, int y) {
     for (int channel = 0; channel < 3; ++channel) {
       const float gradient = planes.gradient[channel].row(y)[x];

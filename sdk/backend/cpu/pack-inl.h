@@ -12,6 +12,9 @@
 
 #include <hwy/highway.h>
 
+#include <array>
+#include <cstring>
+
 #include "math/layout.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -60,6 +63,29 @@ inline Pack min(const Pack& a, const Pack& b) { return hn::Min(a.raw, b.raw); }
 inline Pack max(const Pack& a, const Pack& b) { return hn::Max(a.raw, b.raw); }
 inline Pack abs(const Pack& a) { return hn::Abs(a.raw); }
 inline Pack sqrt(const Pack& a) { return hn::Sqrt(a.raw); }
+
+// The sum of each pack. Every round adds neighbouring lanes, and puts the results of two packs in one, which
+// takes far fewer shuffles than summing the packs one by one.
+template <std::size_t kSums, int kLanesEach, std::size_t kPacks>
+inline std::array<float, kSums> fold(const std::array<Pack, kPacks>& packs) {
+  if constexpr (kLanesEach == 1) {
+    std::array<float, kSums> sums;
+    std::memcpy(sums.data(), packs.data(), sizeof(sums));
+    return sums;
+  } else {
+    std::array<Pack, (kPacks + 1) / 2> folded;
+    MSP_UNROLL
+    for (std::size_t index = 0; index < folded.size(); ++index) {
+      const auto low = packs[2 * index].raw, high = packs[std::min(2 * index + 1, kPacks - 1)].raw;
+      folded[index] = hn::Add(ConcatEven(FloatTag(), high, low), ConcatOdd(FloatTag(), high, low));
+    }
+    return fold<kSums, kLanesEach / 2>(folded);
+  }
+}
+template <std::size_t kPacks>
+inline std::array<float, kPacks> sum_each(const std::array<Pack, kPacks>& packs) {
+  return fold<kPacks, kLanes>(packs);
+}
 
 // To and from the bits of IEEE halves. What is too large for one becomes the largest.
 using HalfTag = hn::Rebind<hwy::float16_t, FloatTag>;
