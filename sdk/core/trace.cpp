@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kBytesPerWrite = std::size_t{1} << 20;
 
 // So that a slip never replaces a scene.
-const std::filesystem::path& checked(const std::filesystem::path& path) {
+std::filesystem::path checked(const std::filesystem::path& path) {
   if (lower_case_extension(path) != ".json") {
     fail(Status::argument, "{}: the name of a trace must end in .json", path.string());
   }
