@@ -147,8 +147,9 @@ void Maintenance::plan(std::span<const RegionId> regions, const Tensions& tensio
   std::uint64_t room = run_.max_splats - table.splat_count() + count_splats(regions), wanted = 0;
   for (std::size_t index = 0; index < regions.size(); ++index) {
     planned_[index].region = regions[index];
-    wanted += planned_[index].regrowth.splits =
+    planned_[index].regrowth.splits =
         std::ranges::count_if(tensions[index], [&](float tension) { return tension > round.split_tension; });
+    wanted += planned_[index].regrowth.splits;
     room -= tensions[index].size();
   }
 

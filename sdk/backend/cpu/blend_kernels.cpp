@@ -64,25 +64,12 @@ Blocks open_blocks(const TileValues& transmittance) {
   return open;
 }
 
-// The footprints of some splats, a lane each. Centres are relative to that of the tile's first pixel.
-struct Batch {
-  using Row = std::array<float, kBatch>;
-  Row u{}, v{}, a{}, b{}, c{}, log2_opacity{};
-
-  void set(std::size_t lane, const Footprint<float>& f, const Tile& tile) {
-    u[lane] = f.u - (float(tile.left) + 0.5F);
-    v[lane] = f.v - (float(tile.top) + 0.5F);
-    a[lane] = f.a;
-    b[lane] = f.b;
-    c[lane] = f.c;
-    log2_opacity[lane] = f.log2_opacity;
-  }
-
-  Footprint<Pack> pack(std::size_t first) const {
-    return {load(&u[first]), load(&v[first]), load(&a[first]),
-            load(&b[first]), load(&c[first]), load(&log2_opacity[first])};
-  }
-};
+// With its centre relative to that of the tile's first pixel.
+Footprint<float> within(const Tile& tile, Footprint<float> f) {
+  f.u -= float(tile.left) + 0.5F;
+  f.v -= float(tile.top) + 0.5F;
+  return f;
+}
 
 // Finds the blocks that each lane's ellipse meets. Knowing them ahead leaves the walk no branch that waits
 // for arithmetic.
@@ -132,7 +119,7 @@ std::size_t walk(const Tile& tile, const Planes& planes, Pass& pass) {
   const auto hit_at = [&](std::size_t index) { return std::uint32_t(tile.keys[index]); };
   const auto record_at = [&](std::size_t index) { return &tile.records[tile.hits[hit_at(index)].record]; };
 
-  Batch batch;
+  std::array<Transposer<Footprint>, kBatch / kLanes> footprints;
   for (std::size_t first = 0; first < tile.keys.size(); first += kBatch) {
     const Blocks open = open_blocks(transmittance);
     if (open == 0) return first;
@@ -140,10 +127,12 @@ std::size_t walk(const Tile& tile, const Planes& planes, Pass& pass) {
     std::array<const Record*, kBatch> records;
     for (std::size_t lane = 0; lane < count; ++lane) {
       records[lane] = record_at(first + lane);
-      batch.set(lane, records[lane]->footprint, tile);
+      footprints[lane / kLanes].set(lane % kLanes, within(tile, records[lane]->footprint));
     }
     std::array<Blocks, kBatch> met;
-    for (std::size_t lane = 0; lane < count; lane += kLanes) find_blocks(batch.pack(lane), &met[lane]);
+    for (std::size_t lane = 0; lane < count; lane += kLanes) {
+      find_blocks(footprints[lane / kLanes].packs(), &met[lane]);
+    }
 
     for (std::size_t lane = 0; lane < count; ++lane) {
       if (const std::size_t next = first + lane + kBatch; next < tile.keys.size()) {
@@ -151,10 +140,10 @@ std::size_t walk(const Tile& tile, const Planes& planes, Pass& pass) {
         if (next + kBatch < tile.keys.size()) __builtin_prefetch(&tile.hits[hit_at(next + kBatch)]);
       }
       const Record& record = *records[lane];
-      const Footprint<float>& f = record.footprint;
+      const Footprint<float> f = within(tile, record.footprint);
       const Splat splat{cast<Pack>(record.colour - planes.background), Pack(f.depth)};
       const Pack a(f.a), b(f.b), c(f.c), log2_opacity(f.log2_opacity);
-      const Pack first_t(-f.a * batch.u[lane] - f.b * batch.v[lane]), first_s(-f.c * batch.v[lane]);
+      const Pack first_t(-f.a * f.u - f.b * f.v), first_s(-f.c * f.v);
       for (Blocks blocks = met[lane] & open; blocks != 0; blocks &= blocks - 1) {
         const int start = std::countr_zero(blocks) * kBlockPixels;
         for (int place = start; place < start + kBlockPixels; place += kLanes) {

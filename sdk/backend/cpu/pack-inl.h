@@ -13,6 +13,7 @@
 #include <hwy/highway.h>
 
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "math/layout.h"
@@ -86,6 +87,40 @@ template <std::size_t kPacks>
 inline std::array<float, kPacks> sum_each(const std::array<Pack, kPacks>& packs) {
   return fold<kPacks, kLanes>(packs);
 }
+
+// Moves between a struct of packs and kLanes structs of floats.
+template <template <class> class Struct>
+struct Transposer {
+  static constexpr std::size_t kFields = sizeof(Struct<float>) / sizeof(float);
+  static_assert(sizeof(Struct<Pack>) == kFields * kLanes * sizeof(float));
+  using Fields = std::array<float, kFields>;
+  std::array<std::array<float, kLanes>, kFields> values{};
+
+  Transposer() = default;
+  explicit Transposer(const Struct<Pack>& packs) : values(std::bit_cast<decltype(values)>(packs)) {}
+  // Loads each field, since GCC would copy the whole in pieces narrower than a pack.
+  Struct<Pack> packs() const {
+    std::array<Pack, kFields> fields;
+    MSP_UNROLL
+    for (std::size_t field = 0; field < kFields; ++field) fields[field].raw = load(values[field].data()).raw;
+    return std::bit_cast<Struct<Pack>>(fields);
+  }
+
+  Struct<float> get(std::uint32_t lane) const {
+    Fields fields;
+    for (std::size_t field = 0; field < kFields; ++field) fields[field] = values[field][lane];
+    return std::bit_cast<Struct<float>>(fields);
+  }
+  void set(std::uint32_t lane, const Struct<float>& value) {
+    const auto fields = std::bit_cast<Fields>(value);
+    MSP_UNROLL
+    for (std::size_t field = 0; field < kFields; ++field) values[field][lane] = fields[field];
+  }
+  void add(std::uint32_t lane, const Struct<float>& value) {
+    const auto fields = std::bit_cast<Fields>(value);
+    for (std::size_t field = 0; field < kFields; ++field) values[field][lane] += fields[field];
+  }
+};
 
 // To and from the bits of IEEE halves. What is too large for one becomes the largest.
 using HalfTag = hn::Rebind<hwy::float16_t, FloatTag>;

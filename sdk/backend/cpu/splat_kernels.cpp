@@ -1,6 +1,4 @@
 // Projection and update, a pack of splats at a time.
-#include <bit>
-
 #include "backend/cpu/kernels.h"
 #include "math/update.h"
 
@@ -41,29 +39,6 @@ struct Lanes {
   }
 };
 
-// Moves between a struct of packs and kLanes structs of floats.
-template <template <class> class Struct>
-struct Transposer {
-  static constexpr std::size_t kFields = sizeof(Struct<float>) / sizeof(float);
-  static_assert(sizeof(Struct<Pack>) == kFields * kLanes * sizeof(float));
-  using Fields = std::array<float, kFields>;
-  std::array<std::array<float, kLanes>, kFields> values{};
-
-  Transposer() = default;
-  explicit Transposer(const Struct<Pack>& packs) : values(std::bit_cast<decltype(values)>(packs)) {}
-  Struct<Pack> packs() const { return std::bit_cast<Struct<Pack>>(values); }
-
-  Struct<float> get(std::uint32_t lane) const {
-    Fields fields;
-    for (std::size_t field = 0; field < kFields; ++field) fields[field] = values[field][lane];
-    return std::bit_cast<Struct<float>>(fields);
-  }
-  void add(std::uint32_t lane, const Struct<float>& value) {
-    const auto fields = std::bit_cast<Fields>(value);
-    for (std::size_t field = 0; field < kFields; ++field) values[field][lane] += fields[field];
-  }
-};
-
 template <class Projector>
 HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const VisiblePage& page,
                                Record* records) {
@@ -100,7 +75,7 @@ HWY_FLATTEN void update_lanes(const ViewConstants<Projector>& view, const Visibl
       const Record& record = records[first + lane];
       if (!record.visible()) continue;
       flags[lane] = 1;
-      colours.add(lane, record.colour);
+      colours.set(lane, record.colour);
       for (std::uint32_t hit = 0; hit < record.hit_count; ++hit)
         gradients.add(lane, hit_gradients[record.first_hit + hit]);
     }
