@@ -595,13 +595,16 @@ typedef struct msp_trace_info {
   uint64_t struct_size;
   uint64_t events;         /**< In the file. */
   uint64_t dropped_events; /**< For being past max_events. */
+  /** From the first kernel in the file to the last, summed over GPUs. 0 if none ran. */
+  double gpu_seconds;
+  double gpu_idle_share; /**< Of that time, from 0 to 1, in which no kernel ran. */
 } msp_trace_info;
-#define MSP_TRACE_INFO_INIT {sizeof(msp_trace_info), 0, 0}
+#define MSP_TRACE_INFO_INIT {sizeof(msp_trace_info), 0, 0, 0, 0}
 
-/** Starts recording what the library does on every thread of the process, for a timeline in the Trace Event
- *  Format, which Perfetto opens. `path` ends in .json. It changes no result, and may be started and finished
- *  while other threads are in the library. The names of the events may change between releases.
- *  Fails with MSP_ERROR_IO if the file cannot be written, and with _ARGUMENT if another trace is under way.
+/** Starts recording what the library does on every thread and GPU of the process, for a timeline in the Trace
+ * Event Format, which Perfetto opens. `path` ends in .json. It changes no result, and may be started and
+ * finished while other threads are in the library. The names of the events may change between releases. Fails
+ * with MSP_ERROR_IO if the file cannot be written, and with _ARGUMENT if another trace is under way.
  */
 MSP_API msp_status msp_trace_start(const char* path, const msp_trace_options* options, msp_trace** out);
 /** Ends the trace, and writes its file. Call it once. Fails with MSP_ERROR_IO. */

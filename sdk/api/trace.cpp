@@ -23,7 +23,12 @@ msp_status msp_trace_finish(msp_trace* trace, msp_trace_info* info) {
     // Before there is a trace to lose.
     write_struct(info, {}, "info");
     const TraceSummary summary = need(trace, "trace").trace.finish();
-    write_struct(info, {.events = summary.events, .dropped_events = summary.dropped_events}, "info");
+    write_struct(info,
+                 {.events = summary.events,
+                  .dropped_events = summary.dropped_events,
+                  .gpu_seconds = summary.gpu_seconds,
+                  .gpu_idle_share = summary.gpu_idle_share},
+                 "info");
   });
 }
 

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "backend/capacity.h"
+#include "backend/regrowth.h"
 #include "backend/traffic.h"
 #include "math/rates.h"
 
@@ -41,10 +43,18 @@ class Backend {
   // How many moves have finished, counting from the first up to one that has not.
   virtual std::uint64_t finished_moves() = 0;
   virtual void await_moves() = 0;
-  // Copies a page that no pass or move is using from the device, and waits. Thread-safe.
+  // Copies a page that no pass or move is using, from either tier, and waits. Thread-safe.
   virtual void read_page(const PageCopy& copy) const = 0;
   // Fills in the device's peak memory and its times.
   virtual void measure(Traffic& traffic) const = 0;
+
+  // Maintenance takes up to kMaxPagesPerBatch pages, on the device or the host, that no pass or move is
+  // using. It has finished when it returns.
+
+  // Gives each region the tensions of the splats that it keeps.
+  virtual void survey(std::span<const RegionPages> regions, const Pruning& pruning,
+                      std::span<std::vector<float>> tensions) = 0;
+  virtual void regrow(std::span<const Regrowth> regions, const Pruning& pruning, const Halving& halving) = 0;
 
   // Stages, in the order of a pass. They may return before the work is done.
 
@@ -53,8 +63,7 @@ class Backend {
   virtual void project(const View& view) = 0;
   // Lists the records that touch each tile of the window, front to back.
   virtual void bin() = 0;
-  // Training needs colour alone; rendering gives alpha and depth too.
-  virtual void blend(Purpose purpose) = 0;
+  virtual void blend(Blending blending) = 0;
   // Takes the loss against the view's photo, and its gradient by each pixel.
   virtual void compare(float ssim_share) = 0;
   virtual void blend_backward() = 0;

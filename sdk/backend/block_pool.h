@@ -7,9 +7,6 @@
 
 namespace msp {
 
-// Room for one page, on the device or the host.
-using Block = PackedSplats*;
-
 // One tier's blocks. It takes memory from the back end in chunks as it needs it, and never moves a block.
 class BlockPool {
  public:

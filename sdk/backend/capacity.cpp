@@ -21,8 +21,8 @@ constexpr double kShareOfFreeDevice = 0.92, kShareOfFreeHost = 0.8;
 // A few regions on the device, and on the host one with all that it can grow into.
 constexpr std::size_t kLeastDevicePages = 4 * kPagesPerTile, kLeastHostPages = 3 * kPagesPerTile;
 constexpr PassLimits kLeastPass{.tiles = 256, .pages = kLeastDevicePages, .hits = 1 << 18};
-// Kernels number a pass's records and hits in 32 bits.
-constexpr std::size_t kMostPassPages = 1 << 22, kMostHits = 1 << 28;
+// Kernels number a pass's records and hits in 28 bits.
+constexpr std::size_t kMostPassPages = 1 << 20, kMostHits = 1 << 28;
 // What few views exceed: two splats and four hits for each pixel.
 constexpr std::size_t kUsualPagesPerTile = 2, kUsualHitsPerTile = 4 * kTileSide * kTileSide;
 
@@ -69,7 +69,11 @@ Least least_for(const Device& device, const Workload& work) {
   const std::uint64_t page = page_bytes(work.purpose);
   // The host must hold whole regions, of which a line sees about half.
   const std::size_t in_line = pages_in_line(work), lent = std::min(2 * in_line, model_pages(work));
-  Capacity capacity{work.purpose, kLeastPass, passes, kLeastDevicePages, std::max(kLeastHostPages, lent)};
+  Capacity capacity{.purpose = work.purpose,
+                    .pass = kLeastPass,
+                    .passes_in_flight = passes,
+                    .device_pages = kLeastDevicePages,
+                    .host_pages = std::max(kLeastHostPages, lent)};
   capacity.pass.pages = std::max(capacity.pass.pages, in_line);
   // A GPU's passes also stage their photos, in buffers that grow a quarter ahead.
   const std::uint64_t in_flight = passes * work.photo_bytes * (on_gpu ? 9 : 4) / 4;
@@ -121,6 +125,16 @@ void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& w
   spend(spare, costs.per_page, pass.pages, std::min(kMostPassPages, pass.pages + spare / 3 / costs.per_page));
   spend(spare, costs.per_hit, pass.hits, std::min(kMostHits, pass.hits + spare / 4 * 3 / costs.per_hit));
   spend(spare, page, capacity.device_pages, UINT64_MAX);
+  capacity.is_resident = capacity.device_pages >= model_pages(work);
+}
+
+PassLimits expected_pass(const Workload& work, const PassLimits& limits) {
+  // Pages on a view's edge are partly out of it. Few splats have fewer than two hits.
+  constexpr double kPagesOverShare = 1.5;
+  constexpr std::size_t kHitsPerPage = std::size_t{2} * kPageSize;
+  const double share = std::min(1.0, kPagesOverShare * work.share_in_view);
+  const std::size_t pages = std::min(limits.pages, std::size_t(share * double(model_pages(work))));
+  return {std::min(limits.tiles, work.tiles), pages, std::min(limits.hits, kHitsPerPage * pages)};
 }
 
 // Pages come before photos, since decoding a photo again costs less than a trip to the disk and back.
@@ -163,6 +177,7 @@ Capacity plan_capacity(const Device& device, const Workload& work) {
   Capacity capacity = least.capacity;
   share_device(device_bytes - least.device_bytes, pass_costs(device, work.purpose, capacity.passes_in_flight),
                work, capacity);
+  if (work.purpose == Purpose::training) capacity.expected = expected_pass(work, capacity.pass);
   share_host(host_bytes - least.host_bytes, work, capacity);
   return capacity;
 }

@@ -32,8 +32,12 @@ struct PassCosts {
 struct Capacity {
   Purpose purpose = Purpose::rendering;
   PassLimits pass;
+  // What a run that trains will come to need. A GPU takes it at the start, since it idles while a buffer
+  // grows.
+  PassLimits expected;
   std::size_t passes_in_flight = 1;
   std::size_t device_pages = 0, host_pages = 0;
+  bool is_resident = false;       // Whether the device has room for all that the model will grow to.
   std::uint64_t photo_bytes = 0;  // Of decoded photos that are kept.
   std::size_t photos_ahead = 1;   // How many more may be decoding, or waiting for their step.
 };

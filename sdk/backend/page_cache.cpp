@@ -1,10 +1,12 @@
 #include "backend/page_cache.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "backend/packing.h"
 #include "core/parallel.h"
+#include "core/prefetch.h"
 #include "scene/validity.h"
 
 namespace msp {
@@ -25,6 +27,7 @@ PageCache::PageCache(Backend& backend, const Capacity& capacity, const std::file
                      const Regions& regions, const Monitor& monitor)
     : backend_(backend),
       purpose_(capacity.purpose),
+      is_resident_(capacity.is_resident),
       tiers_(backend, capacity, spill_folder, std::bind_front(&PageCache::least_needed, this)) {
   load(regions, monitor);
 }
@@ -36,7 +39,7 @@ void PageCache::load(const Regions& regions, const Monitor& monitor) {
     std::vector<RegionId> batch(std::min(tiers_.batch_pages() / kPagesPerTile, regions.count - first));
     std::iota(batch.begin(), batch.end(), first);
     records.resize(first + batch.size());
-    const std::vector<Block> blocks = tiers_.new_blocks(batch.size() * kPagesPerTile, {});
+    const std::vector<Block> blocks = tiers_.new_blocks(Tier::host, batch.size() * kPagesPerTile, {});
     const auto room_of = [&](std::size_t index) {
       return std::span(blocks).subspan(index * kPagesPerTile, kPagesPerTile);
     };
@@ -52,8 +55,8 @@ void PageCache::load(const Regions& regions, const Monitor& monitor) {
     std::size_t pages = 0;
     for (std::size_t index = 0; index < batch.size(); ++index) {
       const std::size_t used = records[first + index].size();
-      tiers_.assign(batch[index], room_of(index).first(used));
-      tiers_.discard(room_of(index).subspan(used));
+      tiers_.assign(batch[index], Tier::host, room_of(index).first(used));
+      tiers_.discard(Tier::host, room_of(index).subspan(used));
       pages += used;
     }
     if (pages <= tiers_.free_device_pages()) tiers_.to_device(batch);
@@ -70,8 +73,7 @@ Traffic PageCache::traffic() const {
 }
 
 void PageCache::expect(std::uint64_t step, const Camera& camera, double near_plane) {
-  // A device that is half empty will evict nothing soon.
-  if (tiers_.free_device_pages() > tiers_.device_pages() / 2) return;
+  if (is_resident_) return;
   table_.regions_in_view(camera, near_plane, found_);
   for (const RegionId region : found_) {
     std::vector<std::uint64_t>& steps = demands_[region].steps;
@@ -127,6 +129,7 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
   std::size_t needed_pages = 0, missing_pages = 0;
   for (const auto& [region, pages] : seen) {
     needed_pages += tiers_.pages(region);
+    prefetch(tiers_.blocks(region));
     if (tiers_.tier(region) == Tier::device) continue;
     missing_pages += tiers_.pages(missing.emplace_back(region));
   }
@@ -147,42 +150,50 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
   page_hits_ += needed_pages - missing_pages;
 
   view.pages.clear();
+  view.bounds.clear();
   for (const auto& [region, pages] : seen) {
     demands_[region].passes = passes.launched + 1;
     const std::span<const PageRecord> records = table_.pages(region);
-    for (std::size_t page = 0; page < records.size(); ++page) {
-      if ((pages >> page & 1) == 0) continue;
-      view.pages.push_back({tiers_.blocks(region)[page], records[page].count,
-                            cast<float>(records[page].origin - view.camera.pose.position),
-                            records[page].bound});
+    const std::span<const Block> blocks = tiers_.blocks(region);
+    for (std::uint32_t rest = pages; rest != 0; rest &= rest - 1) {
+      const int page = std::countr_zero(rest);
+      // Filled where it lies: a copy would read wider pieces than were just written, and stall.
+      VisiblePage& visible = view.pages.emplace_back();
+      visible.splats = blocks[page];
+      visible.count = records[page].count;
+      visible.offset = cast<float>(records[page].origin - view.camera.pose.position);
+      if (view.photo != nullptr) view.bounds.push_back(records[page].bound);
     }
   }
   return true;
 }
 
+std::vector<RegionPages> PageCache::open(std::span<const RegionId> batch) {
+  tiers_.open_in_memory(batch);
+  std::vector<RegionPages> opened;
+  opened.reserve(batch.size());
+  for (const RegionId region : batch) opened.push_back({table_.pages(region), tiers_.blocks(region)});
+  return opened;
+}
+
 void PageCache::inspect(std::span<const RegionId> regions, const Inspector& inspector) {
-  tiers_.in_batches(regions, [&](std::span<const RegionId> batch, std::size_t first) {
-    tiers_.open_on_host(batch);
-    for_each_index("surveying regions", batch.size(),
-                   [&](std::size_t index) { inspector(first + index, tiers_.blocks(batch[index])); });
-  });
+  tiers_.in_batches(
+      regions, [&](std::span<const RegionId> batch, std::size_t first) { inspector(first, open(batch)); });
 }
 
 void PageCache::rewrite(std::span<const RegionId> regions, std::span<const std::size_t> page_counts,
                         const Rewriter& rewriter) {
   tiers_.in_batches(regions, [&](std::span<const RegionId> batch, std::size_t first) {
-    tiers_.open_on_host(batch);
-    std::vector<std::size_t> starts(batch.size() + 1);
-    std::inclusive_scan(&page_counts[first], &page_counts[first] + batch.size(), starts.begin() + 1);
-    const std::vector<Block> blocks = tiers_.new_blocks(starts.back(), batch);
-    std::vector<std::vector<std::vector<PageRecord>>> results(batch.size());
+    const std::vector<RegionPages> opened = open(batch);
+    const std::span counts = page_counts.subspan(first, batch.size());
+    const std::size_t pages = std::reduce(counts.begin(), counts.end());
+    const Tier tier = pages <= tiers_.free_device_pages() ? Tier::device : Tier::host;
+    const std::vector<Block> blocks = tiers_.new_blocks(tier, pages, batch);
+    std::vector<Successors> results;
     try {
-      for_each_index("rewriting regions", batch.size(), [&](std::size_t index) {
-        results[index] = rewriter(first + index, tiers_.blocks(batch[index]),
-                                  std::span(blocks).subspan(starts[index], page_counts[first + index]));
-      });
+      results = rewriter(first, opened, blocks);
     } catch (...) {
-      tiers_.discard(blocks);
+      tiers_.discard(tier, blocks);
       throw;
     }
 
@@ -194,7 +205,7 @@ void PageCache::rewrite(std::span<const RegionId> regions, std::span<const std::
           demands_.push_back(demands_[region]);
           region = table_.add_after(region);
         }
-        tiers_.assign(region, rest.first(results[index][part].size()));
+        tiers_.assign(region, tier, rest.first(results[index][part].size()));
         rest = rest.subspan(tiers_.pages(region));
         table_.set_pages(region, std::move(results[index][part]));
       }

@@ -47,15 +47,17 @@ class PageCache {
   // lends the rest to the pass where they lie: it must then be retired before the cache is used again.
   bool fetch(std::span<const SeenRegion> seen, const PassCount& passes, View& view);
 
-  // The rest need regions that no pass in flight uses, and call back on several threads.
+  // The rest need regions that no pass in flight uses. They call back with a batch at a time, which lies
+  // where the back end can reach it, and starts at index `first` of the regions given.
 
-  // `index` counts the regions given.
-  using Inspector = std::function<void(std::size_t index, std::span<const Block> pages)>;
+  using Inspector = std::function<void(std::size_t first, std::span<const RegionPages> batch)>;
   void inspect(std::span<const RegionId> regions, const Inspector& inspector);
 
-  // Fills `to`, and returns the records of its pages, as the one or more regions that they make.
-  using Rewriter = std::function<std::vector<std::vector<PageRecord>>(
-      std::size_t index, std::span<const Block> from, std::span<const Block> to)>;
+  // The records of a region's new pages, as the one or more regions that they make.
+  using Successors = std::vector<std::vector<PageRecord>>;
+  // Fills `to`, which has the new pages of one region after another.
+  using Rewriter = std::function<std::vector<Successors>(
+      std::size_t first, std::span<const RegionPages> batch, std::span<const Block> to)>;
   // Replaces each region's pages by as many as `page_counts` says, which is at most twice as many as it has.
   void rewrite(std::span<const RegionId> regions, std::span<const std::size_t> page_counts,
                const Rewriter& rewriter);
@@ -72,10 +74,12 @@ class PageCache {
 
   void load(const Regions& regions, const Monitor& monitor);
   std::vector<RegionId> least_needed(std::span<const RegionId> candidates, std::size_t pages) const;
+  std::vector<RegionPages> open(std::span<const RegionId> batch);
   bool make_device_room(std::size_t pages, std::span<const SeenRegion> seen, const PassCount& passes);
 
   Backend& backend_;
   Purpose purpose_;
+  bool is_resident_;  // If so nothing is evicted, and the future does not matter.
   PageTable table_;
   Tiers tiers_;
   std::vector<Demand> demands_;  // For each region.

@@ -1,8 +1,19 @@
 #include "backend/page_table.h"
 
+#include "core/prefetch.h"
 #include "core/stage.h"
 
 namespace msp {
+namespace {
+
+// Few pages lie so near an edge that their own reach, which is slow to work out, matters.
+bool may_see(const Sight& sight, const PageRecord& page, double most_reach) {
+  const Box centres = page.centres();
+  return sight.may_see({centres, most_reach}) &&
+         (sight.may_see({centres, 0}) || sight.may_see(extent_of(page)));
+}
+
+}  // namespace
 
 static_assert(kPagesPerTile <= 32, "SeenRegion has a bit for each page");
 
@@ -31,15 +42,22 @@ void PageTable::pages_in_view(const Camera& camera, const Window& window, double
                               std::vector<SeenRegion>& regions) const {
   const Stage stage("culling");
   regions.clear();
-  for_each_in_view(camera, near_plane, [&](RegionId region) { regions.push_back({region}); });
-  with_sight(camera, window, near_plane, [&](const auto& may_see) {
-    for (auto& [region, pages] : regions) {
-      const std::vector<Extent>& extents = regions_[region].extents;
-      for (std::size_t page = 0; page < extents.size(); ++page) {
-        pages |= std::uint32_t{may_see(extents[page])} << page;
-      }
-    }
+  for_each_in_view(camera, near_plane, [&](RegionId region) {
+    prefetch(std::span(regions_).subspan(region, 1));
+    regions.push_back({region});
   });
+  const Sight sight(camera, window, near_plane);
+  for (std::size_t index = 0; index < regions.size(); ++index) {
+    // A large table is not in the processor's cache.
+    if (index + 1 < regions.size()) prefetch(pages(regions[index + 1].region));
+    const Region& region = regions_[regions[index].region];
+    const bool holds_all = sight.holds(region.whole);
+    std::uint32_t seen = 0;
+    for (std::size_t page = 0; page < region.pages.size(); ++page) {
+      seen |= std::uint32_t{holds_all || may_see(sight, region.pages[page], region.whole.reach)} << page;
+    }
+    regions[index].pages = seen;
+  }
   std::erase_if(regions, [](const SeenRegion& seen) { return seen.pages == 0; });
 }
 
@@ -55,14 +73,13 @@ RegionId PageTable::add_after(RegionId region) {
 Extent PageTable::fill(Region& region, std::vector<PageRecord> pages) {
   for (const PageRecord& page : region.pages) splat_count_ -= page.count;
   region.pages = std::move(pages);
-  region.extents.clear();
-  Extent whole;
+  region.whole = {};
   for (const PageRecord& page : region.pages) {
     splat_count_ += page.count;
     next_page_id_ = std::max(next_page_id_, page.id + 1);
-    whole.include(region.extents.emplace_back(extent_of(page)));
+    region.whole.include(extent_of(page));
   }
-  return whole;
+  return region.whole;
 }
 
 }  // namespace msp

@@ -45,13 +45,13 @@ class PageTable {
  private:
   struct Region {
     std::vector<PageRecord> pages;
-    std::vector<Extent> extents;
+    Extent whole;
   };
 
   template <class Visit>
   void for_each_in_view(const Camera& camera, double near_plane, const Visit& visit) const {
-    with_sight(camera, {camera.size}, near_plane,
-               [&](const auto& may_see) { tree_.for_each(may_see, visit); });
+    const Sight sight(camera, {camera.size}, near_plane);
+    tree_.for_each([&](const Extent& extent) { return sight.may_see(extent); }, visit);
   }
 
   Extent fill(Region& region, std::vector<PageRecord> pages);

@@ -7,6 +7,14 @@
 #include "core/stage.h"
 
 namespace msp {
+namespace {
+
+Blending blending_for(const Frame* frame) {
+  if (frame == nullptr) return Blending::for_training;
+  return frame->alpha != nullptr || frame->depth != nullptr ? Blending::with_depth : Blending::colour_alone;
+}
+
+}  // namespace
 
 void Pipeline::train(const TrainingStep& step) {
   waiting_.push_back({step, {step.camera.size}});
@@ -101,11 +109,11 @@ void Pipeline::halve_next() {
 }
 
 void Pipeline::submit(const Pass& pass) {
-  const Purpose purpose = pass.work.frame != nullptr ? Purpose::rendering : Purpose::training;
+  const Blending blending = blending_for(pass.work.frame);
   in_stage("project", [&] { backend_.project(pass.view); });
   in_stage("bin", [&] { backend_.bin(); });
-  in_stage("blend", [&] { backend_.blend(purpose); });
-  if (purpose == Purpose::training) {
+  in_stage("blend", [&] { backend_.blend(blending); });
+  if (blending == Blending::for_training) {
     in_stage("compare", [&] { backend_.compare(pass.work.step.ssim_share); });
     in_stage("blend backward", [&] { backend_.blend_backward(); });
     in_stage("update", [&] { backend_.update(pass.work.step.rates); });

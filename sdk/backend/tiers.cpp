@@ -46,6 +46,13 @@ void Tiers::open_on_host(std::span<const RegionId> batch) {
   await(batch);
 }
 
+void Tiers::open_in_memory(std::span<const RegionId> batch) {
+  const std::vector<RegionId> on_disk = those_in(Tier::disk, batch);
+  reserve_host(count_pages(on_disk), batch);
+  read_back(on_disk);
+  await(batch);
+}
+
 void Tiers::await(std::span<const RegionId> batch) {
   const std::uint64_t finished = backend_.finished_moves();
   if (std::ranges::any_of(batch, [&](RegionId region) { return homes_[region].moves > finished; })) {
@@ -58,22 +65,28 @@ void Tiers::await_moves() {
   backend_.await_moves();
 }
 
-std::vector<Block> Tiers::new_blocks(std::size_t count, std::span<const RegionId> batch) {
-  reserve_host(count, batch);
-  return host_.take(count);
+std::vector<Block> Tiers::new_blocks(Tier tier, std::size_t count, std::span<const RegionId> batch) {
+  if (tier == Tier::host) {
+    reserve_host(count, batch);
+  } else {
+    // A move may still be reading a free one.
+    await_moves();
+    device_.reserve(count);
+  }
+  return pool(tier).take(count);
 }
 
-void Tiers::assign(RegionId region, std::span<const Block> blocks) {
+void Tiers::assign(RegionId region, Tier tier, std::span<const Block> blocks) {
   if (region == homes_.size()) {
     homes_.emplace_back();
   } else {
     leave(region);
   }
   Home& home = homes_[region];
-  host_.give(home.blocks);
+  pool(home.tier).give(home.blocks);
   home.blocks.assign(blocks.begin(), blocks.end());
   home.pages = blocks.size();
-  enter(region, Tier::host);
+  enter(region, tier);
 }
 
 const PackedSplats& Tiers::read(RegionId region, std::size_t page, PackedState& buffer) const {
@@ -134,16 +147,15 @@ void Tiers::move(std::span<const RegionId> regions, Tier to) {
   if (regions.empty()) return;
   const bool inward = to == Tier::device;
   const Stage stage(inward ? "paging in" : "paging out");
-  BlockPool& pool = inward ? device_ : host_;
   std::vector<Block> vacated;
   for (const RegionId region : regions) std::ranges::copy(blocks(region), std::back_inserter(vacated));
-  const std::vector<Block> taken = pool.take(vacated.size());
+  const std::vector<Block> taken = pool(to).take(vacated.size());
   try {
     copies_.clear();
     for (std::size_t page = 0; page < taken.size(); ++page) copies_.push_back({taken[page], vacated[page]});
     backend_.move_pages(to, copies_);
   } catch (...) {
-    pool.give(taken);
+    pool(to).give(taken);
     throw;
   }
   ++moves_;

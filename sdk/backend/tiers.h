@@ -23,7 +23,7 @@ class Tiers {
   Tier tier(RegionId region) const { return homes_[region].tier; }
   std::size_t pages(RegionId region) const { return homes_[region].pages; }
   std::size_t count_pages(std::span<const RegionId> regions) const;
-  // Of a region that is not on the disk.
+  // None if it is on the disk.
   std::span<const Block> blocks(RegionId region) const { return homes_[region].blocks; }
   std::span<const RegionId> regions(Tier tier) const { return members_[std::size_t(tier)]; }
   std::size_t device_pages() const { return device_.capacity(); }
@@ -40,13 +40,16 @@ class Tiers {
   void to_device(std::span<const RegionId> batch);
   // As to_host(), but waits, so that the host can use the batch's blocks.
   void open_on_host(std::span<const RegionId> batch);
+  // Reads back those on the disk, leaves the rest where they lie, and waits until all have arrived.
+  void open_in_memory(std::span<const RegionId> batch);
   void await_moves();
 
-  // Host blocks to fill, found without spilling the batch. Each goes to assign() or back to discard().
-  std::vector<Block> new_blocks(std::size_t count, std::span<const RegionId> batch);
-  void discard(std::span<const Block> blocks) { host_.give(blocks); }
-  // Gives them to a region that has arrived on the host, or to the next new one, in place of its own.
-  void assign(RegionId region, std::span<const Block> blocks);
+  // Blocks to fill, which no move is using. On the host they are found without spilling the batch; on the
+  // device there must be room. Each goes to assign() or back to discard().
+  std::vector<Block> new_blocks(Tier tier, std::size_t count, std::span<const RegionId> batch);
+  void discard(Tier tier, std::span<const Block> blocks) { pool(tier).give(blocks); }
+  // Gives them to a region that is open, or to the next new one, in place of its own.
+  void assign(RegionId region, Tier tier, std::span<const Block> blocks);
 
   // Copies a page from any tier, unless it is on the host. Thread-safe while nothing moves.
   const PackedSplats& read(RegionId region, std::size_t page, PackedState& buffer) const;
@@ -78,6 +81,8 @@ class Tiers {
   void reclaim_departed();
   void spill(std::span<const RegionId> regions);
   void read_back(std::span<const RegionId> regions);
+
+  BlockPool& pool(Tier tier) { return tier == Tier::device ? device_ : host_; }
 
   Backend& backend_;
   std::size_t page_bytes_;

@@ -14,6 +14,13 @@ namespace msp {
 
 enum class Purpose : std::uint8_t { rendering, training };
 
+// What a blend gives besides colour.
+enum class Blending : std::uint8_t {
+  colour_alone,
+  with_depth,    // And alpha.
+  for_training,  // Whatever the backward blend needs.
+};
+
 // What a page takes in any tier of memory.
 constexpr std::size_t page_bytes(Purpose purpose) {
   return purpose == Purpose::training ? sizeof(PackedState) : sizeof(PackedSplats);
@@ -23,7 +30,6 @@ struct VisiblePage {
   PackedSplats* splats = nullptr;  // Where the device can reach it.
   std::uint32_t count = 0;
   Vec3f offset;  // The page's origin minus the camera's position, subtracted as doubles.
-  PageBound bound;
 };
 
 // A window of a camera's image, and the pages that it may show. Splats at equal depth blend in the order of
@@ -33,7 +39,9 @@ struct View {
   Window window;
   Appearance appearance;
   std::vector<VisiblePage> pages;
-  const Image* photo = nullptr;  // In training. It has the camera's size.
+  // In training.
+  std::vector<PageBound> bounds;  // Of each page.
+  const Image* photo = nullptr;   // It has the camera's size.
 
   // Where a row of the window starts in an image of the camera's size.
   std::size_t row_start(std::size_t y) const { return (window.top + y) * camera.size.width + window.left; }

@@ -36,8 +36,6 @@ void push_nvtx_range(const char* /*name*/) {}
 void pop_nvtx_range() {}
 #endif
 
-using Clock = std::chrono::steady_clock;
-
 constexpr std::chrono::nanoseconds kUnderWay = std::chrono::nanoseconds::max();
 // A thread that takes longer than this to find its next piece has been idle, and the recording shows it.
 constexpr std::chrono::microseconds kLongestJoin{20};
@@ -47,7 +45,7 @@ struct Recorder {
   std::atomic<std::uint64_t> number = 0;  // Of the recording that is under way, or 0.
   std::mutex mutex;                       // For all the rest, and for changing `number`.
   std::uint64_t recordings = 0;
-  Clock::time_point start;
+  StageClock::time_point start;
   Recording* recording = nullptr;
 };
 constinit Recorder recorder;
@@ -59,9 +57,19 @@ struct LastPiece {
 };
 thread_local LastPiece last_piece;
 
-// The new stage's place among the events, if there is room.
+// Its place among the events, if there is room.
+std::optional<std::size_t> add_event(const StageEvent& event) {
+  Recording& recording = *recorder.recording;
+  if (recording.events.size() == recording.max_events) {
+    ++recording.dropped;
+    return {};
+  }
+  recording.events.push_back(event);
+  return recording.events.size() - 1;
+}
+
 std::optional<std::size_t> begin_event(const char* name, Stage::Kind kind) {
-  const std::chrono::nanoseconds now = Clock::now() - recorder.start;
+  const std::chrono::nanoseconds now = StageClock::now() - recorder.start;
   std::vector<StageEvent>& events = recorder.recording->events;
   const LastPiece last = std::exchange(last_piece, {});
   if (kind == Stage::Kind::piece && last.recording == recorder.number && events[last.event].name == name &&
@@ -69,13 +77,8 @@ std::optional<std::size_t> begin_event(const char* name, Stage::Kind kind) {
     events[last.event].end = kUnderWay;
     return last.event;
   }
-  if (events.size() == recorder.recording->max_events) {
-    ++recorder.recording->dropped;
-    return {};
-  }
-  thread_local const std::int64_t thread = gettid();
-  events.push_back({name, thread, now, kUnderWay});
-  return events.size() - 1;
+  thread_local const std::int32_t thread = gettid();
+  return add_event({.name = name, .thread = thread, .begin = now, .end = kUnderWay});
 }
 
 }  // namespace
@@ -96,8 +99,17 @@ Stage::~Stage() {
   if (recording_ == 0) return;
   const std::scoped_lock lock(recorder.mutex);
   if (recording_ != recorder.number) return;
-  recorder.recording->events[event_].end = Clock::now() - recorder.start;
+  recorder.recording->events[event_].end = StageClock::now() - recorder.start;
   last_piece = kind_ == Kind::piece ? LastPiece{recording_, event_} : LastPiece{};
+}
+
+bool is_recording() { return recorder.number != 0; }
+
+void record_gpu_work(const char* name, int gpu, GpuRow row, StageClock::time_point begin,
+                     StageClock::time_point end) {
+  const std::scoped_lock lock(recorder.mutex);
+  if (recorder.number == 0 || begin < recorder.start) return;
+  add_event({name, 0, std::uint16_t(gpu), row, begin - recorder.start, end - recorder.start});
 }
 
 void start_recording(Recording& recording) {
@@ -106,14 +118,14 @@ void start_recording(Recording& recording) {
   const std::scoped_lock lock(recorder.mutex);
   if (recorder.number != 0) fail(Status::argument, "another trace is under way in this process");
   recorder.recording = &recording;
-  recorder.start = Clock::now();
+  recorder.start = StageClock::now();
   recorder.number = ++recorder.recordings;
 }
 
 void stop_recording() {
   const std::scoped_lock lock(recorder.mutex);
   recorder.number = 0;
-  const std::chrono::nanoseconds now = Clock::now() - recorder.start;
+  const std::chrono::nanoseconds now = StageClock::now() - recorder.start;
   for (StageEvent& event : recorder.recording->events) event.end = std::min(event.end, now);
 }
 

@@ -36,15 +36,27 @@ auto in_stage(const char* name, const Body& body) {
   return body();
 }
 
+using StageClock = std::chrono::steady_clock;
+
+// What a GPU does on each of its streams. The first two are kernels, and the rest are copies.
+enum class GpuRow : std::uint8_t { passes, maintenance, views, paging_in, paging_out };
+
+bool is_recording();
+// Adds work that has ended to the recording, if one is under way. `name` is a string literal.
+void record_gpu_work(const char* name, int gpu, GpuRow row, StageClock::time_point begin,
+                     StageClock::time_point end);
+
 struct StageEvent {
   const char* name = nullptr;
-  std::int64_t thread = 0;              // As the system numbers it.
+  std::int32_t thread = 0;  // As the system numbers it, or 0 on a GPU.
+  std::uint16_t gpu = 0;
+  GpuRow row{};
   std::chrono::nanoseconds begin, end;  // From the start of the recording.
 };
 
 struct Recording {
   std::size_t max_events = 0;
-  std::vector<StageEvent> events;  // In the order that they began.
+  std::vector<StageEvent> events;  // Those of a thread, or of a GPU's stream, in the order that they began.
   std::uint64_t dropped = 0;       // Stages that began once it was full.
 };
 

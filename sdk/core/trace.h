@@ -10,9 +10,12 @@ namespace msp {
 
 struct TraceSummary {
   std::uint64_t events = 0, dropped_events = 0;
+  // From the first kernel to the last, and the share of that in which none ran. Over all GPUs.
+  double gpu_seconds = 0, gpu_idle_share = 0;
 };
 
-// Records every thread's stages into a file in the Trace Event Format, which Perfetto opens.
+// Records every thread's stages, and every GPU's work, into a file in the Trace Event Format, which Perfetto
+// opens.
 class Trace {
  public:
   // Fails now if the file cannot be written, or if another trace is under way.

@@ -12,20 +12,30 @@ inline constexpr double kMinTransmittance = 1e-4;
 
 template <class T>
 struct Layer {
-  T alpha;  // Both are 0 if the splat is not drawn at this pixel.
-  T weight;
+  T weight;                       // 0 if the splat is not drawn at this pixel.
+  T transmittance;                // Behind it.
+  decltype(T() < T()) is_pliant;  // Whether the pixel is still open, and alpha is not clamped.
 };
 
-// Puts one more splat behind those so far. `transmittance` starts at 1, and is 0 once the pixel has ended.
 template <class T>
-MSP_HD Layer<T> add_layer(const T& log2_alpha, T& transmittance) {
-  const T alpha = select(log2_alpha >= T(kMinLog2Alpha), min(exp2(log2_alpha), T(kMaxAlpha)), T(0));
-  const T remaining = transmittance - alpha * transmittance;
-  const auto open = remaining >= T(kMinTransmittance);
-  const T drawn = select(open, alpha, T(0));
-  const Layer<T> layer{drawn, drawn * transmittance};
-  transmittance = select(open, remaining, T(0));
-  return layer;
+MSP_HD auto is_open(const T& transmittance) {
+  return transmittance >= T(kMinTransmittance);
+}
+
+// 0 if it is too faint to be drawn.
+template <class T>
+MSP_HD T alpha_of(const T& log2_alpha) {
+  return select(log2_alpha >= T(kMinLog2Alpha), exp2(log2_alpha), T(0));
+}
+
+// Puts one more splat behind those so far. `transmittance` starts at 1. It only falls, so a pixel that is no
+// longer open stays so.
+template <class T>
+MSP_HD Layer<T> add_layer(const T& alpha, T& transmittance) {
+  const T weight = min(alpha, T(kMaxAlpha)) * transmittance;
+  transmittance = transmittance - weight;
+  const auto open = is_open(transmittance);
+  return {select(open, weight, T(0)), transmittance, both(open, alpha < T(kMaxAlpha))};
 }
 
 MSP_HD float expected_depth(float weighted_depths, float weights) {
@@ -36,9 +46,8 @@ MSP_HD float expected_depth(float weighted_depths, float weights) {
 // dotted with the pixel's gradient; `behind` starts as the same for the blended colour, and loses each layer.
 template <class T>
 MSP_HD T layer_backward(const Layer<T>& layer, const T& shade, T& behind) {
-  const T own = layer.weight * shade;
-  behind = behind - own;
-  return select(layer.alpha < T(kMaxAlpha), own - behind * (layer.alpha / (T(1) - layer.alpha)), T(0));
+  behind = behind - layer.weight * shade;
+  return select(layer.is_pliant, layer.weight * (shade - behind / layer.transmittance), T(0));
 }
 
 // What the backward blend sums over a splat's pixels.

@@ -2,11 +2,12 @@
 //   project           where a point lands, with the Jacobian there
 //   project_backward  the gradient of that
 //   unproject         the point at a pixel and depth
-//   culler            a conservative test of what a window of the image may show
+//   sides             planes around all that a window of the image may show
 //   scaled            the same lens for a resized image
 // Points are in the camera's frame: +x right, +y down, +z forward. The top-left pixel's centre is (0.5, 0.5).
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "math/vector.h"
@@ -31,16 +32,11 @@ struct LensSample {
   Vec3<T> du, dv;  // The derivatives of u and v by the point.
 };
 
-// A box in the camera's frame, given by its centre and the vectors from there to three faces.
-struct OrientedBox {
-  Vec3d centre;
-  Mat3d half_axes;
-
-  // The greatest value of dot(direction, p) within the box.
-  double support(const Vec3d& direction) const {
-    const Vec3d along = half_axes * direction;
-    return dot(direction, centre) + abs(along.x) + abs(along.y) + abs(along.z);
-  }
+// A plane through the camera. A splat may land in a window only if, for each of its sides,
+// dot(inward, centre) + stretch * reach >= 0, where `reach` is how far from its centre it can be drawn.
+struct Side {
+  Vec3d inward;
+  double stretch = 0;  // The most that the Jacobian lengthens a splat.
 };
 
 struct Pinhole {
@@ -94,30 +90,16 @@ struct Pinhole {
             S(((1 + kGuardBand) * h - cy) / fy)};
   }
 
-  struct Culler {
-    double left, right, top, bottom;  // As x / z and y / z.
-    double stretch_x, stretch_y;      // The most that the Jacobian lengthens a splat.
-
-    // False only if no splat with its centre in the box, and reaching no further than `reach` from there, can
-    // land in the window.
-    bool may_see(const OrientedBox& box, double reach) const {
-      return box.support({1, 0, -left}) >= -reach * stretch_x &&
-             box.support({-1, 0, right}) >= -reach * stretch_x &&
-             box.support({0, 1, -top}) >= -reach * stretch_y &&
-             box.support({0, -1, bottom}) >= -reach * stretch_y;
-    }
-  };
-
   // For a window that is widened by `margin` pixels.
-  Culler culler(ImageSize size, const Window& window, double margin) const {
+  std::array<Side, 4> sides(ImageSize size, const Window& window, double margin) const {
     const Projector<double> band = projector<double>(size);
     const double left = window.left - cx, top = window.top - cy;
-    return {(left - margin) / fx,
-            (left + window.size.width + margin) / fx,
-            (top - margin) / fy,
-            (top + window.size.height + margin) / fy,
-            std::hypot(1.0, max(-band.min_x, band.max_x)),
-            std::hypot(1.0, max(-band.min_y, band.max_y))};
+    const double stretch_x = std::hypot(1.0, max(-band.min_x, band.max_x));
+    const double stretch_y = std::hypot(1.0, max(-band.min_y, band.max_y));
+    return {{{{1, 0, -(left - margin) / fx}, stretch_x},
+             {{-1, 0, (left + window.size.width + margin) / fx}, stretch_x},
+             {{0, 1, -(top - margin) / fy}, stretch_y},
+             {{0, -1, (top + window.size.height + margin) / fy}, stretch_y}}};
   }
 
   Vec3d unproject(double u, double v, double depth) const {

@@ -92,8 +92,8 @@ struct Box {
 
   bool empty() const { return min.x > max.x; }
   Vec3d centre() const { return (min + max) * 0.5; }
-  Vec3d size() const { return max - min; }
-  void include(const Box& other) {
+  MSP_HD Vec3d size() const { return max - min; }
+  MSP_HD void include(const Box& other) {
     min = msp::min(min, other.min);
     max = msp::max(max, other.max);
   }

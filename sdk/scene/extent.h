@@ -24,24 +24,45 @@ inline Extent extent_of(const PageRecord& page) {
   return {page.centres(), kReachInSigmas * std::exp(double{page.bound.max_log_scale})};
 }
 
-// Calls use(may_see), where may_see(extent) is false only if no splat of it can draw a pixel of the window.
-template <class Use>
-void with_sight(const Camera& camera, const Window& window, double near_plane, const Use& use) {
-  // The reach of the screen-space filter, whose sigma is 0.55 pixels.
-  constexpr double kFilterReachPixels = 2;
-  const auto use_lens = [&](const auto& lens) {
-    const auto culler = lens.culler(camera.size, window, kFilterReachPixels);
-    const Mat3d& m = camera.pose.rotation;
-    const Mat3d axes{{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
-    use([&](const Extent& extent) {
-      if (extent.centres.empty()) return false;
-      const Vec3d half = extent.centres.size() * 0.5;
-      const OrientedBox box{m * (extent.centres.centre() - camera.pose.position),
-                            {axes.x * half.x, axes.y * half.y, axes.z * half.z}};
-      return box.support({0, 0, 1}) >= near_plane && culler.may_see(box, extent.reach);
-    });
+// What a window of a camera may show.
+class Sight {
+ public:
+  Sight(const Camera& camera, const Window& window, double near_plane) : eye_(camera.pose.position) {
+    // The reach of the screen-space filter, whose sigma is 0.55 pixels.
+    constexpr double kFilterReachPixels = 2;
+    const auto sides = std::visit(
+        [&](const auto& lens) { return lens.sides(camera.size, window, kFilterReachPixels); }, camera.lens);
+    const auto in_world = [&](const Side& side, double offset) {
+      const Vec3d inward = side.inward * camera.pose.rotation;
+      return Plane{inward, max(inward, inward * -1.0), side.stretch, offset};
+    };
+    std::ranges::transform(sides, planes_.begin(), [&](const Side& side) { return in_world(side, 0); });
+    planes_.back() = in_world({{0, 0, 1}}, near_plane);
+  }
+
+  // False only if no splat of it can draw a pixel of the window.
+  bool may_see(const Extent& extent) const { return is_within(extent, 1, extent.reach); }
+  // True only if may_see() holds for every part of it.
+  bool holds(const Extent& extent) const { return is_within(extent, -1, 0); }
+
+ private:
+  struct Plane {
+    Vec3d inward, unsigned_inward;
+    double stretch = 0, offset = 0;
   };
-  std::visit(use_lens, camera.lens);
-}
+
+  // Tests, for each plane, the corner that lies furthest in (1) or out (-1).
+  bool is_within(const Extent& extent, double corner, double reach) const {
+    if (extent.centres.empty()) return false;
+    const Vec3d centre = extent.centres.centre() - eye_, half = extent.centres.size() * (0.5 * corner);
+    return std::ranges::all_of(planes_, [&](const Plane& plane) {
+      return dot(plane.inward, centre) + dot(plane.unsigned_inward, half) + plane.stretch * reach >=
+             plane.offset;
+    });
+  }
+
+  Vec3d eye_;
+  std::array<Plane, 5> planes_;  // The near plane is last.
+};
 
 }  // namespace msp

@@ -17,8 +17,6 @@ struct Item {
   std::uint32_t index;
 };
 
-// Splats count as unusually large when their sigma is this many times the median, as a natural log.
-constexpr float kLargeLogRatio = 2.8F;
 constexpr std::size_t kSampleCount = 256, kSmallSample = 32;
 constexpr std::size_t kParallelItems = 4096;
 
@@ -145,19 +143,6 @@ std::vector<std::uint32_t> cut_order(std::span<const Placement> splats, std::siz
   }
   move_lowest_first(items, count, widest_axis(items));
   return indices_of(items);
-}
-
-Vec3d page_origin(const Box& centres) {
-  Vec3d origin;
-  for (int axis = 0; axis < 3; ++axis) {
-    // A multiple of a power of two that lies between zero and every centre: subtracting it drops high bits
-    // only.
-    const double nearest = std::clamp(0.0, centres.min[axis], centres.max[axis]);
-    int exponent = 0;
-    std::frexp(std::max(centres.size()[axis], std::abs(nearest) * 0x1p-22), &exponent);
-    origin[axis] = std::ldexp(std::trunc(std::ldexp(nearest, -exponent)), exponent);
-  }
-  return origin;
 }
 
 Page make_page(std::span<const Placement> placements, std::span<const std::uint32_t> order, std::size_t index,

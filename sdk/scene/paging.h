@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "math/regrowth.h"
 #include "scene/page.h"
 
 namespace msp {
@@ -14,12 +15,6 @@ namespace msp {
 inline constexpr std::size_t kSplatsPerTile = std::size_t{kPagesPerTile} * kPageSize;
 
 constexpr std::size_t pages_for(std::size_t splats) { return (splats + kPageSize - 1) / kPageSize; }
-
-// All that decides a splat's page.
-struct Placement {
-  Vec3d position;  // Finite.
-  float max_log_scale = 0;
-};
 
 // The splats' indices in page order: page p holds order[p * kPageSize] and the next ones, so every page but
 // the last is full. Neighbouring pages lie close together, and unusually large splats have pages of their
@@ -33,9 +28,6 @@ inline std::span<const std::uint32_t> page_members(std::span<const std::uint32_t
   const auto rest = order.subspan(page * kPageSize);
   return rest.first(std::min<std::size_t>(rest.size(), kPageSize));
 }
-
-// An origin for a page with these centres. Positions that were floats in the world are exact about it.
-Vec3d page_origin(const Box& centres);
 
 // Gives the splat of a placement. It is called from several threads.
 using SplatMaker = std::function<Splat(std::size_t index)>;

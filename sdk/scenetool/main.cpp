@@ -60,6 +60,11 @@ bool finish_trace(metrosplat::Trace& trace, Console& console) {
       console.warn(fmt::format("the trace holds only the first {} events, and lacks {} later ones",
                                info.events, info.dropped_events));
     }
+    if (info.gpu_seconds > 0) {
+      console.info(
+          fmt::format("the GPU was idle for {:.1f}% of the {:.2f} s from its first kernel to its last",
+                      100 * info.gpu_idle_share, info.gpu_seconds));
+    }
     return true;
   } catch (const metrosplat::Error& error) {
     console.error(error.what());

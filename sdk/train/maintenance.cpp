@@ -8,12 +8,17 @@
 #include "scene/paging.h"
 #include "train/random.h"
 #include "train/recipe.h"
+#include "train/slack.h"
 
 namespace msp {
 namespace {
 
 // A model with no more regions than this is surveyed whole, and meets its goals exactly.
 constexpr std::size_t kSampleRegions = 128;
+
+Pruning pruning_for(bool prunes_hidden) {
+  return {logit(recipe::kLeastOpacity), prunes_hidden, recipe::kLeastWeight};
+}
 
 // Evenly spaced in the table's order, and so over the scene.
 std::vector<RegionId> sample_of(std::span<const RegionId> regions, const TrainingRecord& run) {
@@ -60,7 +65,6 @@ void Maintenance::begin_round(const MaintenanceGoal& goal) {
                 .first_page_id = std::max(table.next_page_id(), last_round),
                 .split_tension = grows ? split_tension(sample, tensions, goal.share_of_room) : HUGE_VALF,
                 .prunes_hidden = goal.saw_every_view};
-  // A whole survey has brought every region to the host already.
   if (is_whole) {
     plan(sample, tensions);
   } else if (goal.saw_every_view) {
@@ -111,8 +115,8 @@ void Maintenance::add_due(const Camera& camera, double near_plane, std::vector<R
 
 Maintenance::Tensions Maintenance::survey(std::span<const RegionId> regions, bool prunes_hidden) {
   Tensions tensions(regions.size());
-  cache_.inspect(regions, [&](std::size_t index, std::span<const Block> blocks) {
-    tensions[index] = surviving_tensions({cache_.table().pages(regions[index]), blocks}, prunes_hidden);
+  cache_.inspect(regions, [&](std::size_t first, std::span<const RegionPages> batch) {
+    backend_.survey(batch, pruning_for(prunes_hidden), std::span(tensions).subspan(first, batch.size()));
   });
   return tensions;
 }
@@ -143,22 +147,22 @@ std::uint64_t Maintenance::count_splats(std::span<const RegionId> regions) const
 void Maintenance::plan(std::span<const RegionId> regions, const Tensions& tensions) {
   const MaintenanceRound& round = run_.round;
   const PageTable& table = cache_.table();
-  planned_.resize(regions.size(), {.regrowth = {round.prunes_hidden}});
+  planned_.resize(regions.size());
   std::uint64_t room = run_.max_splats - table.splat_count() + count_splats(regions), wanted = 0;
   for (std::size_t index = 0; index < regions.size(); ++index) {
     planned_[index].region = regions[index];
-    planned_[index].regrowth.splits =
+    planned_[index].splits =
         std::ranges::count_if(tensions[index], [&](float tension) { return tension > round.split_tension; });
-    wanted += planned_[index].regrowth.splits;
+    wanted += planned_[index].splits;
     room -= tensions[index].size();
   }
 
   std::uint64_t next_id = std::max(table.next_page_id(), round.first_page_id);
   for (std::size_t index = 0; index < regions.size(); ++index) {
-    auto& [region, regrowth, pages] = planned_[index];
-    if (wanted > room) regrowth.splits = regrowth.splits * room / wanted;
-    pages = pages_for(tensions[index].size() + regrowth.splits);
-    regrowth.first_page_id = std::exchange(next_id, next_id + pages);
+    auto& [region, splits, pages, first_page_id] = planned_[index];
+    if (wanted > room) splits = splits * room / wanted;
+    pages = pages_for(tensions[index].size() + splits);
+    first_page_id = std::exchange(next_id, next_id + pages);
   }
 }
 
@@ -172,10 +176,36 @@ void Maintenance::rewrite_planned() {
     regions.push_back(one.region);
     page_counts.push_back(one.pages);
   }
-  cache_.rewrite(regions, page_counts, [&](std::size_t index, auto from, auto to) {
-    return regrow({cache_.table().pages(regions[index]), from}, planned_[index].regrowth, to);
+  cache_.rewrite(regions, page_counts, [&](std::size_t first, auto batch, auto to) {
+    return regrow(std::span(planned_).subspan(first, batch.size()), batch, to);
   });
   planned_.clear();
+}
+
+std::vector<PageCache::Successors> Maintenance::regrow(std::span<const Planned> plans,
+                                                       std::span<const RegionPages> batch,
+                                                       std::span<const Block> to) {
+  std::vector<PageRecord> made(to.size());
+  std::vector<Regrowth> regrowths;
+  for (std::size_t index = 0, start = 0; index < batch.size(); start += plans[index++].pages) {
+    const Planned& plan = plans[index];
+    regrowths.push_back({batch[index], plan.splits, to.subspan(start, plan.pages),
+                         std::span(made).subspan(start, plan.pages)});
+  }
+  backend_.regrow(regrowths, pruning_for(run_.round.prunes_hidden), recipe::kHalving);
+
+  std::vector<PageCache::Successors> successors(batch.size());
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    const std::span<PageRecord> records = regrowths[index].made;
+    for (std::uint64_t id = plans[index].first_page_id; PageRecord& record : records) {
+      record.id = id++;
+      record.bound = with_slack(record.bound);
+    }
+    const auto second = records.begin() + std::ptrdiff_t(second_region_start(records.size()));
+    if (second != records.begin()) successors[index].emplace_back(records.begin(), second);
+    successors[index].emplace_back(second, records.end());
+  }
+  return successors;
 }
 
 }  // namespace msp

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "backend/page_cache.h"
-#include "train/regrowth.h"
 
 namespace msp {
 
@@ -22,7 +21,8 @@ struct MaintenanceGoal {
 // The run's round and the pages' ids are all the state that it needs, so it resumes from any checkpoint.
 class Maintenance {
  public:
-  Maintenance(PageCache& cache, TrainingRecord& run) : cache_(cache), run_(run) {}
+  Maintenance(Backend& backend, PageCache& cache, TrainingRecord& run)
+      : backend_(backend), cache_(cache), run_(run) {}
 
   // No pass may be in flight.
   void begin_round(const MaintenanceGoal& goal);
@@ -36,8 +36,8 @@ class Maintenance {
  private:
   struct Planned {
     RegionId region = 0;
-    Regrowth regrowth;
-    std::size_t pages = 0;
+    std::size_t splits = 0, pages = 0;
+    std::uint64_t first_page_id = 0;
   };
 
   // For each region, those of the splats that it keeps.
@@ -50,7 +50,10 @@ class Maintenance {
   std::uint64_t count_splats(std::span<const RegionId> regions) const;
   void plan(std::span<const RegionId> regions, const Tensions& tensions);
   void rewrite_planned();
+  std::vector<PageCache::Successors> regrow(std::span<const Planned> plans,
+                                            std::span<const RegionPages> batch, std::span<const Block> to);
 
+  Backend& backend_;
   PageCache& cache_;
   TrainingRecord& run_;
   std::vector<Planned> planned_;

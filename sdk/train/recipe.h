@@ -2,6 +2,7 @@
 #pragma once
 
 #include "math/rates.h"
+#include "math/regrowth.h"
 
 namespace msp::recipe {
 
@@ -51,10 +52,8 @@ inline constexpr int kMaintenanceRounds = 50;
 inline constexpr double kGrowthPower = 2, kFullSizeAt = 0.73;
 inline constexpr double kGrowthUntil = 0.8;  // Until then, splits also replace what is pruned.
 inline constexpr double kMostSplit = 0.3;    // Of the splats that views have held, in one round.
-// The halves together keep the spread of the whole along its longest axis. Each lies this many of those
-// sigmas from the centre, and has these factors on its sigmas and its opacity.
-inline constexpr float kSplitOffset = 0.85F, kSplitLongAxis = 0.55F, kSplitShortAxes = 0.9F,
-                       kSplitOpacity = 0.5F;
+// The halves together keep the spread of the whole along its longest axis.
+inline constexpr Halving kHalving{.offset = 0.85F, .long_axis = 0.55F, .short_axes = 0.9F, .opacity = 0.5F};
 
 // Pruning.
 inline constexpr float kLeastOpacity = 0.005F;

@@ -11,7 +11,7 @@
 #include "train/backdrop.h"
 #include "train/random.h"
 #include "train/recipe.h"
-#include "train/regrowth.h"
+#include "train/slack.h"
 
 namespace msp {
 namespace {

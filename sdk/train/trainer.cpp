@@ -8,10 +8,10 @@
 #include "train/live_model.h"
 #include "train/photo_cache.h"
 #include "train/recipe.h"
-#include "train/regrowth.h"
 #include "train/schedule.h"
 #include "train/seeding.h"
 #include "train/settings.h"
+#include "train/slack.h"
 #include "train/view_order.h"
 
 namespace msp {
@@ -48,7 +48,7 @@ struct Trainer::State {
   std::unique_ptr<Backend> backend;
   PageCache cache;
   Pipeline pipeline;
-  Maintenance maintenance{cache, run};
+  Maintenance maintenance{*backend, cache, run};
 
   std::uint64_t expected_until = run.step;
   std::vector<PhotoLevel> coming;  // Kept for its memory.

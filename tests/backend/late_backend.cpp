@@ -34,6 +34,7 @@ void LateBackend::move_pages(Tier to, std::span<const PageCopy> copies) {
 
 void LateBackend::read_page(const PageCopy& copy) const {
   EXPECT_TRUE(!is_in_pass(copy.from) && move_of(copy.from) == nullptr) << "a block is read while in use";
+  EXPECT_TRUE(!is_in_pass(copy.to) && move_of(copy.to) == nullptr) << "a block is written while in use";
   real_->read_page(copy);
 }
 

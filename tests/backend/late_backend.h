@@ -27,10 +27,17 @@ class LateBackend final : public Backend {
   void await_moves() override { finish_moves(finished_ + moves_.size()); }
   void read_page(const PageCopy& copy) const override;
   void measure(Traffic& traffic) const override { real_->measure(traffic); }
+  void survey(std::span<const RegionPages> regions, const Pruning& pruning,
+              std::span<std::vector<float>> tensions) override {
+    real_->survey(regions, pruning, tensions);
+  }
+  void regrow(std::span<const Regrowth> regions, const Pruning& pruning, const Halving& halving) override {
+    real_->regrow(regions, pruning, halving);
+  }
 
   void project(const View& view) override;
   void bin() override { defer(&Backend::bin); }
-  void blend(Purpose purpose) override { defer(&Backend::blend, purpose); }
+  void blend(Blending blending) override { defer(&Backend::blend, blending); }
   void compare(float ssim_share) override { defer(&Backend::compare, ssim_share); }
   void blend_backward() override { defer(&Backend::blend_backward); }
   void update(const UpdateRates& rates) override { defer(&Backend::update, rates); }

@@ -11,9 +11,7 @@
 namespace msp::test {
 namespace {
 
-using Records = std::vector<std::vector<PageRecord>>;
-
-void copy_page(Block to, Block from) { *static_cast<PackedState*>(to) = *static_cast<PackedState*>(from); }
+using Records = PageCache::Successors;
 
 using Pages = OnDevice;
 MSP_ON_EVERY_DEVICE(Pages);
@@ -63,10 +61,17 @@ std::vector<Page> rewrite_at_random(Rig& rig, Random& random) {
     firsts.insert(firsts.begin() + at, first);
     plans.insert(plans.begin() + at, plan);
   }
-  rig.cache.rewrite(regions, counts, [&](std::size_t index, auto from, auto to) {
-    for (std::size_t page = 0; page < to.size(); ++page)
-      copy_page(to[page], from[(firsts[index] + page) % from.size()]);
-    return plans[index];
+  rig.cache.rewrite(regions, counts, [&](std::size_t first, auto batch, auto to) {
+    auto next = to.begin();
+    for (std::size_t index = first; index < first + batch.size(); ++index) {
+      const std::span<const Block> from = batch[index - first].blocks;
+      for (std::size_t page = 0; page < counts[index]; ++page) {
+        rig.backend->read_page({*next++, from[(firsts[index] + page) % from.size()]});
+      }
+    }
+    EXPECT_EQ(next, to.end());
+    const auto own = std::span(plans).subspan(first, batch.size());
+    return std::vector(own.begin(), own.end());
   });
   EXPECT_EQ(table.next_page_id(), next_id);
   return expected;
@@ -95,15 +100,18 @@ TEST_P(Maintenance, InspectingShowsEachRegionOnceAndChangesNothing) {
     Rig& rig = trained(late);
     const std::vector<Page> before = rig.pages();
     const std::vector<RegionId> regions = rig.cache.table().regions();
-    std::vector<std::vector<Page>> shown(regions.size());
-    rig.cache.inspect(regions, [&](std::size_t index, std::span<const Block> blocks) {
-      const std::span<const PageRecord> records = rig.cache.table().pages(regions[index]);
-      for (std::size_t page = 0; page < blocks.size(); ++page) {
-        shown[index].push_back(unpack_page(records[page], *blocks[page], WithOptimiser::yes));
+    std::vector<Page> all;
+    std::size_t shown = 0;
+    const auto buffer = std::make_unique<PackedState>();
+    rig.cache.inspect(regions, [&](std::size_t first, std::span<const RegionPages> batch) {
+      EXPECT_EQ(first, std::exchange(shown, shown + batch.size()));
+      for (const auto& [records, blocks] : batch) {
+        for (std::size_t page = 0; page < blocks.size(); ++page) {
+          rig.backend->read_page({buffer.get(), blocks[page]});
+          all.push_back(unpack_page(records[page], *buffer, WithOptimiser::yes));
+        }
       }
     });
-    std::vector<Page> all;
-    for (std::vector<Page>& pages : shown) std::ranges::move(pages, std::back_inserter(all));
     EXPECT_TRUE(same_pages(all, before));
     EXPECT_TRUE(same_pages(rig.pages(), before));
   }
@@ -138,8 +146,8 @@ TEST_P(Maintenance, ARewriterThatFailsChangesNothingAndLeaksNoRoom) {
   const std::vector<std::size_t> counts(regions.size(), 10);
   for (int attempt = 0; attempt < 10; ++attempt) {
     ASSERT_TRUE(fails_with(Status::cancelled, "stop", [&] {
-      rig.cache.rewrite(regions, counts, [](std::size_t, auto from, auto to) -> Records {
-        for (Block block : to) copy_page(block, from[0]);
+      rig.cache.rewrite(regions, counts, [&](std::size_t, auto batch, auto to) -> std::vector<Records> {
+        for (Block block : to) rig.backend->read_page({block, batch[0].blocks[0]});
         fail(Status::cancelled, "stop");
       });
     }));
@@ -151,7 +159,7 @@ TEST_P(Maintenance, PruningEverythingLeavesTheBackground) {
   Rig& rig = trained(false);
   const std::vector<RegionId> regions = rig.cache.table().regions();
   rig.cache.rewrite(regions, std::vector<std::size_t>(regions.size()),
-                    [](std::size_t, auto, auto) { return Records(1); });
+                    [](std::size_t, auto batch, auto) { return std::vector(batch.size(), Records(1)); });
   EXPECT_EQ(rig.cache.table().splat_count(), 0U);
   EXPECT_TRUE(rig.cache.table().regions().empty());
   const reference::View view = street::view(3);

@@ -46,11 +46,10 @@ TEST(PageTable, AnswersAsAListDoesWhileRegionsMoveSplitAndEmpty) {
     const Window window{{32, 16}, 16 * std::uint32_t(change % 5), 16 * std::uint32_t(change % 4)};
     const auto pages_seen = [&](RegionId region, const Window& through) {
       std::uint32_t pages = 0;
-      with_sight(camera, through, 0.1, [&](const auto& may_see) {
-        for (std::size_t page = 0; page < records[region].size(); ++page) {
-          if (may_see(extent_of(records[region][page]))) pages |= 1U << page;
-        }
-      });
+      const Sight sight(camera, through, 0.1);
+      for (std::size_t page = 0; page < records[region].size(); ++page) {
+        if (sight.may_see(extent_of(records[region][page]))) pages |= 1U << page;
+      }
       return pages;
     };
     std::vector<RegionId> loose, filled;

@@ -40,9 +40,11 @@ struct CountingBackend final : Backend {
   void await_moves() override {}
   void read_page(const PageCopy&) const override {}
   void measure(Traffic&) const override {}
+  void survey(std::span<const RegionPages>, const Pruning&, std::span<std::vector<float>>) override {}
+  void regrow(std::span<const Regrowth>, const Pruning&, const Halving&) override {}
   void project(const View&) override {}
   void bin() override {}
-  void blend(Purpose) override {}
+  void blend(Blending) override {}
   void blend_backward() override {}
   void update(const UpdateRates&) override {}
   void read_frame(const Frame&) override {}

@@ -136,6 +136,22 @@ TEST_P(Render, SplatsAtEqualDepthBlendInPageThenLaneOrder) {
       draws_right(scatter(view, sheet) + scatter(view, {.count = 20}), view, {.counts = {100, 3, 64}}));
 }
 
+TEST_P(Render, SortsThousandsOfSplatsAtOneDepthAmongOthers) {
+  reference::View view = oblique_view(16, 16);
+  view.rotation = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  view.position = {0, 0, 0};
+  Scatter faint{.count = 1500, .sigma = {0.05, 0.3}, .opacity = {0.03, 0.1}};
+  const Splats others = scatter(view, faint, 2);
+  faint.count = 4000;
+  faint.depth = {4, 4};
+  EXPECT_TRUE(draws_right(scatter(view, faint) + others, view));
+}
+
+TEST_P(Render, DrawsAPageWhoseSplatsLieAllOverALargeImage) {
+  const reference::View view = oblique_view(1100, 560);
+  EXPECT_TRUE(draws_right(scatter(view, {.count = 200, .sigma = {2, 12}}), view));
+}
+
 TEST_P(Render, KeepsItsPrecisionAtUtmCoordinates) {
   reference::View view = oblique_view(48, 40);
   view.position = {500000.123, 5000000.456, 312.789};

@@ -134,13 +134,14 @@ TEST(Blend, GradientsMatchFiniteDifferencesThroughSkippedClampedAndUndrawnLayers
   const auto blend = [&] {
     double transmittance = 1, sum = 0;
     for (std::size_t i = 0; i < shades.size(); ++i)
-      sum += shades[i] * add_layer(log_alphas[i] / kLn2, transmittance).weight;
+      sum += shades[i] * add_layer(alpha_of(log_alphas[i] / kLn2), transmittance).weight;
     return sum;
   };
   double transmittance = 1, behind = blend();
   EXPECT_NEAR(behind, 0.3 * 0.7 - 0.42 * 1.2 + 0.28 * 0.99 * 0.4 + 0.0014 * 30, 1e-12);
   for (std::size_t i = 0; i < shades.size(); ++i) {
-    const double slope = layer_backward(add_layer(log_alphas[i] / kLn2, transmittance), shades[i], behind);
+    const double slope =
+        layer_backward(add_layer(alpha_of(log_alphas[i] / kLn2), transmittance), shades[i], behind);
     EXPECT_TRUE(is_slope(slope, log_alphas[i], blend)) << "layer " << i;
   }
 }

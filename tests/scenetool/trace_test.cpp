@@ -41,6 +41,24 @@ TEST_F(TraceOption, ShowsEveryStageOfEveryStepAndChangesNoResult) {
     EXPECT_GT(seen[stage], 0) << stage;
 }
 
+TEST_F(TraceOption, ShowsAGpusKernelsAndCopiesAfterTheStepsThatAskedForThem) {
+  if (run_json({"devices"}).at("devices").size() == 1) GTEST_SKIP() << "needs a GPU";
+  const Outcome outcome =
+      run({"train", capture_, "-o", scene_, "--device", "cuda", "--steps", "60", "--trace", trace_});
+  EXPECT_THAT(outcome.err, testing::HasSubstr("the GPU was idle for"));
+  const json host = events().front().at("pid");
+  std::map<std::string, std::vector<std::int64_t>> on_host, on_gpu;
+  for (const json& event : events())
+    (event.at("pid") == host ? on_host : on_gpu)[event.at("name")].push_back(event.at("ts"));
+  for (const char* stage :
+       {"view", "project", "bin", "sort", "blend", "compare", "blend backward", "update"}) {
+    ASSERT_EQ(on_gpu[stage].size(), 60) << stage;
+  }
+  for (const char* stage : {"pages", "survey", "arrange", "refill"})
+    EXPECT_FALSE(on_gpu[stage].empty()) << stage;
+  for (std::size_t step = 0; step < 60; ++step) EXPECT_GT(on_gpu["update"][step], on_host["step"].at(step));
+}
+
 // Perfetto drops an event that straddles the end of another on its thread.
 TEST_F(TraceOption, NestsTheEventsOfEachThread) {
   run_json(train({"--steps", "30", "--trace", trace_}));

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "backend/on_device.h"
 #include "train/recipe.h"
 #include "train/toy.h"
 
@@ -25,10 +26,12 @@ struct Descendant {
 };
 
 // Each region fills a unit cube, and they stand in a row along x.
-class Maintaining : public testing::Test {
+class Maintaining : public OnDevice {
  protected:
   void build(std::size_t regions, std::size_t pages, std::uint32_t per_page) {
     Random random(3);
+    splats_.clear();
+    tensions_.clear();
     std::vector<std::vector<Page>> made(regions);
     for (std::size_t id = 0; id < regions * pages; ++id) {
       const std::size_t region = id / pages;
@@ -38,12 +41,14 @@ class Maintaining : public testing::Test {
       for (std::uint32_t lane = 0; lane < per_page; ++lane) add_splat(page, lane, random);
       page.record.bound = page.tight_bound();
     }
-    const Capacity capacity{.purpose = Purpose::training, .device_pages = 128, .host_pages = 4096};
-    backend_ = make_backend({}, capacity);
+    maintenance_.reset();
+    cache_.reset();
+    const Capacity capacity{.purpose = Purpose::training, .device_pages = device_pages_, .host_pages = 4096};
+    backend_ = make_backend(device(), capacity);
     cache_ = std::make_unique<PageCache>(
         *backend_, capacity, "", Regions{regions, [&](std::uint64_t i) { return std::move(made[i]); }},
         Monitor());
-    maintenance_ = std::make_unique<Maintenance>(*cache_, run_);
+    maintenance_ = std::make_unique<Maintenance>(*backend_, *cache_, run_);
     run_.max_splats = splats_.size();
   }
 
@@ -51,7 +56,8 @@ class Maintaining : public testing::Test {
     const std::size_t i = splats_.size();
     const Vec3d offset{random.in({0, 1}), random.in({0, 1}), random.in({0, 1})};
     // A quarter turn about z, so its longest axis lies along y.
-    page.set_splat(lane, {page.record.origin + offset, {-3, -4, -5}, is_faint(i) ? -9.0F : 0, {1, 0, 0, 1}});
+    page.set_splat(lane,
+                   {page.record.origin + offset, log_scale_of_(i), is_faint(i) ? -9.0F : 0, {1, 0, 0, 1}});
     (*page.splats)[kNumberRow][lane] = float(i);
     (*page.splats)[kLastShRow][lane] = float(i % 1024);
     splats_.push_back(page.splat(lane));
@@ -87,6 +93,8 @@ class Maintaining : public testing::Test {
   std::function<float(Random&)> tension_of_ = [](Random& random) {
     return float(std::exp(random.in({-1, 1})));
   };
+  std::function<Vec3f(std::size_t)> log_scale_of_ = [](std::size_t) { return Vec3f{-3, -4, -5}; };
+  std::size_t device_pages_ = 128;
   std::vector<Splat> splats_;
   std::vector<float> tensions_;
   TrainingRecord run_{.step = 50};
@@ -94,20 +102,54 @@ class Maintaining : public testing::Test {
   std::unique_ptr<PageCache> cache_;
   std::unique_ptr<Maintenance> maintenance_;
 };
+MSP_ON_EVERY_DEVICE(Maintaining);
 
-class Pruning : public Maintaining, public testing::WithParamInterface<bool> {};
-INSTANTIATE_TEST_SUITE_P(, Pruning, testing::Bool());
-
-TEST_P(Pruning, HiddenSplatsGoOnlyOnceEveryViewHasHadItsSay) {
-  build(2, 3, 200);
-  maintenance_->begin_round({.saw_every_view = GetParam()});
-  const auto found = descendants();
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    ASSERT_EQ(found[i].size(), is_faint(i) || (GetParam() && is_hidden(i)) ? 0U : 1U) << i;
+TEST_P(Maintaining, HiddenSplatsGoOnlyOnceEveryViewHasHadItsSay) {
+  for (const bool saw_every_view : {false, true}) {
+    build(2, 3, 200);
+    maintenance_->begin_round({.saw_every_view = saw_every_view});
+    const auto found = descendants();
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      ASSERT_EQ(found[i].size(), is_faint(i) || (saw_every_view && is_hidden(i)) ? 0U : 1U) << i;
+    }
   }
 }
 
-TEST_F(Maintaining, TheTensestSplatsSplitUntilTheGoalIsMetExactly) {
+TEST_P(Maintaining, AModelThatFitsTwiceNeverLeavesTheDevice) {
+  build(3, 8, 200);
+  maintenance_->begin_round({.grows = true});
+  EXPECT_EQ(cache_->traffic().paged_out_bytes, 0);
+  EXPECT_EQ(cache_->traffic().host_page_bytes, 0);
+}
+
+TEST_P(Maintaining, PagesAreCellsThatHardlyOverlapAndLargeSplatsHaveTheirOwn) {
+  log_scale_of_ = [](std::size_t i) { return Vec3f{i % 97 == 1 ? -3.0F : -8.0F, -8, -8}; };
+  // With too little room on the device, the new pages are on the host.
+  for (const std::size_t device_pages : {128, 40}) {
+    device_pages_ = device_pages;
+    build(1, kPagesPerTile, kPageSize);
+    run_.max_splats += 1000;
+    maintenance_->begin_round({.grows = true, .share_of_room = 1});
+    double volume = 0;
+    int with_large = 0;
+    for (const RegionId region : cache_->table().regions()) {
+      for (const Page& page : cache_->read(region, WithOptimiser::no)) {
+        const PageBound bound = page.tight_bound();
+        const Vec3f size = bound.max - bound.min;
+        if (bound.max_log_scale > -5) {
+          ++with_large;
+        } else {
+          volume += size.x * size.y * size.z;
+          EXPECT_LT(max_element(size), 0.8);
+        }
+      }
+    }
+    EXPECT_EQ(with_large, 2);
+    EXPECT_NEAR(volume, 1, 0.1);
+  }
+}
+
+TEST_P(Maintaining, TheTensestSplatsSplitUntilTheGoalIsMetExactly) {
   build(2, 3, 200);
   run_.max_splats += 200;
   maintenance_->begin_round({.grows = true, .share_of_room = 0.5});
@@ -120,7 +162,7 @@ TEST_F(Maintaining, TheTensestSplatsSplitUntilTheGoalIsMetExactly) {
   for (const auto& [tension, count] : by_tension) ASSERT_EQ(count, rank++ < 120 + 100 ? 2U : 1U) << tension;
 }
 
-TEST_F(Maintaining, TiesNeverCarryTheCountPastTheCap) {
+TEST_P(Maintaining, TiesNeverCarryTheCountPastTheCap) {
   tension_of_ = [](Random&) { return 1.0F; };
   build(2, 3, 200);
   run_.max_splats += 10;
@@ -128,7 +170,7 @@ TEST_F(Maintaining, TiesNeverCarryTheCountPastTheCap) {
   EXPECT_LE(cache_->table().splat_count(), run_.max_splats);
 }
 
-TEST_F(Maintaining, SplatsKeepTheirValuesAndHalvesStartAfreshAlongTheLongestAxis) {
+TEST_P(Maintaining, SplatsKeepTheirValuesAndHalvesStartAfreshAlongTheLongestAxis) {
   build(1, 6, 200);
   maintenance_->begin_round({.grows = true});
   const auto found = descendants();
@@ -137,7 +179,7 @@ TEST_F(Maintaining, SplatsKeepTheirValuesAndHalvesStartAfreshAlongTheLongestAxis
     double sides = 0;
     for (const auto& [splat, updates, views] : found[i]) {
       const Vec3d moved = splat.position - splats_[i].position;
-      ASSERT_NEAR(std::abs(moved.y), is_split ? recipe::kSplitOffset * std::exp(-3) : 0, 1e-6);
+      ASSERT_NEAR(std::abs(moved.y), is_split ? recipe::kHalving.offset * std::exp(-3) : 0, 1e-6);
       ASSERT_NEAR(std::hypot(moved.x, moved.z), 0, 1e-6);
       ASSERT_EQ(splat.log_scale.x < -3, is_split);
       ASSERT_EQ(splat.sh.back().z, splats_[i].sh.back().z);
@@ -149,7 +191,7 @@ TEST_F(Maintaining, SplatsKeepTheirValuesAndHalvesStartAfreshAlongTheLongestAxis
   }
 }
 
-TEST_F(Maintaining, ARegionThatOutgrowsATileBecomesTwoOfFullPagesWithNewIdsAndRoomToMove) {
+TEST_P(Maintaining, ARegionThatOutgrowsATileBecomesTwoOfFullPagesWithNewIdsAndRoomToMove) {
   build(1, kPagesPerTile, kPageSize);
   run_.max_splats += 1000;
   maintenance_->begin_round({.grows = true, .share_of_room = 1});
@@ -171,7 +213,7 @@ TEST_F(Maintaining, ARegionThatOutgrowsATileBecomesTwoOfFullPagesWithNewIdsAndRo
   EXPECT_LE(partly_empty, 1);
 }
 
-TEST_F(Maintaining, ALargeModelIsReachedViewByViewAndComesCloseToItsGoal) {
+TEST_P(Maintaining, ALargeModelIsReachedViewByViewAndComesCloseToItsGoal) {
   constexpr std::size_t kRegions = 500;
   build(kRegions, 1, 200);
   run_.max_splats += 20'000;
@@ -186,7 +228,7 @@ TEST_F(Maintaining, ALargeModelIsReachedViewByViewAndComesCloseToItsGoal) {
   EXPECT_NEAR(double(cache_->table().splat_count() - splats_.size()), 10'000, 1000);
 }
 
-TEST_F(Maintaining, ASampleThatMisleadsNeverCarriesTheCountPastTheCap) {
+TEST_P(Maintaining, ASampleThatMisleadsNeverCarriesTheCountPastTheCap) {
   build(500, 1, 200);
   run_.max_splats += 500;
   maintenance_->begin_round({.grows = true, .share_of_room = 1});
@@ -198,7 +240,7 @@ TEST_F(Maintaining, ASampleThatMisleadsNeverCarriesTheCountPastTheCap) {
   EXPECT_EQ(cache_->table().splat_count(), run_.max_splats);
 }
 
-TEST_F(Maintaining, RegionsThatNoViewCallsForArePrunedARoundLater) {
+TEST_P(Maintaining, RegionsThatNoViewCallsForArePrunedARoundLater) {
   build(500, 1, 70);
   maintenance_->begin_round({.saw_every_view = true});
   EXPECT_EQ(cache_->table().splat_count(), 500U * 70);

@@ -59,7 +59,7 @@ Blocks open_blocks(const TileValues& transmittance) {
   Blocks open = 0;
   MSP_UNROLL
   for (int place = 0; place < kTilePixels; place += kLanes) {
-    open |= Blocks{!none(load(&transmittance[place]) > Pack(0))} << place / kBlockPixels;
+    open |= Blocks{!none(is_open(load(&transmittance[place])))} << place / kBlockPixels;
   }
   return open;
 }
@@ -150,7 +150,7 @@ std::size_t walk(const Tile& tile, const Planes& planes, Pass& pass) {
           const Pack row = load(&kRows[place]);
           const Pack t = first_t + b * row + a * load(&kColumns[place]), s = first_s + c * row;
           Pack light = load(&transmittance[place]);
-          pass.add(splat, {add_layer(log2_opacity - s * s - t * t, light), t, s, place});
+          pass.add(splat, {add_layer(alpha_of(log2_opacity - s * s - t * t), light), t, s, place});
           store(light, &transmittance[place]);
         }
       }
@@ -164,7 +164,7 @@ void accumulate(TileValues& values, int place, const Pack& more) {
   store(load(&values[place]) + more, &values[place]);
 }
 
-template <Purpose kPurpose>
+template <bool kWithDepth>
 struct ForwardPass {
   std::array<TileValues, 3> colour{};
   TileValues alpha{}, depth{};
@@ -173,7 +173,7 @@ struct ForwardPass {
     const Pack& weight = drawn.layer.weight;
     for (int channel = 0; channel < 3; ++channel)
       accumulate(colour[channel], drawn.place, weight * splat.colour[channel]);
-    if constexpr (kPurpose == Purpose::rendering) {
+    if constexpr (kWithDepth) {
       accumulate(alpha, drawn.place, weight);
       accumulate(depth, drawn.place, weight * splat.depth);
     }
@@ -193,7 +193,8 @@ struct BackwardPass {
   void add(const Splat& /*splat*/, const Drawn& drawn) {
     // By field, since GCC copies a whole struct through memory in pieces narrower than a pack.
     Drawn& kept = packs[pack_count++];
-    kept.layer.alpha.raw = drawn.layer.alpha.raw;
+    kept.layer.transmittance.raw = drawn.layer.transmittance.raw;
+    kept.layer.is_pliant.raw = drawn.layer.is_pliant.raw;
     kept.layer.weight.raw = drawn.layer.weight.raw;
     kept.t.raw = drawn.t.raw;
     kept.s.raw = drawn.s.raw;
@@ -219,15 +220,15 @@ struct BackwardPass {
   }
 };
 
-template <Purpose kPurpose>
+template <bool kWithDepth>
 HWY_FLATTEN void blend_for(const Tile& tile, Planes& planes) {
-  ForwardPass<kPurpose> pass;
+  ForwardPass<kWithDepth> pass;
   walk(tile, planes, pass);
   for_each_pixel(tile, planes.size, [&](int place, int x, int y) {
     for (int channel = 0; channel < 3; ++channel) {
       planes.colour[channel].row(y)[x] = planes.background[channel] + pass.colour[channel][place];
     }
-    if constexpr (kPurpose == Purpose::rendering) {
+    if constexpr (kWithDepth) {
       planes.alpha.row(y)[x] = pass.alpha[place];
       planes.depth.row(y)[x] = expected_depth(pass.depth[place], pass.alpha[place]);
     }
@@ -236,11 +237,11 @@ HWY_FLATTEN void blend_for(const Tile& tile, Planes& planes) {
 
 }  // namespace
 
-void blend_tile(const Tile& tile, Purpose purpose, Planes& planes) {
-  if (purpose == Purpose::rendering) {
-    blend_for<Purpose::rendering>(tile, planes);
+void blend_tile(const Tile& tile, bool with_depth, Planes& planes) {
+  if (with_depth) {
+    blend_for<true>(tile, planes);
   } else {
-    blend_for<Purpose::training>(tile, planes);
+    blend_for<false>(tile, planes);
   }
 }
 
@@ -268,8 +269,8 @@ namespace msp::cpu {
 HWY_EXPORT(blend_tile);
 HWY_EXPORT(blend_tile_backward);
 
-void blend_tile(const Tile& tile, Purpose purpose, Planes& planes) {
-  HWY_DYNAMIC_DISPATCH(blend_tile)(tile, purpose, planes);
+void blend_tile(const Tile& tile, bool with_depth, Planes& planes) {
+  HWY_DYNAMIC_DISPATCH(blend_tile)(tile, with_depth, planes);
 }
 
 void blend_tile_backward(const Tile& tile, const Planes& planes, SplatGradient<float>* hit_gradients) {

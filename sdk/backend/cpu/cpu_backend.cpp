@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "backend/cpu/binner.h"
+#include "backend/cpu/regrowth.h"
 #include "backend/host_memory.h"
 #include "core/parallel.h"
 #include "math/ssim.h"
@@ -60,6 +61,17 @@ class CpuBackend final : public Backend {
   }
   void measure(Traffic& /*traffic*/) const override {}
 
+  void survey(std::span<const RegionPages> regions, const Pruning& pruning,
+              std::span<std::vector<float>> tensions) override {
+    for_each_index("surveying regions", regions.size(),
+                   [&](std::size_t index) { tensions[index] = surviving_tensions(regions[index], pruning); });
+  }
+
+  void regrow(std::span<const Regrowth> regions, const Pruning& pruning, const Halving& halving) override {
+    for_each_index("regrowing regions", regions.size(),
+                   [&](std::size_t index) { cpu::regrow(regions[index], pruning, halving); });
+  }
+
   void project(const View& view) override {
     view_ = &view;
     planes_.size = view.window.size;
@@ -74,15 +86,16 @@ class CpuBackend final : public Backend {
     overflowed_ = overflowed_ || !binner_.bin(records_, planes_.size, capacity_.pass.hits);
   }
 
-  void blend(Purpose purpose) override {
+  void blend(Blending blending) override {
     if (overflowed_) return;
     resize(planes_.colour);
-    if (purpose == Purpose::rendering) {
+    const bool with_depth = blending == Blending::with_depth;
+    if (with_depth) {
       planes_.alpha.resize(planes_.size);
       planes_.depth.resize(planes_.size);
     }
     launch("blend_tile", binner_.tile_count(),
-           [&](std::size_t index) { blend_tile(binner_.tile(index, records_), purpose, planes_); });
+           [&](std::size_t index) { blend_tile(binner_.tile(index, records_), with_depth, planes_); });
   }
 
   void compare(float ssim_share) override {
@@ -111,7 +124,7 @@ class CpuBackend final : public Backend {
   void update(const UpdateRates& rates) override {
     if (overflowed_) return;
     launch("update_page", view_->pages.size(), [&](std::size_t index) {
-      update_page(*view_, view_->pages[index], &records_[index * kPageSize], hit_gradients_.data(), rates);
+      update_page(*view_, index, &records_[index * kPageSize], hit_gradients_.data(), rates);
     });
   }
 

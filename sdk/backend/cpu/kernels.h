@@ -39,19 +39,19 @@ struct Planes {
   ImageSize size;
   Vec3f background;
   ColourPlanes colour;
-  Plane alpha, depth;  // Only when rendering.
+  Plane alpha, depth;  // Only if the frame asks for one of them.
   // Only when training.
   ColourPlanes target, gradient;
   SsimSlopes<ColourPlanes> slopes;
 };
 
 void project_page(const View& view, const VisiblePage& page, Record* records);
-void update_page(const View& view, const VisiblePage& page, const Record* records,
+void update_page(const View& view, std::size_t page, const Record* records,
                  const SplatGradient<float>* hit_gradients, const UpdateRates& rates);
 void pack_higher_sh(const SplatRows& from, PackedSplats& to);
 void unpack_higher_sh(const PackedSplats& from, SplatRows& to);
 
-void blend_tile(const Tile& tile, Purpose purpose, Planes& planes);
+void blend_tile(const Tile& tile, bool with_depth, Planes& planes);
 // Writes the gradient of every hit of the tile.
 void blend_tile_backward(const Tile& tile, const Planes& planes, SplatGradient<float>* hit_gradients);
 

@@ -65,8 +65,8 @@ HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const Visib
 
 template <class Projector>
 HWY_FLATTEN void update_lanes(const ViewConstants<Projector>& view, const VisiblePage& page,
-                              const Record* records, const SplatGradient<float>* hit_gradients,
-                              const UpdateRates& rates) {
+                              const PageBound& bound, const Record* records,
+                              const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
   for (std::uint32_t first = 0; first < page.count; first += kLanes) {
     Transposer<SplatGradient> gradients;
     Transposer<Vec3> colours;
@@ -83,8 +83,8 @@ HWY_FLATTEN void update_lanes(const ViewConstants<Projector>& view, const Visibl
     if (none(visible)) continue;
     Lanes<PackedSplats> splat_lanes{*page.splats, first, visible};
     Lanes<OptimiserRows> optimiser_lanes{static_cast<PackedState*>(page.splats)->optimiser, first, visible};
-    update_splat(splat_lanes, optimiser_lanes, view, page.offset, page.bound, colours.packs(),
-                 gradients.packs(), rates);
+    update_splat(splat_lanes, optimiser_lanes, view, page.offset, bound, colours.packs(), gradients.packs(),
+                 rates);
   }
 }
 
@@ -95,11 +95,12 @@ void project_page(const View& view, const VisiblePage& page, Record* records) {
              view.camera.lens);
 }
 
-void update_page(const View& view, const VisiblePage& page, const Record* records,
+void update_page(const View& view, std::size_t page, const Record* records,
                  const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
   std::visit(
       [&](const auto& lens) {
-        update_lanes(view_constants(view, lens), page, records, hit_gradients, rates);
+        update_lanes(view_constants(view, lens), view.pages[page], view.bounds[page], records, hit_gradients,
+                     rates);
       },
       view.camera.lens);
 }
@@ -138,7 +139,7 @@ void project_page(const View& view, const VisiblePage& page, Record* records) {
   HWY_DYNAMIC_DISPATCH(project_page)(view, page, records);
 }
 
-void update_page(const View& view, const VisiblePage& page, const Record* records,
+void update_page(const View& view, std::size_t page, const Record* records,
                  const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
   HWY_DYNAMIC_DISPATCH(update_page)(view, page, records, hit_gradients, rates);
 }

@@ -1,67 +1,131 @@
-// Binning: count each tile's hits, place them, then sort each tile's list in its own block. Unlike one sort
-// of all hits, this needs no size on the host.
-#include <cub/block/block_merge_sort.cuh>
+// Binning: count each tile's hits, give each tile a range, and place the hits there.
 #include <cub/block/block_scan.cuh>
 
-#include "backend/cuda/kernels.h"
+#include "backend/cuda/launch.cuh"
+#include "backend/cuda/search.cuh"
 
 namespace msp::cuda {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kThreads = 256, kCandidatesPerThread = kChunkLength / kThreads;
 constexpr std::uint32_t kNoTile = ~0U;
 
-// The first index below `count` for which `is_after` holds, or `count`.
-template <class Predicate>
-__device__ std::uint32_t first_where(std::uint32_t count, const Predicate& is_after) {
-  std::uint32_t low = 0, high = count;
-  while (low < high) {
-    const std::uint32_t middle = (low + high) / 2;
-    if (is_after(middle)) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
+// A page's splats lie close together, so a block first counts their hits by itself, in a square of tiles that
+// wraps around. Where two tiles share a slot, the lower has it.
+constexpr std::uint32_t kSlotsAcross = 32, kSlots = kSlotsAcross * kSlotsAcross;
+constexpr std::uint32_t kSlotsPerThread = kSlots / kThreads;
+using ChunkScan = cub::BlockScan<std::uint32_t, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+
+struct ChunkMemory {
+  std::uint32_t ends[kPageSize];  // The page's.
+  std::uint32_t tiles[kSlots], counts[kSlots];
+  // Of each slot's first hit: in its tile's list, and in `grouped`.
+  std::uint32_t first_ranks[kSlots], first_places[kSlots];
+  ChunkScan::TempStorage scan_storage;
+  std::uint32_t strays;  // Hits without a slot.
+  // Those of a tile lie together, so that they are placed together. Strays are last.
+  Candidate grouped[kChunkLength];
+};
+
+struct Tested {
+  Candidate candidate{0, kNoTile, 0};
+  std::uint32_t slot = 0;
+};
+
+// `ends` are the page's.
+__device__ Tested test_candidate(const Pass& pass, std::uint32_t page, const std::uint32_t* ends,
+                                 std::uint32_t in_page) {
+  const std::uint32_t splat = first_where(kPageSize - 1, [&](std::uint32_t s) { return ends[s] > in_page; });
+  const std::uint32_t in_splat = in_page - (splat > 0 ? ends[splat - 1] : 0),
+                      record = page * kPageSize + splat;
+  const RecordShape shape = pass.records[record].shape;
+  const std::uint32_t column = shape.tiles.left + in_splat % shape.tiles.width;
+  const std::uint32_t row = shape.tiles.top + in_splat / shape.tiles.width;
+  std::uint32_t patches = 0;
+#pragma unroll
+  for (int patch = 0; patch < kPatchesPerTile; ++patch) {
+    patches |=
+        std::uint32_t(touches(shape.footprint, patch_left(column, patch), patch_top(row, patch), kPatchSide))
+        << patch;
   }
-  return low;
+  const Hit hit = record << kPatchesPerTile | patches;
+  return {{std::uint64_t{__float_as_uint(shape.footprint.depth)} << 32 | hit,
+           patches != 0 ? row * tile_grid(pass.size).width + column : kNoTile, 0},
+          row % kSlotsAcross * kSlotsAcross + column % kSlotsAcross};
 }
 
-// A thread for each candidate, so that a splat that fills the screen is shared out like any other.
-__global__ void __launch_bounds__(kThreads) find_hits(const Pass pass) {
+// Ranks the hits with one addition to each tile's count, and groups them. Returns how many have a slot.
+__device__ std::uint32_t group_hits(const Pass& pass, std::array<Tested, kCandidatesPerThread>& own,
+                                    std::uint32_t length, ChunkMemory& memory) {
+  for (const auto& [candidate, slot] : own) {
+    if (candidate.tile != kNoTile) atomicMin(&memory.tiles[slot], candidate.tile);
+  }
+  __syncthreads();
+  for (auto& [candidate, slot] : own) {
+    if (candidate.tile == kNoTile) continue;
+    candidate.rank = memory.tiles[slot] == candidate.tile ? atomicAdd(&memory.counts[slot], 1)
+                                                          : atomicAdd(&pass.tile_counts[candidate.tile], 1);
+  }
+  __syncthreads();
+  std::uint32_t counts[kSlotsPerThread], first_ranks[kSlotsPerThread]{}, first_places[kSlotsPerThread],
+      total = 0;
+#pragma unroll
+  for (std::uint32_t i = 0; i < kSlotsPerThread; ++i) {
+    const std::uint32_t slot = i * kThreads + threadIdx.x;
+    counts[i] = memory.counts[slot];
+    if (counts[i] > 0) first_ranks[i] = atomicAdd(&pass.tile_counts[memory.tiles[slot]], counts[i]);
+  }
+  ChunkScan(memory.scan_storage).ExclusiveSum(counts, first_places, total);
+#pragma unroll
+  for (std::uint32_t i = 0; i < kSlotsPerThread; ++i) {
+    memory.first_ranks[i * kThreads + threadIdx.x] = first_ranks[i];
+    memory.first_places[i * kThreads + threadIdx.x] = first_places[i];
+  }
+  __syncthreads();
+  for (const auto& [candidate, slot] : own) {
+    if (candidate.tile == kNoTile) continue;
+    if (memory.tiles[slot] == candidate.tile) {
+      memory.grouped[memory.first_places[slot] + candidate.rank] = {
+          candidate.key, candidate.tile, memory.first_ranks[slot] + candidate.rank};
+    } else {
+      memory.grouped[length - 1 - atomicAdd(&memory.strays, 1)] = candidate;
+    }
+  }
+  __syncthreads();
+  return total;
+}
+
+// Blocks take chunks, so that a splat that fills the screen is shared out like any other.
+__global__ void __launch_bounds__(kThreads, MSP_MOST_RESIDENT_THREADS / kThreads - 1)
+    find_hits(const Pass pass) {
+  static_assert(kThreads == kPageSize);
+  __shared__ ChunkMemory memory;
+  await_earlier_kernels();
   const PassCounters counters = *pass.counters;
   if (counters.overflowed != 0) return;
-  const std::uint32_t lane = threadIdx.x % 32, columns = tile_grid(pass.size).width;
-  const auto count = std::uint32_t(counters.candidates());
-  for (std::uint32_t index = blockIdx.x * kThreads + threadIdx.x; index - lane < count;
-       index += gridDim.x * kThreads) {
-    Candidate candidate{0, kNoTile, 0};
-    if (index < count) {
-      const PageRun run =
-          pass.runs[first_where(counters.runs(),
-                                [&](std::uint32_t r) { return pass.runs[r].first_candidate > index; }) -
-                    1];
-      const std::uint32_t* ends = pass.candidate_ends + std::size_t{run.page} * kPageSize;
-      const std::uint32_t in_page = index - run.first_candidate;
-      const std::uint32_t splat =
-          first_where(kPageSize - 1, [&](std::uint32_t s) { return ends[s] > in_page; });
-      const std::uint32_t in_splat = in_page - (splat > 0 ? ends[splat - 1] : 0),
-                          record = run.page * kPageSize + splat;
-      const RecordShape shape = pass.records[record].shape;
-      const std::uint32_t column = shape.tiles.left + in_splat % shape.tiles.width;
-      const std::uint32_t row = shape.tiles.top + in_splat / shape.tiles.width;
-      if (touches(shape.footprint, int(column) * kTileSide, int(row) * kTileSide, kTileSide)) {
-        candidate = {std::uint64_t{__float_as_uint(shape.footprint.depth)} << 32 | record,
-                     row * columns + column, 0};
-      }
+  for (std::uint32_t index = blockIdx.x; index < counters.chunks(); index += gridDim.x) {
+    const Chunk chunk = pass.chunks[index];
+    memory.ends[threadIdx.x] = pass.candidate_ends[chunk.page * kPageSize + threadIdx.x];
+    for (std::uint32_t slot = threadIdx.x; slot < kSlots; slot += kThreads) {
+      memory.tiles[slot] = kNoTile;
+      memory.counts[slot] = 0;
     }
-    // Neighbouring splats hit the same tiles, so a warp adds to each tile's count once.
-    const std::uint32_t peers = __match_any_sync(~0U, candidate.tile);
-    const std::uint32_t before = __popc(peers & ((1U << lane) - 1));
-    std::uint32_t first_rank = 0;
-    if (before == 0 && candidate.tile != kNoTile)
-      first_rank = atomicAdd(&pass.tile_counts[candidate.tile], __popc(peers));
-    candidate.rank = __shfl_sync(~0U, first_rank, __ffs(int(peers)) - 1) + before;
-    if (index < count) pass.candidates[index] = candidate;
+    if (threadIdx.x == 0) memory.strays = 0;
+    __syncthreads();
+    std::array<Tested, kCandidatesPerThread> own;
+#pragma unroll
+    for (int i = 0; i < kCandidatesPerThread; ++i) {
+      const std::uint32_t place = i * kThreads + threadIdx.x;
+      if (place < chunk.length)
+        own[i] = test_candidate(pass, chunk.page, memory.ends, chunk.first_in_page + place);
+    }
+    const std::uint32_t with_slots = group_hits(pass, own, chunk.length, memory);
+    for (std::uint32_t place = threadIdx.x; place < chunk.length; place += kThreads) {
+      const bool is_hit = place < with_slots || place >= chunk.length - memory.strays;
+      pass.candidates[chunk.first_in_pass + place] =
+          is_hit ? memory.grouped[place] : Candidate{0, kNoTile, 0};
+    }
+    __syncthreads();
   }
 }
 
@@ -78,6 +142,7 @@ __global__ void __launch_bounds__(kListThreads) lay_out_lists(const Pass pass) {
   using Scan = cub::BlockScan<std::uint32_t, kListThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan_storage;
   __shared__ std::uint32_t class_places[kListThreads];
+  await_earlier_kernels();
   const ImageSize grid = tile_grid(pass.size);
   const std::uint32_t tiles = grid.width * grid.height;
   class_places[threadIdx.x] = 0;
@@ -85,6 +150,7 @@ __global__ void __launch_bounds__(kListThreads) lay_out_lists(const Pass pass) {
 
   // Ranges need not follow the tiles' order, so each thread's tiles lie together.
   std::uint32_t start = 0;
+#pragma unroll 4
   for (std::uint32_t tile = threadIdx.x; tile < tiles; tile += kListThreads) {
     const std::uint32_t count = pass.tile_counts[tile];
     start += count;
@@ -97,8 +163,10 @@ __global__ void __launch_bounds__(kListThreads) lay_out_lists(const Pass pass) {
   class_places[threadIdx.x] = place;
   __syncthreads();
 
+  std::uint32_t next_count = threadIdx.x < tiles ? pass.tile_counts[threadIdx.x] : 0;
   for (std::uint32_t tile = threadIdx.x; tile < tiles; tile += kListThreads) {
-    const std::uint32_t count = pass.tile_counts[tile];
+    const std::uint32_t count = next_count;
+    if (tile + kListThreads < tiles) next_count = pass.tile_counts[tile + kListThreads];
     pass.tile_counts[tile] = 0;
     pass.tile_starts[tile] = start;
     pass.tile_lists[atomicAdd(&class_places[length_class(count)], 1)] = {tile % grid.width, tile / grid.width,
@@ -108,6 +176,7 @@ __global__ void __launch_bounds__(kListThreads) lay_out_lists(const Pass pass) {
 }
 
 __global__ void __launch_bounds__(kThreads) place_hits(const Pass pass) {
+  await_earlier_kernels();
   const PassCounters counters = *pass.counters;
   if (counters.overflowed != 0) return;
   const auto count = std::uint32_t(counters.candidates());
@@ -119,87 +188,14 @@ __global__ void __launch_bounds__(kThreads) place_hits(const Pass pass) {
   }
 }
 
-// Keys for each thread are odd numbers, which keeps threads out of each other's shared-memory banks.
-constexpr int kMostKeysPerThread = 15;
-template <int KeysPerThread>
-using Sorter = cub::BlockMergeSort<std::uint64_t, kThreads, KeysPerThread>;
-using SortStorage = Sorter<kMostKeysPerThread>::TempStorage;
-
-// Sorts up to KeysPerThread * kThreads keys. A 32-bit `Out` keeps their record indices alone.
-template <int KeysPerThread, class Out>
-__device__ void sort_in_block(const std::uint64_t* keys, std::uint32_t count, Out* out,
-                              SortStorage& storage) {
-  std::uint64_t own[KeysPerThread];
-#pragma unroll
-  for (int i = 0; i < KeysPerThread; ++i) {
-    const std::uint32_t index = i * kThreads + threadIdx.x;
-    own[i] = index < count ? keys[index] : ~std::uint64_t{0};
-  }
-  Sorter<KeysPerThread>(reinterpret_cast<typename Sorter<KeysPerThread>::TempStorage&>(storage))
-      .Sort(own, [](std::uint64_t a, std::uint64_t b) { return a < b; });
-#pragma unroll
-  for (int i = 0; i < KeysPerThread; ++i) {
-    const std::uint32_t index = threadIdx.x * KeysPerThread + i;
-    if (index < count) out[index] = Out(own[i]);
-  }
-}
-
-// For a list that does not fit in shared memory: sorts it in runs, then merges pairs of runs by ranking each
-// key in the other run. No two keys are equal.
-__device__ void sort_long_list(std::uint64_t* keys, std::uint64_t* spare, std::uint32_t count,
-                               std::uint32_t* out, SortStorage& storage) {
-  constexpr std::uint32_t kRun = kMostKeysPerThread * kThreads;
-  for (std::uint32_t first = 0; first < count; first += kRun) {
-    sort_in_block<kMostKeysPerThread>(keys + first, ::min(kRun, count - first), keys + first, storage);
-    __syncthreads();
-  }
-  for (std::uint32_t run = kRun; run < count; run *= 2) {
-    for (std::uint32_t index = threadIdx.x; index < count; index += kThreads) {
-      const std::uint64_t key = keys[index];
-      const std::uint32_t own = index / run, other_first = ::min((own ^ 1) * run, count);
-      const std::uint32_t rank = first_where(::min(run, count - other_first),
-                                             [&](std::uint32_t i) { return keys[other_first + i] > key; });
-      const std::uint32_t place = (own & ~1U) * run + index % run + rank;
-      if (2 * run < count) {
-        spare[place] = key;
-      } else {
-        out[place] = std::uint32_t(key);
-      }
-    }
-    __syncthreads();
-    ::cuda::std::swap(keys, spare);
-  }
-}
-
-__global__ void __launch_bounds__(kThreads) sort_lists(const Pass pass) {
-  __shared__ SortStorage storage;
-  const TileList list = pass.tile_lists[blockIdx.x];
-  std::uint64_t* keys = pass.keys + list.first;
-  std::uint32_t* out = pass.sorted_records + list.first;
-  if (list.count == 0) return;
-  if (list.count <= kThreads) {
-    sort_in_block<1>(keys, list.count, out, storage);
-  } else if (list.count <= 3 * kThreads) {
-    sort_in_block<3>(keys, list.count, out, storage);
-  } else if (list.count <= 7 * kThreads) {
-    sort_in_block<7>(keys, list.count, out, storage);
-  } else if (list.count <= kMostKeysPerThread * kThreads) {
-    sort_in_block<kMostKeysPerThread>(keys, list.count, out, storage);
-  } else {
-    // The candidates have been placed, so their memory is free.
-    sort_long_list(keys, reinterpret_cast<std::uint64_t*>(pass.candidates) + list.first, list.count, out,
-                   storage);
-  }
-}
-
 }  // namespace
 
-void launch_bin(const Pass& pass, int multiprocessors, cudaStream_t stream) {
-  const int resident_blocks = multiprocessors * (2048 / kThreads);
-  find_hits<<<resident_blocks, kThreads, 0, stream>>>(pass);
-  lay_out_lists<<<1, kListThreads, 0, stream>>>(pass);
-  place_hits<<<resident_blocks, kThreads, 0, stream>>>(pass);
-  sort_lists<<<tile_count(pass.size), kThreads, 0, stream>>>(pass);
+void launch_bin(const Pass& pass, const Target& target) {
+  const int resident_blocks = target.multiprocessors * (2048 / kThreads);
+  // More blocks than fit at once, so that the hardware evens out chunks of different lengths.
+  launch(target, find_hits, 4 * resident_blocks, kThreads, pass);
+  launch(target, lay_out_lists, 1, kListThreads, pass);
+  launch(target, place_hits, resident_blocks, kThreads, pass);
 }
 
 }  // namespace msp::cuda

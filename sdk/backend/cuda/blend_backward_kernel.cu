@@ -1,100 +1,68 @@
 // The backward blend. Warps take segments from a queue, so one crowded tile does not hold up the step.
 //
-// Each group of splats has two phases. First lanes are pixels, as in the forward pass, and write two numbers
-// for each splat and pixel to a table. Then lanes are splats, a few to each, and sum along the table's rows.
-// That replaces a warp-wide reduction of every sum for every splat.
+// Lanes are pixels, as in the forward pass, and write two numbers for each splat and pixel to a table.
+// Summing along its rows replaces a warp-wide reduction of every sum for every splat.
 #include <cub/util_type.cuh>
+#include <cuda/std/bit>
 
-#include "backend/cuda/patch.cuh"
+#include "backend/cuda/patch_sums.cuh"
 
 namespace msp::cuda {
 namespace {
 
-constexpr int kGroupSize = 16;
-constexpr int kBlocksPerMultiprocessor = 5;
-
-struct alignas(16) PatchRow {
-  std::array<Vec3f, kPatchSide> gradients;
-  float4 padding;  // Keeps the rows that are read together out of each other's banks.
-};
+// Small blocks waste little of the shared memory, which is what limits them on most GPUs.
+constexpr int kWarpsPerBlock = 2, kMostBlocksPerMultiprocessor = 10;
+constexpr int kOverlapped = 8;  // Splats.
 
 struct WarpMemory {
-  std::array<Staged, 32> splats;
-  // g and the blend weight at a lane's two pixels. The extra column keeps rows out of each other's banks.
-  float4 table[kGroupSize][32 + 1];
-  std::array<PatchRow, kPatchSide> rows;
+  StagedBatch splats;
+  std::array<PatchSums, kBatchSize> sums;
+  TermTable table;
 };
 
-// Sums of g times 1, x, y, x^2, x y and y^2 in patch coordinates; of the blend weight times the pixel's
-// gradient by R, G and B, and times 1; and of |g|.
-enum Sum : std::uint8_t { kG, kX, kY, kXX, kXY, kYY, kRed, kGreen, kBlue, kWeight, kMagnitude, kSumCount };
-using Sums = std::array<float, kSumCount>;
-
-__device__ Sums sum_over_patch(const WarpMemory& memory, int member, int part) {
-  constexpr int kCellsAcross = kPatchSide / kLanePixels, kRowsPerPart = kGroupSize / kCellsAcross;
-  Sums sums{};
-#pragma unroll
-  for (int own_row = 0; own_row < kRowsPerPart; ++own_row) {
-    const int row = part * kRowsPerPart + own_row;
-    float row_g = 0, row_x = 0;
-#pragma unroll
-    for (int column = 0; column < kPatchSide; ++column) {
-      const float4 cell = memory.table[member][row * kCellsAcross + column / kLanePixels];
-      const float g = column % 2 == 0 ? cell.x : cell.z, weight = column % 2 == 0 ? cell.y : cell.w;
-      const float x = float(column) - kPatchCentre;
-      const Vec3f pixel = memory.rows[row].gradients[column];
-      row_g += g;
-      row_x += g * x;
-      sums[kXX] += g * (x * x);
-      sums[kRed] += weight * pixel.x;
-      sums[kGreen] += weight * pixel.y;
-      sums[kBlue] += weight * pixel.z;
-      sums[kWeight] += weight;
-      sums[kMagnitude] += abs(g);
-    }
-    const float y = float(row) - kPatchCentre;
-    sums[kG] += row_g;
-    sums[kX] += row_x;
-    sums[kY] += row_g * y;
-    sums[kXY] += row_x * y;
-    sums[kYY] += row_g * (y * y);
-  }
-#pragma unroll
-  for (float& sum : sums) {
-#pragma unroll
-    for (int distance = kGroupSize; distance < 32; distance *= 2) sum += __shfl_xor_sync(~0U, sum, distance);
-  }
-  return sums;
-}
-
-__device__ SplatGradient<float> to_splat_frame(const Sums& sums, const Staged& splat) {
+__device__ SplatGradient<float> to_splat_frame(const PatchSums& sums, const PatchShape& splat) {
   // The sum of g t times each of 1, x and y.
-  const float t = splat.a * sums[kX] + splat.b * sums[kY] + splat.t0 * sums[kG];
-  const float tx = splat.a * sums[kXX] + splat.b * sums[kXY] + splat.t0 * sums[kX];
-  const float ty = splat.a * sums[kXY] + splat.b * sums[kYY] + splat.t0 * sums[kY];
-  const float s = splat.c * sums[kY] + splat.s0 * sums[kG], sy = splat.c * sums[kYY] + splat.s0 * sums[kY];
-  return {{sums[kG], t, s, splat.a * tx + splat.b * ty + splat.t0 * t, splat.c * ty + splat.s0 * t,
+  const float t = splat.a * sums.gx + splat.b * sums.gy + splat.t0 * sums.g;
+  const float tx = splat.a * sums.gxx + splat.b * sums.gxy + splat.t0 * sums.gx;
+  const float ty = splat.a * sums.gxy + splat.b * sums.gyy + splat.t0 * sums.gy;
+  const float s = splat.c * sums.gy + splat.s0 * sums.g, sy = splat.c * sums.gyy + splat.s0 * sums.gy;
+  return {{sums.g, t, s, splat.a * tx + splat.b * ty + splat.t0 * t, splat.c * ty + splat.s0 * t,
            splat.c * sy + splat.s0 * s},
-          {sums[kRed], sums[kGreen], sums[kBlue]},
-          sums[kWeight],
-          sums[kMagnitude]};
+          sums.colour,
+          sums.weight,
+          sums.magnitude};
 }
 
-__device__ void add_atomically(RecordGradient& total, const RecordGradient& more) {
-  using Quads = std::array<float4, sizeof(RecordGradient) / sizeof(float4)>;
-  Quads quads;
-  memcpy(&quads, &more, sizeof(quads));
-#pragma unroll
-  for (std::size_t i = 0; i < quads.size(); ++i) {
-    float4* to = reinterpret_cast<float4*>(&total) + i;
+__device__ void add_atomically(float4* total, const float4& more) {
 #if __CUDA_ARCH__ >= 900
-    atomicAdd(to, quads[i]);
+  atomicAdd(total, more);
 #else
-    atomicAdd(&to->x, quads[i].x);
-    atomicAdd(&to->y, quads[i].y);
-    atomicAdd(&to->z, quads[i].z);
-    atomicAdd(&to->w, quads[i].w);
+  atomicAdd(&total->x, more.x);
+  atomicAdd(&total->y, more.y);
+  atomicAdd(&total->z, more.z);
+  atomicAdd(&total->w, more.w);
 #endif
+}
+
+constexpr std::uint32_t kNoRecord = ~0U;
+
+// Adds each lane's splat to its record. Neighbouring lanes add the parts of one, which then travel together.
+__device__ void add_gradients(const Pass& pass, std::uint32_t record, const PatchShape& shape,
+                              WarpMemory& memory) {
+  constexpr std::uint32_t kParts = sizeof(RecordGradient) / sizeof(float4);
+  static_assert(sizeof(PatchSums) == sizeof(RecordGradient));
+  if (record != kNoRecord) {
+    const PatchSums sums = memory.sums[threadIdx.x];
+    memory.sums[threadIdx.x] = ::cuda::std::bit_cast<PatchSums>(RecordGradient{to_splat_frame(sums, shape)});
+    if (!(sums.weight > 0)) record = kNoRecord;
+  }
+  __syncwarp();
+#pragma unroll
+  for (std::uint32_t turn = 0; turn < kParts; ++turn) {
+    const std::uint32_t part = 32 * turn + threadIdx.x, owner = __shfl_sync(~0U, record, int(part / kParts));
+    if (owner == kNoRecord) continue;
+    add_atomically(reinterpret_cast<float4*>(pass.gradients + owner) + part % kParts,
+                   reinterpret_cast<const float4*>(memory.sums.data())[part]);
   }
 }
 
@@ -104,8 +72,7 @@ struct LanePixels {
 };
 
 // Also puts the patch as it was at the segment's start.
-__device__ LanePixels load_pixels(const Pass& pass, const Segment& segment, Patch& patch,
-                                  WarpMemory& memory) {
+__device__ LanePixels load_pixels(const Pass& pass, const Segment& segment, Patch& patch) {
   LanePixels pixels;
 #pragma unroll
   for (int pixel = 0; pixel < kLanePixels; ++pixel) {
@@ -116,55 +83,70 @@ __device__ LanePixels load_pixels(const Pass& pass, const Segment& segment, Patc
       pixels.gradient[pixel] = pass.colour_gradients[index];
       pixels.behind[pixel] = dot(pixels.gradient[pixel], pass.colour[index] - start.colour);
     }
-    memory.rows[Patch::row()].gradients[Patch::column() + pixel] = pixels.gradient[pixel];
   }
   return pixels;
 }
 
-__device__ void group_backward(const Pass& pass, const Staged* group, Patch& patch, LanePixels& pixels,
-                               WarpMemory& memory) {
+// Terms are stored only after several splats: no load from shared memory can start before an earlier store,
+// so storing at once would leave no two splats' work to overlap.
+__device__ void fill_table(int first, Patch& patch, LanePixels& pixels, WarpMemory& memory) {
 #pragma unroll
-  for (int member = 0; member < kGroupSize; ++member) {
-    const Staged splat = group[member];
-    const auto [first, second] = patch.add(splat);
-    memory.table[member][threadIdx.x] = {
-        layer_backward(first, dot(splat.colour, pixels.gradient[0]), pixels.behind[0]), first.weight,
-        layer_backward(second, dot(splat.colour, pixels.gradient[1]), pixels.behind[1]), second.weight};
+  for (int done = 0; done < kSummedSplats; done += kOverlapped) {
+    std::array<Terms, kOverlapped / 2> terms;
+    patch.add<kOverlapped>(
+        memory.splats, first + done, [&](int member, const Vec3f& colour, const auto& layers) {
+          const auto g = [&](int pixel) {
+            return layer_backward(layers[pixel], dot(colour, pixels.gradient[pixel]), pixels.behind[pixel]);
+          };
+          terms[member / 2].g[member % 2] = half_pair(g(0), g(1));
+          terms[member / 2].weight[member % 2] = half_pair(layers[0].weight, layers[1].weight);
+        });
+#pragma unroll
+    for (int pair = 0; pair < kOverlapped / 2; ++pair)
+      memory.table[done / 2 + pair][threadIdx.x] = terms[pair];
   }
-  __syncwarp();
-  const int member = int(threadIdx.x) % kGroupSize, part = int(threadIdx.x) / kGroupSize;
-  const Sums sums = sum_over_patch(memory, member, part);
-  if (part == 0 && sums[kWeight] > 0) {
-    const Staged splat = group[member];
-    add_atomically(pass.gradients[splat.record], {to_splat_frame(sums, splat)});
-  }
-  __syncwarp();
 }
 
-__global__ void __launch_bounds__(32 * kWarpsPerBlock, kBlocksPerMultiprocessor)
+__device__ void segment_backward(const Pass& pass, const Segment& segment, PatchSummer& summer,
+                                 WarpMemory& memory) {
+  const SegmentExtent extent = segment.extent;
+  Patch patch{extent.left, extent.top};
+  // Indices are fetched two batches ahead and records one, which hides both latencies.
+  const auto index_at = [&](int first) {
+    return first + int(threadIdx.x) < extent.length ? segment.records[first + threadIdx.x] : kNoRecord;
+  };
+  const auto record_at = [&](std::uint32_t index) { return pass.records[index != kNoRecord ? index : 0]; };
+  std::uint32_t index = index_at(0), next_index = index_at(kBatchSize);
+  LanePixels pixels = load_pixels(pass, segment, patch);
+  Record record = record_at(index);
+  summer.begin_patch(pixels.gradient, memory.table);
+  for (int first = 0; first < extent.length; first += kBatchSize) {
+    const PatchShape shape = patch.stage(record, index != kNoRecord, pass.background, memory.splats);
+    const std::uint32_t later_index = index_at(first + 2 * kBatchSize);
+    record = record_at(next_index);
+    __syncwarp();
+#pragma unroll 1
+    for (int member = 0; member < ::min(kBatchSize, extent.length - first); member += kSummedSplats) {
+      fill_table(member, patch, pixels, memory);
+      __syncwarp();
+      summer.sum(memory.table, &memory.sums[member]);
+      __syncwarp();
+    }
+    add_gradients(pass, index, shape, memory);
+    index = next_index;
+    next_index = later_index;
+  }
+}
+
+__global__ void __launch_bounds__(32 * kWarpsPerBlock, kMostBlocksPerMultiprocessor)
     blend_segments_backward(const Pass pass) {
   __shared__ cub::Uninitialized<WarpMemory> memories[kWarpsPerBlock];
-  WarpMemory& memory = memories[threadIdx.y].Alias();
+  PatchSummer summer;
+  await_earlier_kernels();
   const std::uint32_t count = pass.counters->segments;
   // A warp's first segment is fixed, and the rest come from the queue.
   for (std::uint32_t index = blockIdx.x * kWarpsPerBlock + threadIdx.y; index < count;) {
-    const Segment& segment = pass.segments[index];
-    const SegmentExtent extent = segment.extent;
-    Patch patch{extent.left, extent.top};
-    LanePixels pixels = load_pixels(pass, segment, patch, memory);
-    for (int first = 0; first < extent.length; first += 32) {
-      Staged splat;
-      if (first + int(threadIdx.x) < extent.length) {
-        const std::uint32_t record = segment.records[first + threadIdx.x];
-        splat = patch.stage(Record(pass.records[record]), record, pass.background);
-      }
-      memory.splats[threadIdx.x] = splat;
-      __syncwarp();
-#pragma unroll 1
-      for (int member = 0; member < ::min(32, extent.length - first); member += kGroupSize) {
-        group_backward(pass, &memory.splats[member], patch, pixels, memory);
-      }
-    }
+    segment_backward(pass, pass.segments[index], summer, memories[threadIdx.y].Alias());
     if (threadIdx.x == 0) index = gridDim.x * kWarpsPerBlock + atomicAdd(&pass.counters->segments_taken, 1);
     index = __shfl_sync(~0U, index, 0);
   }
@@ -172,9 +154,16 @@ __global__ void __launch_bounds__(32 * kWarpsPerBlock, kBlocksPerMultiprocessor)
 
 }  // namespace
 
-void launch_blend_backward(const Pass& pass, int multiprocessors, cudaStream_t stream) {
-  blend_segments_backward<<<multiprocessors * kBlocksPerMultiprocessor, dim3(32, kWarpsPerBlock), 0,
-                            stream>>>(pass);
+int backward_blocks_per_multiprocessor() {
+  int blocks = 0;
+  check(
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, blend_segments_backward, 32 * kWarpsPerBlock, 0),
+      "loading kernels");
+  return blocks;
+}
+
+void launch_blend_backward(const Pass& pass, const Target& target) {
+  launch(target, blend_segments_backward, target.backward_blocks, dim3(32, kWarpsPerBlock), pass);
 }
 
 }  // namespace msp::cuda

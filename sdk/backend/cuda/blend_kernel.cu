@@ -1,5 +1,5 @@
-// The forward blend. A block takes a tile. Each warp walks the tile's list itself, and blends only the splats
-// that touch its patch.
+// The forward blend. A block is one warp, so that the hardware hands out patches one by one. It picks from
+// its tile's list the splats that touch its patch, and blends those.
 #include <cub/util_type.cuh>
 
 #include "backend/cuda/patch.cuh"
@@ -8,61 +8,72 @@ namespace msp::cuda {
 namespace {
 
 // Splats are blended this many at a time, so that their exponentials overlap.
-constexpr int kGroupSize = 8;
-static_assert(kSegmentLength % kGroupSize == 0);
+constexpr int kGroupSize = 16;
+static_assert(kSegmentLength % kBatchSize == 0);
 
-// A warp's queue of the splats that touch its patch.
-constexpr int kRingSize = 32 + kGroupSize;
-using Ring = std::array<Staged, kRingSize>;
+struct Batch {
+  int size = 0;              // Only the last is short.
+  std::uint32_t record = 0;  // This lane's, if it is within the size.
+};
 
-// Calls blend(group, size) front to back, until every pixel has ended. Only the last group may be short, and
-// it is filled up with splats that draw nothing.
-template <class Blend>
-__device__ void walk(const Pass& pass, const TileList& list, const Patch& patch, Ring& ring,
-                     const Blend& blend) {
-  const auto ended = [&] {
-    return __all_sync(~0U, patch.transmittance[0] + patch.transmittance[1] == 0) != 0;
-  };
-  if (list.count == 0 || ended()) return;
-  const std::uint32_t lane = threadIdx.x;
-  // Indices are fetched two batches ahead and records one, which hides both latencies behind the blending.
-  const auto index_at = [&](std::uint32_t place) {
-    return pass.sorted_records[list.first + ::min(place, list.count - 1)];
-  };
-  std::uint32_t index = index_at(lane), next_index = index_at(lane + 32);
-  Record record = pass.records[index];
-  int head = 0, queued = 0;
-  for (std::uint32_t first = 0; first < list.count; first += 32) {
-    const bool wanted =
-        first + lane < list.count && touches(record.shape.footprint, patch.left, patch.top, kPatchSide);
-    const std::uint32_t votes = __ballot_sync(~0U, wanted);
-    if (wanted)
-      ring[(head + queued + __popc(votes & ((1U << lane) - 1))) % kRingSize] =
-          patch.stage(record, index, pass.background);
-    queued += __popc(votes);
-    index = next_index;
-    record = pass.records[index];
-    next_index = index_at(first + lane + 64);
-    const bool last = first + 32 >= list.count;
-    if (last && int(lane) < (-queued & (kGroupSize - 1))) ring[(head + queued + lane) % kRingSize] = {};
-    __syncwarp();
-#pragma unroll 1
-    for (; queued >= (last ? 1 : kGroupSize); queued -= kGroupSize) {
-      blend(&ring[head], ::min(queued, kGroupSize));
-      head = head + kGroupSize == kRingSize ? 0 : head + kGroupSize;
-      if (ended()) return;
+// Picks a patch's records from its tile's list. It reads ahead, which hides the latency behind the blending.
+class Picker {
+ public:
+  static constexpr int kHitsPerLane = 4, kRingSize = 256;
+  static_assert(kRingSize >= kBatchSize + 32 * kHitsPerLane);
+  using Ring = std::array<std::uint32_t, kRingSize>;
+
+  __device__ Picker(const Hit* hits, std::uint32_t count, int patch, Ring& ring)
+      : hits_(hits), count_(count), patch_bit_(1U << patch), ring_(ring) {
+    read_ahead();
+  }
+
+  __device__ Batch next() {
+    while (tail_ - head_ < kBatchSize && taken_ < count_) {
+#pragma unroll
+      for (const Hit hit : ahead_) {
+        const bool wanted = (hit & patch_bit_) != 0;
+        const std::uint32_t votes = __ballot_sync(~0U, wanted), before = votes & ((1U << threadIdx.x) - 1);
+        if (wanted) ring_[(tail_ + __popc(before)) % kRingSize] = hit >> kPatchesPerTile;
+        tail_ += __popc(votes);
+      }
+      taken_ += 32 * kHitsPerLane;
+      read_ahead();
     }
     __syncwarp();
+    Batch batch{::min(int(tail_ - head_), kBatchSize)};
+    if (int(threadIdx.x) < batch.size) batch.record = ring_[(head_ + threadIdx.x) % kRingSize];
+    head_ += batch.size;
+    __syncwarp();
+    return batch;
   }
-}
 
-using LaneColours = std::array<Vec3f, kLanePixels>;
+ private:
+  __device__ void read_ahead() {
+#pragma unroll
+    for (int i = 0; i < kHitsPerLane; ++i) {
+      const std::uint32_t place = taken_ + 32 * i + threadIdx.x;
+      ahead_[i] = place < count_ ? hits_[place] : 0;
+    }
+  }
 
-// Notes for the backward pass what a warp is about to blend.
+  const Hit* hits_;
+  std::uint32_t count_, patch_bit_, taken_ = 0;
+  std::array<Hit, kHitsPerLane> ahead_;
+  Ring& ring_;
+  std::uint32_t head_ = 0, tail_ = 0;
+};
+
+struct LaneSums {
+  std::array<Vec3f, kLanePixels> colour;
+  std::array<float, kLanePixels> alpha{}, depth{};
+};
+
+// Notes for the backward pass what a warp blends.
 class SegmentWriter {
  public:
-  __device__ void add(const Pass& pass, const Patch& patch, const LaneColours& colour, const Staged* group,
-                      int size) {
+  __device__ void begin_batch(const Pass& pass, const Patch& patch, const LaneSums& sums,
+                              const Batch& batch) {
     if (length_ == kSegmentLength) {
       std::uint32_t index = 0;
       if (threadIdx.x == 0) index = atomicAdd(&pass.counters->segments, 1);
@@ -70,11 +81,14 @@ class SegmentWriter {
       length_ = 0;
 #pragma unroll
       for (int pixel = 0; pixel < kLanePixels; ++pixel) {
-        segment_->start[pixel * 32 + threadIdx.x] = {colour[pixel], patch.transmittance[pixel]};
+        segment_->start[pixel * 32 + threadIdx.x] = {sums.colour[pixel], patch.transmittance[pixel]};
       }
     }
-    if (int(threadIdx.x) < size) segment_->records[length_ + threadIdx.x] = group[threadIdx.x].record;
-    length_ += size;
+    segment_->records[length_ + threadIdx.x] = batch.record;
+  }
+
+  __device__ void end_batch(const Patch& patch, int blended) {
+    length_ += blended;
     if (threadIdx.x == 0) segment_->extent = {patch.left, patch.top, length_};
   }
 
@@ -83,48 +97,79 @@ class SegmentWriter {
   int length_ = kSegmentLength;
 };
 
-template <Purpose kPurpose>
-__global__ void __launch_bounds__(32 * kWarpsPerBlock) blend_tiles(const Pass pass) {
-  __shared__ cub::Uninitialized<Ring> rings[kWarpsPerBlock];
-  const TileList list = pass.tile_lists[blockIdx.x];
-  Patch patch{int(list.column * kTileSide + threadIdx.y % 2 * kPatchSide),
-              int(list.row * kTileSide + threadIdx.y / 2 * kPatchSide)};
-  patch.transmittance = {patch.holds(0, pass.size) ? 1.0F : 0.0F, patch.holds(1, pass.size) ? 1.0F : 0.0F};
-  LaneColours colour{pass.background, pass.background};
-  std::array<float, kLanePixels> alpha{}, depth{};
-  [[maybe_unused]] SegmentWriter segments;
-  walk(pass, list, patch, rings[threadIdx.y].Alias(), [&](const Staged* group, [[maybe_unused]] int size) {
-    if constexpr (kPurpose == Purpose::training) segments.add(pass, patch, colour, group, size);
+__device__ bool has_ended(const Patch& patch) {
+  return __any_sync(~0U, is_open(max(patch.transmittance[0], patch.transmittance[1]))) == 0;
+}
+
+__device__ void blend_group(const StagedBatch& batch, const float* depths, int first, Patch& patch,
+                            LaneSums& sums) {
+  patch.add<kGroupSize>(batch, first, [&](int member, const Vec3f& colour, const auto& layers) {
 #pragma unroll
-    for (int member = 0; member < kGroupSize; ++member) {
-      const Staged splat = group[member];
-      const auto layers = patch.add(splat);
-#pragma unroll
-      for (int pixel = 0; pixel < kLanePixels; ++pixel) {
-        colour[pixel] = colour[pixel] + splat.colour * layers[pixel].weight;
-        alpha[pixel] += layers[pixel].weight;
-        depth[pixel] += layers[pixel].weight * splat.depth;
-      }
+    for (int pixel = 0; pixel < kLanePixels; ++pixel) {
+      sums.colour[pixel] = sums.colour[pixel] + colour * layers[pixel].weight;
+      sums.alpha[pixel] += layers[pixel].weight;
+      sums.depth[pixel] += layers[pixel].weight * depths[first + member];
     }
   });
+}
+
+template <Blending kBlending>
+__global__ void __launch_bounds__(32) blend_patches(const Pass pass) {
+  __shared__ Picker::Ring ring;
+  __shared__ cub::Uninitialized<StagedBatch> staged;
+  __shared__ alignas(16) float depths[kBatchSize];
+  await_earlier_kernels();
+  const TileList list = pass.tile_lists[blockIdx.x / kPatchesPerTile];
+  const int in_tile = int(blockIdx.x % kPatchesPerTile);
+  Patch patch{patch_left(list.column, in_tile), patch_top(list.row, in_tile)};
+  patch.transmittance = {patch.holds(0, pass.size) ? 1.0F : 0.0F, patch.holds(1, pass.size) ? 1.0F : 0.0F};
+  bool ended = has_ended(patch);
+  if (ended) return;
+
+  LaneSums sums{{pass.background, pass.background}};
+  [[maybe_unused]] SegmentWriter segments;
+  Picker picker(pass.sorted_hits + list.first, list.count, in_tile, ring);
+  Batch batch = picker.next();
+  Record record;
+  if (batch.size > 0) record = pass.records[batch.record];
+  while (batch.size > 0 && !ended) {
+    const int size = batch.size;
+    const bool has_splat = int(threadIdx.x) < size;
+    patch.stage(record, has_splat, pass.background, staged.Alias());
+    if constexpr (kBlending == Blending::with_depth)
+      depths[threadIdx.x] = has_splat ? record.shape.footprint.depth : 0;
+    if constexpr (kBlending == Blending::for_training) segments.begin_batch(pass, patch, sums, batch);
+    batch = picker.next();
+    record = pass.records[batch.record];
+    int blended = 0;
+#pragma unroll 1
+    for (; blended < size && !ended; blended += kGroupSize) {
+      blend_group(staged.Alias(), depths, blended, patch, sums);
+      ended = has_ended(patch);
+    }
+    if constexpr (kBlending == Blending::for_training) segments.end_batch(patch, ::min(blended, size));
+    __syncwarp();
+  }
+
 #pragma unroll
   for (int pixel = 0; pixel < kLanePixels; ++pixel) {
     if (!patch.holds(pixel, pass.size)) continue;
     const std::uint32_t index = patch.index(pixel, pass.size);
-    pass.colour[index] = colour[pixel];
-    if constexpr (kPurpose == Purpose::rendering) {
-      pass.alpha[index] = alpha[pixel];
-      pass.depth[index] = expected_depth(depth[pixel], alpha[pixel]);
+    pass.colour[index] = sums.colour[pixel];
+    if constexpr (kBlending == Blending::with_depth) {
+      pass.alpha[index] = sums.alpha[pixel];
+      pass.depth[index] = expected_depth(sums.depth[pixel], sums.alpha[pixel]);
     }
   }
 }
 
 }  // namespace
 
-void launch_blend(const Pass& pass, Purpose purpose, cudaStream_t stream) {
-  const auto kernel =
-      purpose == Purpose::rendering ? blend_tiles<Purpose::rendering> : blend_tiles<Purpose::training>;
-  kernel<<<tile_count(pass.size), dim3(32, kWarpsPerBlock), 0, stream>>>(pass);
+void launch_blend(const Pass& pass, Blending blending, const Target& target) {
+  // In the order of Blending.
+  const std::array kernels{blend_patches<Blending::colour_alone>, blend_patches<Blending::with_depth>,
+                           blend_patches<Blending::for_training>};
+  launch(target, kernels[std::size_t(blending)], kPatchesPerTile * tile_count(pass.size), 32, pass);
 }
 
 }  // namespace msp::cuda

@@ -1,15 +1,19 @@
 #include "backend/cuda/cuda_backend.h"
 
-#include <tbb/parallel_for.h>
+#include <optional>
 
 #include "backend/cuda/kernels.h"
 #include "backend/cuda/page_mover.h"
+#include "backend/cuda/regrower.h"
+#include "core/error.h"
+#include "core/parallel.h"
 
 namespace msp::cuda {
 namespace {
 
 constexpr std::size_t kFirstHitCapacity = std::size_t{1} << 18;
 constexpr std::size_t kTilePixels = std::size_t{kTileSide} * kTileSide;
+constexpr std::size_t kStagesPerPass = 7;
 // Fewer pixels than this are copied sooner than another thread wakes.
 constexpr std::size_t kPixelsPerCopyTask = std::size_t{1} << 17;
 
@@ -18,18 +22,40 @@ template <class T>
 struct Upload {
   PinnedArray<T> staged;
   DeviceArray<T> arrived;
+
+  void fit(Queue& queue, std::size_t count, std::size_t limit) {
+    staged.fit(count);
+    arrived.fit(queue, count, limit);
+  }
+  void send(std::size_t count, cudaStream_t stream) const {
+    if (count == 0) return;
+    check(cudaMemcpyAsync(arrived.data(), staged.data(), count * sizeof(T), cudaMemcpyHostToDevice, stream),
+          "sending a view");
+  }
 };
 
 // What one pass in flight has to itself.
 struct Flight {
   Upload<VisiblePage> pages;
+  Upload<PageBound> bounds;
   Upload<Rgba8> photo;
-  Event uploaded = make_event();
-  Interval kernels;
+  Interval upload, kernels{kStagesPerPass};
   std::size_t pixels = 0;
 };
 
-// Every stage only enqueues. Buffers grow, and so wait, only when a view is larger than any before it.
+// Copies the view's window of its photo.
+void stage_photo(const View& view, Rgba8* to) {
+  const std::size_t width = view.window.size.width, height = view.window.size.height;
+  const std::size_t band = 1 + kPixelsPerCopyTask / width;
+  for_each_index("staging a photo", (height + band - 1) / band, [&](std::size_t index) {
+    for (std::size_t y = index * band; y < std::min(height, (index + 1) * band); ++y) {
+      std::copy_n(&view.photo->pixels[view.row_start(y)], width, to + y * width);
+    }
+  });
+}
+
+// Every stage only enqueues. Buffers grow, and so wait, only when a view is larger than any before it, and
+// than those that the capacity expects.
 class CudaBackend final : public Backend {
  public:
   CudaBackend(int ordinal, const Capacity& capacity)
@@ -37,11 +63,14 @@ class CudaBackend final : public Backend {
         limits_(capacity.pass),
         page_bytes_(page_bytes(capacity.purpose)),
         flights_(capacity.passes_in_flight) {
-    check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal),
-          "querying the GPU");
     counters_.fit(queue_, 1, 1);
     reports_.fit(flights_.size());
-    fit_hits(kFirstHitCapacity);
+    fit_hits(std::max(kFirstHitCapacity, capacity.expected.hits));
+    if (capacity.purpose != Purpose::training) return;
+    regrower_.emplace(queue_, clock_);
+    const auto [tiles, pages, hits] = capacity.expected;
+    for (Flight& flight : flights_) fit_uploads(flight, pages, tiles * kTilePixels);
+    fit_pass(pages, tiles, Purpose::training);
   }
 
   // Kernels may still be using memory that is about to go.
@@ -63,16 +92,27 @@ class CudaBackend final : public Backend {
 
   void read_page(const PageCopy& copy) const override {
     const CurrentDevice current(ordinal_);
-    check(cudaMemcpyAsync(copy.to, copy.from, page_bytes_, cudaMemcpyDeviceToHost, cudaStreamPerThread),
+    check(cudaMemcpyAsync(copy.to, copy.from, page_bytes_, cudaMemcpyDefault, cudaStreamPerThread),
           "reading a page");
     check(cudaStreamSynchronize(cudaStreamPerThread), "reading a page");
   }
 
   void measure(Traffic& traffic) const override {
     traffic.peak_device_bytes = driver_bytes_ + queue_.peak_bytes;
-    traffic.kernel_seconds = kernel_seconds_;
+    traffic.kernel_seconds = kernel_seconds_ + (regrower_ ? regrower_->seconds() : 0);
     traffic.paging_in_seconds = mover_.seconds(Tier::device);
     traffic.paging_out_seconds = mover_.seconds(Tier::host);
+  }
+
+  void survey(std::span<const RegionPages> regions, const Pruning& pruning,
+              std::span<std::vector<float>> tensions) override {
+    const CurrentDevice current(ordinal_);
+    regrower().survey(regions, pruning, tensions);
+  }
+
+  void regrow(std::span<const Regrowth> regions, const Pruning& pruning, const Halving& halving) override {
+    const CurrentDevice current(ordinal_);
+    regrower().regrow(regions, pruning, halving);
   }
 
   void project(const View& view) override {
@@ -80,42 +120,35 @@ class CudaBackend final : public Backend {
     view_ = &view;
     Flight& flight = next_flight();
     flight.pixels = std::size_t{view.window.size.width} * view.window.size.height;
+    fit_uploads(flight, view.pages.size(), view.photo != nullptr ? flight.pixels : 0);
+    fit_pass(view.pages.size(), tile_count(view.window.size),
+             view.photo != nullptr ? Purpose::training : Purpose::rendering);
+    pass_.size = view.window.size;
+    pass_.background = view.appearance.background;
+    pass_.pages = flight.pages.arrived.data();
+    pass_.bounds = flight.bounds.arrived.data();
     send_view(view, flight);
-    prepare_pass(view, flight);
     flight.kernels.begin(stream());
-    launch_project(pass_, view, stream());
+    stage_ = "project";
+    launch_project(pass_, view, target_);
   }
 
   void bin() override {
-    const CurrentDevice current(ordinal_);
-    launch_bin(pass_, multiprocessors_, stream());
+    run_stage("bin", launch_bin);
+    run_stage("sort", launch_sort);
   }
-
-  void blend(Purpose purpose) override {
-    const CurrentDevice current(ordinal_);
-    launch_blend(pass_, purpose, stream());
-  }
-
+  void blend(Blending blending) override { run_stage("blend", launch_blend, blending); }
   void compare(float ssim_share) override {
-    const CurrentDevice current(ordinal_);
-    launch_compare(pass_, next_flight().photo.arrived.data(), ssim_share, stream());
+    run_stage("compare", launch_compare, next_flight().photo.arrived.data(), ssim_share);
   }
-
-  void blend_backward() override {
-    const CurrentDevice current(ordinal_);
-    launch_blend_backward(pass_, multiprocessors_, stream());
-  }
-
-  void update(const UpdateRates& rates) override {
-    const CurrentDevice current(ordinal_);
-    launch_update(pass_, *view_, rates, stream());
-  }
+  void blend_backward() override { run_stage("blend backward", launch_blend_backward); }
+  void update(const UpdateRates& rates) override { run_stage("update", launch_update, *view_, rates); }
 
   void submit() override {
     const CurrentDevice current(ordinal_);
-    launch_report(pass_, reports_.data() + submitted_ % flights_.size(), stream());
+    launch_report(pass_, reports_.data() + submitted_ % flights_.size(), target_);
     check(cudaGetLastError(), "launching kernels");
-    next_flight().kernels.end(stream());
+    next_flight().kernels.end(stage_, stream());
     ++submitted_;
   }
 
@@ -127,7 +160,8 @@ class CudaBackend final : public Backend {
     const PassCounters report = reports_.data()[place];
     if (report.overflowed == 0) {
       ++retired_;
-      kernel_seconds_ += flight.kernels.seconds();
+      kernel_seconds_ += flight.kernels.account(clock_, GpuRow::passes);
+      if (is_recording()) flight.upload.account(clock_, GpuRow::views);
       return {.loss = report.loss / float(flight.pixels)};
     }
     queue_.wait();
@@ -152,6 +186,18 @@ class CudaBackend final : public Backend {
   cudaStream_t stream() const { return queue_.stream.get(); }
   Flight& next_flight() { return flights_[submitted_ % flights_.size()]; }
 
+  Regrower& regrower() {
+    if (!regrower_) fail(Status::internal, "only a back end that trains can maintain pages");
+    return *regrower_;
+  }
+
+  template <class Launch, class... Arguments>
+  void run_stage(const char* name, const Launch& launch, const Arguments&... arguments) {
+    const CurrentDevice current(ordinal_);
+    next_flight().kernels.mark(std::exchange(stage_, name), stream());
+    launch(pass_, arguments..., target_);
+  }
+
   template <class T>
   T* fitted(DeviceArray<T>& array, std::size_t size, std::size_t limit) {
     array.fit(queue_, size, limit);
@@ -163,7 +209,7 @@ class CudaBackend final : public Backend {
     pass_.capacity = 0;
     pass_.candidates = fitted(candidates_, hits, hits);
     pass_.keys = fitted(keys_, hits, hits);
-    pass_.sorted_records = fitted(sorted_records_, hits, hits);
+    pass_.sorted_hits = fitted(sorted_hits_, hits, hits);
     pass_.capacity = std::uint32_t(hits);
   }
 
@@ -175,82 +221,74 @@ class CudaBackend final : public Backend {
           "reading a frame");
   }
 
-  // Calls fill(room for `count`).
-  template <class T, class Fill>
-  void send(Upload<T>& upload, std::size_t count, std::size_t limit, const Fill& fill) {
-    if (count == 0) return;
-    upload.staged.fit(count);
-    upload.arrived.fit(queue_, count, limit);
-    fill(upload.staged.data());
-    check(cudaMemcpyAsync(upload.arrived.data(), upload.staged.data(), count * sizeof(T),
-                          cudaMemcpyHostToDevice, view_stream_.get()),
-          "sending a view");
-  }
-
-  // On its own stream, so that it travels while earlier passes run.
+  // A step's view has its own stream, so that it travels while earlier passes run. None run before a frame.
   void send_view(const View& view, Flight& flight) {
-    send(flight.pages, view.pages.size(), limits_.pages,
-         [&](VisiblePage* to) { std::ranges::copy(view.pages, to); });
-    send(flight.photo, view.photo != nullptr ? flight.pixels : 0, limits_.tiles * kTilePixels,
-         [&](Rgba8* to) {
-           const std::size_t width = view.window.size.width;
-           tbb::parallel_for(
-               tbb::blocked_range<std::size_t>(0, view.window.size.height, 1 + kPixelsPerCopyTask / width),
-               [&](const tbb::blocked_range<std::size_t>& rows) {
-                 for (std::size_t y = rows.begin(); y < rows.end(); ++y) {
-                   std::copy_n(&view.photo->pixels[view.row_start(y)], width, to + y * width);
-                 }
-               });
-         });
-    check(cudaEventRecord(flight.uploaded.get(), view_stream_.get()), "sending a view");
-    check(cudaStreamWaitEvent(stream(), flight.uploaded.get()), "sending a view");
+    std::ranges::copy(view.pages, flight.pages.staged.data());
+    std::ranges::copy(view.bounds, flight.bounds.staged.data());
+    if (view.photo != nullptr) stage_photo(view, flight.photo.staged.data());
+    cudaStream_t way = view.photo != nullptr ? view_stream_.get() : stream();
+    flight.upload.begin(way);
+    flight.pages.send(view.pages.size(), way);
+    flight.bounds.send(view.bounds.size(), way);
+    flight.photo.send(view.photo != nullptr ? flight.pixels : 0, way);
+    flight.upload.end("view", way);
+    if (way != stream()) check(cudaStreamWaitEvent(stream(), flight.upload.end_event()), "sending a view");
   }
 
-  void prepare_pass(const View& view, const Flight& flight) {
-    const std::size_t records = view.pages.size() * kPageSize, most_records = limits_.pages * kPageSize;
-    const std::size_t tiles = tile_count(view.window.size), most_pixels = limits_.tiles * kTilePixels;
-    pass_.size = view.window.size;
-    pass_.background = view.appearance.background;
+  void fit_uploads(Flight& flight, std::size_t pages, std::size_t photo_pixels) {
+    flight.pages.fit(queue_, pages, limits_.pages);
+    if (photo_pixels == 0) return;
+    flight.bounds.fit(queue_, pages, limits_.pages);
+    flight.photo.fit(queue_, photo_pixels, limits_.tiles * kTilePixels);
+  }
+
+  void fit_pass(std::size_t pages, std::size_t tiles, Purpose purpose) {
+    const std::size_t records = pages * kPageSize, most_records = limits_.pages * kPageSize;
+    const std::size_t pixels = tiles * kTilePixels, most_pixels = limits_.tiles * kTilePixels;
     pass_.counters = counters_.data();
-    pass_.pages = flight.pages.arrived.data();
-    pass_.runs = fitted(runs_, view.pages.size(), limits_.pages);
+    pass_.chunks =
+        fitted(chunks_, chunk_capacity(pass_.capacity, pages), chunk_capacity(limits_.hits, limits_.pages));
     pass_.records = fitted(records_, records, most_records);
     pass_.candidate_ends = fitted(candidate_ends_, records, most_records);
     pass_.tile_counts = fitted(tile_counts_, tiles, limits_.tiles);
     pass_.tile_starts = fitted(tile_starts_, tiles, limits_.tiles);
     pass_.tile_lists = fitted(tile_lists_, tiles, limits_.tiles);
-    pass_.colour = fitted(colour_, flight.pixels, most_pixels);
-    if (view.photo == nullptr) {
-      pass_.alpha = fitted(alpha_, flight.pixels, most_pixels);
-      pass_.depth = fitted(depth_, flight.pixels, most_pixels);
+    pass_.colour = fitted(colour_, pixels, most_pixels);
+    if (purpose == Purpose::rendering) {
+      pass_.alpha = fitted(alpha_, pixels, most_pixels);
+      pass_.depth = fitted(depth_, pixels, most_pixels);
       return;
     }
     pass_.gradients = fitted(gradients_, records, most_records);
     pass_.segments = fitted(segments_, segment_capacity(pass_.capacity, tiles), 0);
-    pass_.colour_gradients = fitted(colour_gradients_, flight.pixels, most_pixels);
+    pass_.colour_gradients = fitted(colour_gradients_, pixels, most_pixels);
   }
 
-  int ordinal_, multiprocessors_ = 0;
+  int ordinal_;
   PassLimits limits_;
   std::size_t page_bytes_;
   std::uint64_t driver_bytes_ = memory_state().driver_bytes;
   Queue queue_;
+  Target target_ = target_for(stream());
+  GpuClock clock_{ordinal_};
   Stream view_stream_ = make_stream();
   std::vector<DeviceMemory> page_memory_;
-  PageMover mover_{page_bytes_};
+  PageMover mover_{page_bytes_, clock_};
+  std::optional<Regrower> regrower_;  // In training.
 
   std::vector<Flight> flights_;
   PinnedArray<PassCounters> reports_;
   std::uint64_t submitted_ = 0, retired_ = 0;
   double kernel_seconds_ = 0;
   const View* view_ = nullptr;
+  const char* stage_ = nullptr;  // The latest that was launched.
   Pass pass_{};
 
   // What pass_ points to.
   DeviceArray<PassCounters> counters_;
-  DeviceArray<PageRun> runs_;
+  DeviceArray<Chunk> chunks_;
   DeviceArray<Record> records_;
-  DeviceArray<std::uint32_t> candidate_ends_, sorted_records_, tile_counts_, tile_starts_;
+  DeviceArray<std::uint32_t> candidate_ends_, sorted_hits_, tile_counts_, tile_starts_;
   DeviceArray<RecordGradient> gradients_;
   DeviceArray<Candidate> candidates_;
   DeviceArray<std::uint64_t> keys_;
@@ -263,18 +301,19 @@ class CudaBackend final : public Backend {
 }  // namespace
 
 PassCosts pass_costs(Purpose purpose, std::size_t passes_in_flight) {
-  // Each array is rounded up to the driver's pages.
+  // Each array is rounded up to the driver's pages. This also covers the chunks of long pages.
   constexpr std::uint64_t kRounding = std::uint64_t{48} << 20;
   PassCosts costs{.fixed = kDriverBytes + kRounding,
                   .per_tile = 2 * sizeof(std::uint32_t) + sizeof(TileList) +
                               kTilePixels * (sizeof(Vec3f) + 2 * sizeof(float)),
-                  .per_page = passes_in_flight * sizeof(VisiblePage) + sizeof(PageRun) +
+                  .per_page = passes_in_flight * sizeof(VisiblePage) + sizeof(Chunk) +
                               kPageSize * (sizeof(Record) + sizeof(std::uint32_t)),
-                  .per_hit = sizeof(Candidate) + sizeof(std::uint64_t) + sizeof(std::uint32_t)};
+                  .per_hit = sizeof(Candidate) + sizeof(std::uint64_t) + sizeof(Hit)};
   if (purpose == Purpose::training) {
+    costs.fixed += sizeof(RegrowthMemory);
     costs.per_tile +=
         kPatchesPerTile * sizeof(Segment) + kTilePixels * (sizeof(Vec3f) + passes_in_flight * sizeof(Rgba8));
-    costs.per_page += kPageSize * sizeof(RecordGradient);
+    costs.per_page += passes_in_flight * sizeof(PageBound) + kPageSize * sizeof(RecordGradient);
     costs.per_hit += kPatchesPerTile * sizeof(Segment) / kSegmentLength + 1;
   }
   return costs;

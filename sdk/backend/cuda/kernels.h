@@ -40,13 +40,35 @@ struct alignas(16) RecordGradient {
   float padding = 0;  // Atomic additions take four floats at a time.
 };
 
-// Where a page's candidates start. Pages are listed in the order in which they claimed their range.
-struct PageRun {
-  std::uint32_t first_candidate, page;
+// A stretch of one page's candidates, which one block tests.
+inline constexpr std::uint32_t kChunkLength = 1024;
+struct alignas(16) Chunk {
+  std::uint32_t page, first_in_page, first_in_pass, length;
 };
 
+// The most that a pass can make.
+constexpr std::size_t chunk_capacity(std::size_t candidates, std::size_t pages) {
+  return candidates / kChunkLength + pages;
+}
+
+// Tiles are blended in patches, one for each warp.
+inline constexpr int kPatchSide = 8, kPatchPixels = kPatchSide * kPatchSide;
+inline constexpr int kPatchesAcross = kTileSide / kPatchSide,
+                     kPatchesPerTile = kPatchesAcross * kPatchesAcross;
+
+// In pixels, from its tile's column or row.
+MSP_HD int patch_left(std::uint32_t column, int patch) {
+  return int(column) * kTileSide + patch % kPatchesAcross * kPatchSide;
+}
+MSP_HD int patch_top(std::uint32_t row, int patch) {
+  return int(row) * kTileSide + patch / kPatchesAcross * kPatchSide;
+}
+
+// A record's index, then a bit for each patch of the tile that it touches.
+using Hit = std::uint32_t;
+
 struct alignas(16) Candidate {
-  std::uint64_t key;         // The depth's bits, then the record's index.
+  std::uint64_t key;         // The depth's bits, then the hit.
   std::uint32_t tile, rank;  // Rank is its place in the tile's unsorted list.
 };
 
@@ -55,9 +77,6 @@ struct alignas(16) TileList {
   std::uint32_t column, row, first, count;
 };
 
-// Tiles are blended in patches, one for each warp.
-inline constexpr int kPatchSide = 8, kPatchPixels = kPatchSide * kPatchSide;
-inline constexpr int kPatchesPerTile = kTileSide * kTileSide / kPatchPixels;
 inline constexpr int kSegmentLength = 128;
 
 struct alignas(16) PixelState {
@@ -83,16 +102,16 @@ constexpr std::size_t segment_capacity(std::size_t hits, std::size_t tiles) {
 }
 
 struct PassCounters {
-  static constexpr int kRunShift = 40;
-  // Page runs above kRunShift and candidates below it, so that one atomic addition claims both.
+  static constexpr int kChunkShift = 40;
+  // Chunks above kChunkShift and candidates below it, so that one atomic addition claims both.
   unsigned long long claimed;
   std::uint32_t segments, segments_taken;
   float loss;  // Summed over pixels.
   // Set when the candidates do not fit. Until the host clears it, no stage after projection does anything.
   std::uint32_t overflowed;
 
-  MSP_HD std::uint64_t candidates() const { return claimed & ((std::uint64_t{1} << kRunShift) - 1); }
-  MSP_HD std::uint32_t runs() const { return std::uint32_t(claimed >> kRunShift); }
+  MSP_HD std::uint64_t candidates() const { return claimed & ((std::uint64_t{1} << kChunkShift) - 1); }
+  MSP_HD std::uint32_t chunks() const { return std::uint32_t(claimed >> kChunkShift); }
 };
 
 // Everything that the kernels of one pass address.
@@ -103,7 +122,7 @@ struct Pass {
 
   // For each of the view's pages.
   const VisiblePage* pages;
-  PageRun* runs;
+  const PageBound* bounds;
   // For each record.
   Record* records;
   std::uint32_t* candidate_ends;  // A running sum within its page.
@@ -112,7 +131,8 @@ struct Pass {
   std::uint32_t capacity;
   Candidate* candidates;
   std::uint64_t* keys;
-  std::uint32_t* sorted_records;
+  Hit* sorted_hits;
+  Chunk* chunks;
   Segment* segments;
   // For each tile.
   std::uint32_t* tile_counts;  // Zero between passes.
@@ -124,14 +144,27 @@ struct Pass {
   Vec3f* colour_gradients;
 };
 
-void launch_project(const Pass& pass, const View& view, cudaStream_t stream);
-void launch_bin(const Pass& pass, int multiprocessors, cudaStream_t stream);
-void launch_blend(const Pass& pass, Purpose purpose, cudaStream_t stream);
-void launch_compare(const Pass& pass, const Rgba8* photo, float ssim_share, cudaStream_t stream);
-void launch_blend_backward(const Pass& pass, int multiprocessors, cudaStream_t stream);
-void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, cudaStream_t stream);
+// Where the kernels of a pass run.
+struct Target {
+  cudaStream_t stream = nullptr;
+  int multiprocessors = 0;
+  int backward_blocks = 0;         // As many as fit at once.
+  bool overlaps_launches = false;  // Whether a kernel may be set up while the one before it ends.
+};
+
+// On the current GPU.
+Target target_for(cudaStream_t stream);
+int backward_blocks_per_multiprocessor();
+
+void launch_project(const Pass& pass, const View& view, const Target& target);
+void launch_bin(const Pass& pass, const Target& target);
+void launch_sort(const Pass& pass, const Target& target);
+void launch_blend(const Pass& pass, Blending blending, const Target& target);
+void launch_compare(const Pass& pass, const Rgba8* photo, float ssim_share, const Target& target);
+void launch_blend_backward(const Pass& pass, const Target& target);
+void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, const Target& target);
 // Copies the counters to `report`, in pinned memory, and readies them for the next pass.
-void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream);
+void launch_report(const Pass& pass, PassCounters* report, const Target& target);
 
 // The oldest that the kernels were compiled for, such as 750 for Turing.
 int oldest_architecture();

@@ -3,7 +3,7 @@
 // short run of outputs, which share their inputs in registers.
 #include <cub/block/block_reduce.cuh>
 
-#include "backend/cuda/kernels.h"
+#include "backend/cuda/launch.cuh"
 #include "math/ssim.h"
 
 namespace msp::cuda {
@@ -109,6 +109,7 @@ __device__ void blur_slopes_along(Cells& cells) {
 __global__ void __launch_bounds__(kThreads, 4)
     compare_images(const __grid_constant__ Pass pass, const Rgba8* photo, float ssim_share) {
   __shared__ Cells cells;
+  await_earlier_kernels();
   const int channel = int(blockIdx.x % 3);
   const Channel image{pass.size,
                       int(blockIdx.x / 3) * kOwnWidth,
@@ -144,10 +145,10 @@ __global__ void __launch_bounds__(kThreads, 4)
 
 }  // namespace
 
-void launch_compare(const Pass& pass, const Rgba8* photo, float ssim_share, cudaStream_t stream) {
+void launch_compare(const Pass& pass, const Rgba8* photo, float ssim_share, const Target& target) {
   const dim3 blocks(3 * divide_up(int(pass.size.width), kOwnWidth),
                     divide_up(int(pass.size.height), kOwnHeight));
-  compare_images<<<blocks, kThreads, 0, stream>>>(pass, photo, ssim_share);
+  launch(target, compare_images, blocks, kThreads, pass, photo, ssim_share);
 }
 
 }  // namespace msp::cuda

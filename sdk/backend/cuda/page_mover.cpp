@@ -1,12 +1,12 @@
 #include "backend/cuda/page_mover.h"
 
-#include <tbb/parallel_for.h>
+#include "core/parallel.h"
 
 namespace msp::cuda {
 namespace {
 
 constexpr const char* kMoving = "moving pages";
-constexpr std::size_t kSystemPageBytes = 4096;
+constexpr std::size_t kSystemPageBytes = 4096, kHugePageBytes = std::size_t{2} << 20;
 
 }  // namespace
 
@@ -18,9 +18,10 @@ PageMover::~PageMover() {
 // Several times as quick as cudaHostAlloc, the more so for faulting the memory in on every core first.
 std::byte* PageMover::pin_host_memory(std::size_t bytes) {
   HostMemory memory = map_host_memory(bytes);
-  tbb::parallel_for(
-      std::size_t{0}, bytes, kSystemPageBytes, [&](std::size_t at) { memory.get()[at] = {}; },
-      tbb::static_partitioner());
+  for_each_index("touching memory", (bytes + kHugePageBytes - 1) / kHugePageBytes, [&](std::size_t piece) {
+    const std::size_t first = piece * kHugePageBytes, end = std::min(bytes, first + kHugePageBytes);
+    for (std::size_t at = first; at < end; at += kSystemPageBytes) memory.get()[at] = {};
+  });
   pinned_.reserve(pinned_.size() + 1);
   check(cudaHostRegister(memory.get(), bytes, cudaHostRegisterMapped), "pinning host memory");
   return pinned_.emplace_back(std::move(memory)).get();
@@ -35,7 +36,7 @@ void PageMover::start(Tier to, std::span<const PageCopy> copies, cudaStream_t ke
 
   next.interval.begin(stream);
   enqueue(copies, stream);
-  next.interval.end(stream);
+  next.interval.end("pages", stream);
 
   if (to == Tier::device) {
     check(cudaStreamWaitEvent(kernels, next.interval.end_event()), kMoving);
@@ -81,7 +82,7 @@ void PageMover::await() {
 void PageMover::finish_oldest() {
   const Move& oldest = move(finished_);
   check(cudaEventSynchronize(oldest.interval.end_event()), kMoving);
-  oldest.direction->seconds += oldest.interval.seconds();
+  oldest.direction->seconds += oldest.interval.account(clock_, oldest.direction->row);
   ++finished_;
 }
 

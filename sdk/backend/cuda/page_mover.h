@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "backend/backend.h"
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/interval.h"
 #include "backend/host_memory.h"
 
 namespace msp::cuda {
@@ -12,7 +12,7 @@ namespace msp::cuda {
 // Copies pages between the device and pinned host memory, on a stream for each direction, beside the kernels.
 class PageMover {
  public:
-  explicit PageMover(std::size_t page_bytes) : page_bytes_(page_bytes) {}
+  PageMover(std::size_t page_bytes, GpuClock& clock) : page_bytes_(page_bytes), clock_(clock) {}
   ~PageMover();
   PageMover(const PageMover&) = delete;
   PageMover& operator=(const PageMover&) = delete;
@@ -28,6 +28,7 @@ class PageMover {
 
  private:
   struct Direction {
+    GpuRow row;
     Stream stream = make_stream();
     double seconds = 0;
   };
@@ -42,8 +43,9 @@ class PageMover {
   void finish_oldest();
 
   std::size_t page_bytes_;
+  GpuClock& clock_;
   std::vector<HostMemory> pinned_;
-  Direction inward_, outward_;
+  Direction inward_{GpuRow::paging_in}, outward_{GpuRow::paging_out};
   Event written_back_ = make_event();
   std::array<Move, 64> moves_;
   std::uint64_t started_ = 0, finished_ = 0;

@@ -2,22 +2,52 @@
 // for each lane, and warps never wait for each other.
 #pragma once
 
-#include "backend/cuda/kernels.h"
+#include "backend/cuda/launch.cuh"
 
 namespace msp::cuda {
 
 inline constexpr int kLanePixels = kPatchPixels / 32;
-inline constexpr int kWarpsPerBlock = kPatchesPerTile;
 // Patch coordinates run from its centre, which keeps the backward pass's moments small.
 inline constexpr float kPatchCentre = 0.5F * (kPatchSide - 1);
 
-// A splat in patch coordinates: t = a x + b y + t0 and s = c y + s0. By default, one that draws nothing.
-struct alignas(16) Staged {
-  float a = 0, b = 0, c = 0, t0 = 0;
-  float s0 = 0, log2_opacity = -100;
-  Vec3f colour;  // Less the background.
-  float depth = 0;
-  std::uint32_t record = 0;
+// Exponents are biased so that an alpha that is too faint to draw underflows, which the GPU flushes to 0.
+// That takes the place of a comparison and a selection, each of which is twice as slow as a product.
+inline constexpr double kExponentBias = -126 - kMinLog2Alpha;
+
+__device__ inline float alpha_of_biased(float exponent) {
+  // 2 to the power of -kExponentBias.
+  constexpr auto kUnbias = float(0x1p126 / 255);
+  float power = 0;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(exponent));
+  return power * kUnbias;
+}
+
+// Splats are fetched a batch at a time, one by each lane.
+inline constexpr int kBatchSize = 32;
+
+// A splat's shape in patch coordinates: t = a x + b y + t0 and s = c y + s0.
+struct PatchShape {
+  float a, b, c, t0, s0;
+};
+
+// A batch in shared memory, as every lane reads it. What is the same along a row of pixels is worked out
+// once, by the lane that fetched the splat.
+struct StagedBatch {
+  struct alignas(8) InRow {
+    float t;     // At x = 0.
+    float peak;  // The biased exponent where t is 0.
+  };
+  struct alignas(16) PairInRow {
+    InRow splats[2];
+  };
+  struct alignas(16) Everywhere {
+    float a;
+    Vec3f colour;  // Less the background.
+  };
+
+  // The extra pair keeps rows out of each other's banks.
+  PairInRow rows[kPatchSide][kBatchSize / 2 + 1];
+  Everywhere splats[kBatchSize];
 };
 
 // One lane's share of a patch. Its second pixel lies to the right of its first.
@@ -25,8 +55,8 @@ struct Patch {
   int left, top;
   std::array<float, kLanePixels> transmittance{};
 
-  static __device__ int column() { return int(threadIdx.x) % (kPatchSide / kLanePixels) * kLanePixels; }
-  static __device__ int row() { return int(threadIdx.x) / (kPatchSide / kLanePixels); }
+  static __device__ int column() { return int(threadIdx.x % (kPatchSide / kLanePixels) * kLanePixels); }
+  static __device__ int row() { return int(threadIdx.x / (kPatchSide / kLanePixels)); }
 
   __device__ bool holds(int pixel, ImageSize size) const {
     return left + column() + pixel < int(size.width) && top + row() < int(size.height);
@@ -35,25 +65,41 @@ struct Patch {
     return (top + row()) * size.width + left + column() + pixel;
   }
 
-  __device__ Staged stage(const Record& record, std::uint32_t record_index, const Vec3f& background) const {
-    const Footprint<float>& f = record.shape.footprint;
+  // Puts this lane's splat in the batch, or one that draws nothing in its place.
+  __device__ PatchShape stage(const Record& record, bool has_splat, const Vec3f& background,
+                              StagedBatch& batch) const {
+    const Footprint<float> f = has_splat ? record.shape.footprint : Footprint<float>{.log2_opacity = -1000};
     const float dx = float(left) + (kPatchCentre + 0.5F) - f.u, dy = float(top) + (kPatchCentre + 0.5F) - f.v;
-    return {f.a,
-            f.b,
-            f.c,
-            f.a * dx + f.b * dy,
-            f.c * dy,
-            f.log2_opacity,
-            record.shading.colour - background,
-            f.depth,
-            record_index};
+    const PatchShape shape{f.a, f.b, f.c, f.a * dx + f.b * dy, f.c * dy};
+    const float biased_opacity = f.log2_opacity + float(kExponentBias);
+#pragma unroll
+    for (int line = 0; line < kPatchSide; ++line) {
+      const float y = float(line) - kPatchCentre, s = shape.c * y + shape.s0;
+      batch.rows[line][threadIdx.x / 2].splats[threadIdx.x % 2] = {shape.b * y + shape.t0,
+                                                                   biased_opacity - s * s};
+    }
+    batch.splats[threadIdx.x] = {f.a, has_splat ? record.shading.colour - background : Vec3f{}};
+    return shape;
   }
 
-  __device__ std::array<Layer<float>, kLanePixels> add(const Staged& splat) {
-    const float x = float(column()) - kPatchCentre, y = float(row()) - kPatchCentre;
-    const float s = splat.c * y + splat.s0, peak = splat.log2_opacity - s * s;
-    const float t = splat.a * x + (splat.b * y + splat.t0), next_t = t + splat.a;
-    return {add_layer(peak - t * t, transmittance[0]), add_layer(peak - next_t * next_t, transmittance[1])};
+  // Adds `Count` splats of the batch from an even place, and calls use(place among them, colour, layers).
+  template <int Count, class Use>
+  __device__ void add(const StagedBatch& batch, int first, const Use& use) {
+    const float x = float(column()) - kPatchCentre;
+    const StagedBatch::PairInRow* pairs = &batch.rows[row()][std::uint32_t(first) / 2];
+#pragma unroll
+    for (int member = 0; member < Count; member += 2) {
+      const StagedBatch::PairInRow pair = pairs[member / 2];
+#pragma unroll
+      for (int i = 0; i < 2; ++i) {
+        const StagedBatch::Everywhere splat = batch.splats[first + member + i];
+        const auto layer = [&](int pixel) {
+          const float t = splat.a * (x + float(pixel)) + pair.splats[i].t;
+          return add_layer(alpha_of_biased(pair.splats[i].peak - t * t), transmittance[pixel]);
+        };
+        use(member + i, splat.colour, std::array{layer(0), layer(1)});
+      }
+    }
   }
 };
 

@@ -23,9 +23,10 @@ CurrentDevice::~CurrentDevice() {
   if (previous_ != ordinal_) cudaSetDevice(previous_);
 }
 
-Stream make_stream() {
+Stream make_stream(Urgency urgency) {
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgency == Urgency::high ? -1 : 0),
+        "creating a stream");
   return Stream(stream);
 }
 
@@ -33,20 +34,6 @@ Event make_event() {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
   return Event(event);
-}
-
-Interval::Interval() {
-  for (Event* event : {&begin_, &end_}) {
-    cudaEvent_t timed = nullptr;
-    check(cudaEventCreate(&timed), "creating an event");
-    event->reset(timed);
-  }
-}
-
-double Interval::seconds() const {
-  float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, begin_.get(), end_.get()), "timing a stream");
-  return milliseconds / 1e3;
 }
 
 MemoryState memory_state() {

@@ -35,23 +35,10 @@ struct Destroyer {
 
 using Stream = std::unique_ptr<CUstream_st, Destroyer<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>>;
-Stream make_stream();
+// A stream of high urgency gets its blocks onto the GPU ahead of others.
+enum class Urgency : bool { usual, high };
+Stream make_stream(Urgency urgency = Urgency::usual);
 Event make_event();
-
-// Times what a stream does between two points.
-class Interval {
- public:
-  Interval();
-
-  void begin(cudaStream_t stream) const { check(cudaEventRecord(begin_.get(), stream), "marking a stream"); }
-  void end(cudaStream_t stream) const { check(cudaEventRecord(end_.get(), stream), "marking a stream"); }
-  cudaEvent_t end_event() const { return end_.get(); }
-  // Once it has ended.
-  double seconds() const;
-
- private:
-  Event begin_, end_;
-};
 
 // The most that the driver is taken to hold on a GPU for a process: its context, code and stacks.
 inline constexpr std::uint64_t kDriverBytes = std::uint64_t{640} << 20;
@@ -83,7 +70,6 @@ template <class T>
 class DeviceArray {
  public:
   T* data() const { return static_cast<T*>(memory_.get()); }
-  std::size_t size() const { return size_; }
 
   // If it has to grow, it holds zeros afterwards, and has room to spare, up to `limit`.
   void fit(Queue& queue, std::size_t size, std::size_t limit) {

@@ -3,7 +3,7 @@
 
 #include <cub/block/block_scan.cuh>
 
-#include "backend/cuda/kernels.h"
+#include "backend/cuda/launch.cuh"
 #include "math/update.h"
 
 namespace msp::cuda {
@@ -40,9 +40,32 @@ __device__ PackedSplats& splats_of(const VisiblePage& page) {
   return *page.splats;
 }
 
+// One warp claims room for the candidates of its block's page.
+__device__ void list_chunks(const Pass& pass, std::uint32_t candidates) {
+  const std::uint32_t chunks = (candidates + kChunkLength - 1) / kChunkLength;
+  PassCounters before{};
+  if (threadIdx.x == 0) {
+    before.claimed =
+        atomicAdd(&pass.counters->claimed, (std::uint64_t{chunks} << PassCounters::kChunkShift) + candidates);
+  }
+  before.claimed = __shfl_sync(~0U, before.claimed, 0);
+  // The second test matters only if the count has run into the bits above it.
+  if (before.candidates() + candidates > pass.capacity ||
+      before.chunks() + chunks > chunk_capacity(pass.capacity, gridDim.x)) {
+    pass.counters->overflowed = 1;
+    return;
+  }
+  for (std::uint32_t chunk = threadIdx.x; chunk < chunks; chunk += 32) {
+    const std::uint32_t first = chunk * kChunkLength;
+    pass.chunks[before.chunks() + chunk] = {blockIdx.x, first, std::uint32_t(before.candidates()) + first,
+                                            ::min(candidates - first, kChunkLength)};
+  }
+}
+
 template <class Projector>
 __global__ void __launch_bounds__(kPageSize)
     project_pages(const Pass pass, const ViewConstants<Projector> view) {
+  await_earlier_kernels();
   const VisiblePage page = pass.pages[blockIdx.x];
   const std::uint32_t index = blockIdx.x * kPageSize + threadIdx.x;
   RecordColour shading{};
@@ -63,61 +86,71 @@ __global__ void __launch_bounds__(kPageSize)
 
   using Scan = cub::BlockScan<std::uint32_t, kPageSize, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage scan_storage;
-  std::uint32_t end = 0;
-  Scan(scan_storage).InclusiveSum(candidates, end);
+  std::uint32_t end = 0, total = 0;
+  Scan(scan_storage).InclusiveSum(candidates, end, total);
   pass.candidate_ends[index] = end;
-  if (threadIdx.x == kPageSize - 1 && end > 0) {
-    const PassCounters before{atomicAdd(&pass.counters->claimed, (1ULL << PassCounters::kRunShift) + end)};
-    // The second test matters only if the count has run into the bits above it.
-    if (before.candidates() + end > pass.capacity || before.runs() >= gridDim.x) {
-      pass.counters->overflowed = 1;
-    } else {
-      pass.runs[before.runs()] = {std::uint32_t(before.candidates()), blockIdx.x};
-    }
-  }
+  if (threadIdx.x < 32 && total > 0) list_chunks(pass, total);
 }
 
 template <class Projector>
 __global__ void __launch_bounds__(kPageSize, 2)
     update_pages(const Pass pass, const ViewConstants<Projector> view, const UpdateRates rates) {
+  await_earlier_kernels();
   const std::uint32_t index = blockIdx.x * kPageSize + threadIdx.x;
   const VisiblePage page = pass.pages[blockIdx.x];
+  const PageBound bound = pass.bounds[blockIdx.x];
   const RecordColour shading = pass.records[index].shading;
   if (pass.counters->overflowed != 0 || shading.visible == 0) return;
   const RecordGradient gradient = pass.gradients[index];
   SplatLane splats{splats_of(page)};
   OptimiserLane optimiser{static_cast<PackedState&>(splats.splats).optimiser};
-  update_splat(splats, optimiser, view, page.offset, page.bound, shading.colour, gradient.sums, rates);
+  update_splat(splats, optimiser, view, page.offset, bound, shading.colour, gradient.sums, rates);
   pass.gradients[index] = {};
 }
 
 __global__ void report_pass(PassCounters* counters, PassCounters* report) {
+  await_earlier_kernels();
   *report = *counters;
   *counters = {.overflowed = counters->overflowed};
 }
 
+template <class Use>
+void with_constants(const View& view, const Use& use) {
+  std::visit([&](const auto& lens) { use(view_constants(view, lens)); }, view.camera.lens);
+}
+
 }  // namespace
 
-void launch_project(const Pass& pass, const View& view, cudaStream_t stream) {
-  if (view.pages.empty()) return;
-  std::visit(
-      [&](const auto& lens) {
-        project_pages<<<view.pages.size(), kPageSize, 0, stream>>>(pass, view_constants(view, lens));
-      },
-      view.camera.lens);
+Target target_for(cudaStream_t stream) {
+  Target target{stream};
+  int ordinal = 0;
+  cudaFuncAttributes compiled{};
+  check(cudaGetDevice(&ordinal), "querying the GPU");
+  check(cudaDeviceGetAttribute(&target.multiprocessors, cudaDevAttrMultiProcessorCount, ordinal),
+        "querying the GPU");
+  check(cudaFuncGetAttributes(&compiled, report_pass), "loading kernels");
+  // Code that was compiled for an older GPU does not wait, whatever it runs on.
+  target.overlaps_launches = 10 * compiled.ptxVersion >= MSP_OVERLAPPING_ARCH;
+  target.backward_blocks = target.multiprocessors * backward_blocks_per_multiprocessor();
+  return target;
 }
 
-void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, cudaStream_t stream) {
+void launch_project(const Pass& pass, const View& view, const Target& target) {
   if (view.pages.empty()) return;
-  std::visit(
-      [&](const auto& lens) {
-        update_pages<<<view.pages.size(), kPageSize, 0, stream>>>(pass, view_constants(view, lens), rates);
-      },
-      view.camera.lens);
+  with_constants(view, [&]<class Projector>(const ViewConstants<Projector>& constants) {
+    launch(target, project_pages<Projector>, view.pages.size(), kPageSize, pass, constants);
+  });
 }
 
-void launch_report(const Pass& pass, PassCounters* report, cudaStream_t stream) {
-  report_pass<<<1, 1, 0, stream>>>(pass.counters, report);
+void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, const Target& target) {
+  if (view.pages.empty()) return;
+  with_constants(view, [&]<class Projector>(const ViewConstants<Projector>& constants) {
+    launch(target, update_pages<Projector>, view.pages.size(), kPageSize, pass, constants, rates);
+  });
+}
+
+void launch_report(const Pass& pass, PassCounters* report, const Target& target) {
+  launch(target, report_pass, 1, 1, pass.counters, report);
 }
 
 int oldest_architecture() {
