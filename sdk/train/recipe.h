@@ -20,13 +20,13 @@ inline constexpr float kBackgroundJitter = 0.25F;
 inline constexpr float kClearance = 0.85F;
 
 // Rates. That of the scales is high, so that seeds soon close the gaps between them.
-inline constexpr UpdateRates kRates{.position = 2.2e-4F,
-                                    .log_scale = 0.03F,
-                                    .opacity = 0.02F,
+inline constexpr UpdateRates kRates{.position = 3.3e-4F,
+                                    .log_scale = 0.04F,
+                                    .opacity = 0.025F,
                                     .rotation = 4e-3F,
                                     .base_colour = 3e-3F,
-                                    .higher_sh = 1.5e-3F,
-                                    .beta1 = 0.95F,
+                                    .higher_sh = 7.5e-4F,
+                                    .beta1 = 0.92F,
                                     .opacity_penalty = 0.005F,
                                     .size_penalty = 0.01F,
                                     .near_penalty = 0.3F,
@@ -38,18 +38,18 @@ inline constexpr double kFullUpdates = 4000, kMostHaste = 4;
 // splat would make every view around load its whole region.
 inline constexpr float kSizePerShare = 2, kLeastMaxSize = 0.02F;
 // The last position rate, as a share of the first. It falls exponentially.
-inline constexpr float kFinalPositionRate = 0.05F;
+inline constexpr float kFinalPositionRate = 0.03F;
 // The same for the other rates, which hold and then fall linearly.
 inline constexpr float kFinalRates = 0.1F, kCoolingFrom = 0.7F;
 
 // From coarse to fine.
-inline constexpr double kQuarterSizeUntil = 0.25, kHalfSizeUntil = 0.55;
+inline constexpr double kQuarterSizeUntil = 0.3, kHalfSizeUntil = 0.68;
 inline constexpr double kBandInterval = 0.08;  // Between one SH band and the next.
 
 // Growth. The count rises as a power of time: splats that come early fit the photos' faults, and slow every
 // later step.
 inline constexpr int kMaintenanceRounds = 50;
-inline constexpr double kGrowthPower = 2, kFullSizeAt = 0.73;
+inline constexpr double kGrowthPower = 3, kFullSizeAt = 0.73;
 inline constexpr double kGrowthUntil = 0.8;  // Until then, splits also replace what is pruned.
 inline constexpr double kMostSplit = 0.3;    // Of the splats that views have held, in one round.
 // The halves together keep the spread of the whole along its longest axis.
@@ -57,6 +57,6 @@ inline constexpr Halving kHalving{.offset = 0.85F, .long_axis = 0.55F, .short_ax
 
 // Pruning.
 inline constexpr float kLeastOpacity = 0.005F;
-inline constexpr float kLeastWeight = 0.01F;  // In pixels, for each view that holds the splat.
+inline constexpr float kLeastWeight = 0.001F;  // In pixels, for each view that holds the splat.
 
 }  // namespace msp::recipe
