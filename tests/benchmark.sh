@@ -1,31 +1,128 @@
 #!/usr/bin/env bash
-# Trains and scores captures with three seeds each, as docs/performance.md reports them.
-#   tests/benchmark.sh CAPTURE... [-- TRAIN_OPTION...]
+# Measures the figures of docs/performance.md, and prints each run as a line of JSON. It needs jq.
+#   tests/benchmark.sh DATA [SECTION...]
+# DATA holds the captures plush and caliterra. With no section it runs them all.
 set -euo pipefail
+all_sections=(quality curve caps idle kernels city_steps city_growth paging cpu)
 scenetool=${SCENETOOL:-$(dirname "$(realpath "${BASH_SOURCE[0]}")")/../build/bin/scenetool}
 
-captures=()
-while (($# > 0)) && [[ $1 != -- ]]; do
-  captures+=("$1")
-  shift
-done
-if ((${#captures[@]} == 0)); then
-  echo "usage: $0 CAPTURE... [-- TRAIN_OPTION...]" >&2
+usage() {
+  echo "usage: $0 DATA [SECTION...]    sections: ${all_sections[*]}" >&2
   exit 2
-fi
-options=("${@:2}")
-((${#options[@]} > 0)) || options=(--max-splats 500k)
+}
+(($# > 0)) || usage
+data=$1
+sections=("${@:2}")
+((${#sections[@]} > 0)) || sections=("${all_sections[@]}")
+for section in "${sections[@]}"; do [[ " ${all_sections[*]} " == *" $section "* ]] || usage; done
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+# Name a folder here to keep the synthetic captures for the next time.
+synthetic=${SYNTHETIC_CAPTURES:-$work}
+scene=$work/scene.mscene
+captures=("$data/plush" "$data/caliterra")
+budgets=(--device-memory 8GiB --host-memory 48GiB)
+# What scenetool runs under.
+runner=()
 
-# Shows scenetool's messages only if it fails.
-quietly() { "$scenetool" "$@" 2>"$work/log" || { cat "$work/log" >&2 && exit 1; }; }
+# Prints scenetool's result, and its messages only if it fails.
+tool() { "${runner[@]}" "$scenetool" "$@" --json 2>"$work/log" || { cat "$work/log" >&2 && exit 1; }; }
 
-for capture in "${captures[@]}"; do
-  for seed in 0 1 2; do
-    echo "== $capture, seed $seed"
-    quietly train "$capture" -o "$work/scene.mscene" --holdout 8 --seed "$seed" --json "${options[@]}"
-    quietly eval "$work/scene.mscene" "$capture" | tail -n 1
+# As tool(), with the most GPU memory that the driver saw in use.
+watched_tool() {
+  nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits --id=0 --loop-ms=250 >"$work/memory" 2>/dev/null &
+  local watcher=$! status=0
+  (tool "$@") >"$work/result" || status=$?
+  kill "$watcher" 2>/dev/null || true
+  ((status == 0)) || exit "$status"
+  jq --slurpfile used "$work/memory" '. + {gpu_mib: ($used | max)}' "$work/result"
+}
+
+# Labels the result on standard input.
+report() { jq --compact-output --arg section "$section" --arg run "$*" '{section: $section, run: $run} + .'; }
+
+# synthesise NAME KIND [OPTION...]
+synthesise() { [[ -d $synthetic/$1 ]] || tool synth "${@:2}" -o "$synthetic/$1" >/dev/null; }
+
+# score CAPTURE [TRAIN_OPTION...]
+score() {
+  watched_tool train "$@" -o "$scene" --holdout 8 >"$work/training"
+  tool eval "$scene" "$1" "${budgets[@]}" | jq --slurpfile training "$work/training" '$training[0] + {psnr, ssim}' |
+    report "${1##*/}" "${@:2}"
+}
+
+quality() {
+  for capture in "${captures[@]}"; do
+    for seed in 0 1 2; do score "$capture" --max-splats 500k --seed "$seed"; done
   done
-done
+  synthesise object object
+  score "$synthetic/object"
+}
+
+curve() {
+  for capture in "${captures[@]}"; do
+    for steps in 1000 2000 4000 16000; do score "$capture" --max-splats 500k --steps "$steps"; done
+  done
+}
+
+caps() {
+  for capture in "${captures[@]}"; do
+    for cap in 100k 3M; do score "$capture" --max-splats "$cap"; done
+  done
+}
+
+idle() {
+  for capture in "${captures[@]}"; do
+    tool train "$capture" -o "$scene" --holdout 8 --max-splats 500k --trace "$work/trace.json" >/dev/null
+    jq '{gpu: (.traceEvents[] | .args.name // empty | select(startswith("cuda")))}' "$work/trace.json" |
+      report "${capture##*/}"
+  done
+}
+
+# Eight steps of a finished model, at ten kernels each. It needs Nsight Compute.
+kernels() {
+  local percent=avg.pct_of_peak_sustained_elapsed
+  tool train "${captures[0]}" -o "$scene" --holdout 8 --max-splats 500k >/dev/null
+  ncu --clock-control none --cache-control none --launch-skip 400 --launch-count 80 --print-kernel-base function \
+    --metrics "gpu__time_duration.sum,sm__issue_active.$percent,l1tex__throughput.$percent,lts__throughput.$percent,gpu__dram_throughput.$percent" \
+    --print-units base --csv --log-file "$work/kernels.csv" \
+    "$scenetool" train "${captures[0]}" -o "$work/refined.mscene" --refine "$scene" --steps 60 >/dev/null 2>&1
+  jq --raw-input --null-input '
+    [inputs | select(test("^\"[0-9]")) | rtrimstr("\"") | split("\",\"")
+            | {kernel: .[4], metric: (.[-3] | split(".")[0]), value: (.[-1] | gsub(","; "") | tonumber)}]
+    | group_by(.kernel)[]
+    | {kernel: .[0].kernel} + (group_by(.metric) | map({(.[0].metric): (map(.value) | add / length | round)}) | add)
+  ' "$work/kernels.csv" | report plush
+}
+
+bench_city() { watched_tool bench city "$@" | report "$@"; }
+
+city_steps() {
+  bench_city --splats 4M
+  bench_city --splats 47.6M
+  bench_city --splats 100M --views survey "${budgets[@]}"
+  bench_city --splats 100M --views scattered "${budgets[@]}"
+}
+
+city_growth() {
+  synthesise district city --area 1
+  for cap in 4M 400k; do score "$synthetic/district" --steps 7100 --max-splats "$cap"; done
+  synthesise city city --area 25
+  score "$synthetic/city" --max-splats 100M "${budgets[@]}"
+}
+
+paging() {
+  for seed in 0 1 2; do score "$data/caliterra" --max-splats 500k --seed "$seed" --device-memory 1115MiB; done
+  bench_city --splats 100M --views survey --device-memory 8GiB --host-memory 12GiB
+}
+
+cpu() {
+  for ((cores = 1; cores <= $(nproc); cores *= 2)); do
+    runner=(taskset --cpu-list "0-$((cores - 1))")
+    score "$data/plush" --device cpu --downscale 4 --steps 1500 | jq --compact-output ". + {cores: $cores}"
+  done
+  runner=()
+}
+
+for section in "${sections[@]}"; do "$section"; done

@@ -465,7 +465,7 @@ typedef struct msp_traffic {
   uint64_t disk_read_bytes;   /**< From the spill folder. */
   uint64_t disk_written_bytes;
   uint64_t split_views; /**< How often a view, or a window of one, was too large and was halved. */
-  /** How long a GPU has been busy with steps, and with moving pages each way, by CUDA events. They overlap,
+  /** How long a GPU has been busy with kernels, and with moving pages each way, by CUDA events. They overlap,
    * so their sum may exceed train_seconds. 0 on the CPU. */
   double kernel_seconds;
   double paging_in_seconds;
@@ -597,7 +597,7 @@ typedef struct msp_trace_info {
   uint64_t dropped_events; /**< For being past max_events. */
   /** From the first kernel in the file to the last, summed over GPUs. 0 if none ran. */
   double gpu_seconds;
-  double gpu_idle_share; /**< Of that time, from 0 to 1, in which no kernel ran. */
+  double gpu_idle_share; /**< Of that time, from 0 to 1, that lies between steps, frames and maintenance. */
 } msp_trace_info;
 #define MSP_TRACE_INFO_INIT {sizeof(msp_trace_info), 0, 0, 0, 0}
 

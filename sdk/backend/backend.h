@@ -51,7 +51,7 @@ class Backend {
   // Maintenance takes up to kMaxPagesPerBatch pages, on the device or the host, that no pass or move is
   // using. It has finished when it returns.
 
-  // Gives each region the tensions of the splats that it keeps.
+  // Gives each region the tensions of the splats that it keeps, in rising order.
   virtual void survey(std::span<const RegionPages> regions, const Pruning& pruning,
                       std::span<std::vector<float>> tensions) = 0;
   virtual void regrow(std::span<const Regrowth> regions, const Pruning& pruning, const Halving& halving) = 0;

@@ -36,6 +36,12 @@ constexpr std::uint64_t kPageRecordBytes = 200;
 // Each region's last page is partly empty.
 std::size_t model_pages(const Workload& work) { return work.splats / kPageSize * 21 / 20 + kPagesPerTile; }
 
+std::size_t pages_in_view(const Workload& work) {
+  // Those on its edge are partly out of it.
+  constexpr double kPagesOverShare = 1.5;
+  return std::size_t(double(model_pages(work)) * std::min(1.0, kPagesOverShare * work.share_in_view));
+}
+
 // Windows cannot part the pages along one line of sight, so there must always be room for those. With their
 // slack, that can be all of a small model. In a large one it grows as a line through a volume does.
 std::size_t pages_in_line(const Workload& work) {
@@ -75,8 +81,10 @@ Least least_for(const Device& device, const Workload& work) {
                     .device_pages = kLeastDevicePages,
                     .host_pages = std::max(kLeastHostPages, lent)};
   capacity.pass.pages = std::max(capacity.pass.pages, in_line);
-  // A GPU's passes also stage their photos, in buffers that grow a quarter ahead.
-  const std::uint64_t in_flight = passes * work.photo_bytes * (on_gpu ? 9 : 4) / 4;
+  // A GPU's passes also stage their photos and lists of pages, in buffers that grow a quarter ahead.
+  const std::uint64_t lists =
+      work.purpose == Purpose::training ? pages_in_view(work) * (sizeof(VisiblePage) + sizeof(PageBound)) : 0;
+  const std::uint64_t in_flight = passes * (work.photo_bytes + lists) * (on_gpu ? 9 : 4) / 4;
   return {
       .capacity = capacity,
       .device_bytes = pass_costs(device, work.purpose, passes).of(capacity.pass) + kLeastDevicePages * page,
@@ -129,11 +137,9 @@ void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& w
 }
 
 PassLimits expected_pass(const Workload& work, const PassLimits& limits) {
-  // Pages on a view's edge are partly out of it. Few splats have fewer than two hits.
-  constexpr double kPagesOverShare = 1.5;
+  // Few splats have fewer than two.
   constexpr std::size_t kHitsPerPage = std::size_t{2} * kPageSize;
-  const double share = std::min(1.0, kPagesOverShare * work.share_in_view);
-  const std::size_t pages = std::min(limits.pages, std::size_t(share * double(model_pages(work))));
+  const std::size_t pages = std::min(limits.pages, pages_in_view(work));
   return {std::min(limits.tiles, work.tiles), pages, std::min(limits.hits, kHitsPerPage * pages)};
 }
 

@@ -28,7 +28,7 @@ struct PassCosts {
   }
 };
 
-// Limits, not allocations: memory is taken as it comes to be needed.
+// Limits. Beyond `expected`, memory is taken as it comes to be needed.
 struct Capacity {
   Purpose purpose = Purpose::rendering;
   PassLimits pass;

@@ -18,7 +18,7 @@ struct Traffic {
   std::uint64_t disk_read_bytes = 0, disk_written_bytes = 0;
   std::uint64_t split_views = 0;  // How often a view, or a part of one, was too large and was halved.
 
-  // How long a GPU has been busy with passes, and with moving pages each way, by CUDA events. 0 on the CPU.
+  // How long a GPU has been busy with kernels, and with moving pages each way, by CUDA events. 0 on the CPU.
   double kernel_seconds = 0, paging_in_seconds = 0, paging_out_seconds = 0;
 };
 

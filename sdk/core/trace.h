@@ -10,7 +10,7 @@ namespace msp {
 
 struct TraceSummary {
   std::uint64_t events = 0, dropped_events = 0;
-  // From the first kernel to the last, and the share of that in which none ran. Over all GPUs.
+  // From the first kernel to the last, and the share of that between events. Over all GPUs.
   double gpu_seconds = 0, gpu_idle_share = 0;
 };
 

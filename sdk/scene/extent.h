@@ -21,7 +21,10 @@ struct Extent {
 inline Extent extent_of(const PageRecord& page) {
   // An opaque splat fades below the least alpha that is drawn, 1/255, at 3.33 sigma.
   constexpr double kReachInSigmas = 3.34;
-  return {page.centres(), kReachInSigmas * std::exp(double{page.bound.max_log_scale})};
+  // Past what a float holds. An infinite reach would make tests against planes NaN.
+  constexpr double kMostLogScale = 100;
+  return {page.centres(),
+          kReachInSigmas * std::exp(std::min<double>(page.bound.max_log_scale, kMostLogScale))};
 }
 
 // What a window of a camera may show.

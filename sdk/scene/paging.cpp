@@ -128,8 +128,8 @@ std::vector<std::uint32_t> page_order(std::span<const Placement> splats) {
     items[splat.max_log_scale > large ? --first_large : ordinary++] = {cast<float>(splat.position - anchor),
                                                                        index};
   }
-  // Ordinary splats that would not fill a page go with the large ones.
-  const std::size_t boundary = ordinary / kPageSize * kPageSize;
+  // Ordinary splats that would not fill a page go with the large ones, if there are any.
+  const std::size_t boundary = ordinary == items.size() ? ordinary : ordinary / kPageSize * kPageSize;
   tbb::parallel_invoke([&] { split_into_pages(std::span(items).first(boundary)); },
                        [&] { split_into_pages(std::span(items).subspan(boundary)); });
   return indices_of(items);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include "core/stage.h"
@@ -30,26 +31,25 @@ std::vector<RegionId> sample_of(std::span<const RegionId> regions, const Trainin
   return sample;
 }
 
-// The tension that at most `count` splats exceed. A histogram of the top bits leaves few to rank.
+std::uint64_t count_above(const std::vector<float>& tensions, float threshold) {
+  return tensions.end() - std::ranges::upper_bound(tensions, threshold);
+}
+
+// The least tension that at most `count` splats exceed. Floats from 0 up are in the order of their bits.
 float split_threshold(std::span<const std::vector<float>> regions, std::uint64_t count) {
-  constexpr int kShift = 19;
-  const auto bucket_of = [](float tension) { return std::bit_cast<std::uint32_t>(tension) >> kShift; };
-  std::array<std::uint32_t, 1 << (32 - kShift)> counts{};
-  for (const std::vector<float>& tensions : regions) {
-    for (const float tension : tensions) ++counts[bucket_of(tension)];
+  std::uint32_t low = 0, high = std::bit_cast<std::uint32_t>(HUGE_VALF);
+  while (low < high) {
+    const std::uint32_t middle = std::midpoint(low, high);
+    std::uint64_t above = 0;
+    for (const std::vector<float>& tensions : regions)
+      above += count_above(tensions, std::bit_cast<float>(middle));
+    if (above <= count) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
   }
-  std::uint32_t bucket = bucket_of(HUGE_VALF);
-  for (; count >= counts[bucket]; --bucket) {
-    if (bucket == 0) return 0;
-    count -= counts[bucket];
-  }
-  std::vector<float> rivals;
-  for (const std::vector<float>& tensions : regions) {
-    std::ranges::copy_if(tensions, std::back_inserter(rivals),
-                         [&](float tension) { return bucket_of(tension) == bucket; });
-  }
-  std::ranges::nth_element(rivals, rivals.begin() + std::ptrdiff_t(count), std::greater());
-  return rivals[count];
+  return std::bit_cast<float>(low);
 }
 
 }  // namespace
@@ -127,7 +127,7 @@ float Maintenance::split_tension(std::span<const RegionId> sample, const Tension
   double kept = 0, seen = 0;
   for (const std::vector<float>& region : tensions) {
     kept += double(region.size());
-    seen += double(region.size() - std::ranges::count(region, 0.0F));
+    seen += double(count_above(region, 0));
   }
   const std::uint64_t splats = cache_.table().splat_count();
   const auto before = double(count_splats(sample));
@@ -151,8 +151,7 @@ void Maintenance::plan(std::span<const RegionId> regions, const Tensions& tensio
   std::uint64_t room = run_.max_splats - table.splat_count() + count_splats(regions), wanted = 0;
   for (std::size_t index = 0; index < regions.size(); ++index) {
     planned_[index].region = regions[index];
-    planned_[index].splits =
-        std::ranges::count_if(tensions[index], [&](float tension) { return tension > round.split_tension; });
+    planned_[index].splits = count_above(tensions[index], round.split_tension);
     wanted += planned_[index].splits;
     room -= tensions[index].size();
   }

@@ -40,7 +40,7 @@ class Maintenance {
     std::uint64_t first_page_id = 0;
   };
 
-  // For each region, those of the splats that it keeps.
+  // For each region, those of the splats that it keeps, in rising order.
   using Tensions = std::vector<std::vector<float>>;
 
   bool is_older(RegionId region, std::uint64_t page_id) const;

@@ -23,7 +23,7 @@ using Clock = std::chrono::steady_clock;
 constexpr float kLossSmoothing = 0.02F;
 // How many steps ahead the page cache is told of.
 constexpr std::uint64_t kExpectedSteps = 256;
-// Maintenance takes the regions of this many steps together, so that it has work for every core.
+// Maintenance takes the regions of this many steps together, so that it has work for the whole device.
 constexpr std::uint64_t kMaintainedSteps = 8;
 
 // A finished scene's bounds are tight, and would hold its splats still.

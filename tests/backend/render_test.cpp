@@ -84,6 +84,15 @@ TEST_P(Render, DrawsSplatsFarLargerThanTheImage) {
   EXPECT_TRUE(draws_right(splats, view));
 }
 
+TEST_P(Render, ASplatTooLargeForAnyNumberHidesNoOthers) {
+  const reference::View view = oblique_view(50, 35);
+  const Splats others = scatter(view, {.count = 30});
+  Splats huge = scatter(view, {.count = 1}, 2);
+  huge[0][row::log_scale] = 1000;
+  Rig rig(device(), Purpose::rendering, others + huge);
+  EXPECT_TRUE(matches(rig.render(view), reference::render(others, view), view.width));
+}
+
 TEST_P(Render, DrawsSplatsFarSmallerThanAPixel) {
   reference::View view = oblique_view(33, 33);
   const Splats splats = scatter(view, {.count = 60, .sigma = {1e-7, 1e-5}, .opacity = {0.85, 0.999}});

@@ -149,6 +149,15 @@ TEST_P(Maintaining, PagesAreCellsThatHardlyOverlapAndLargeSplatsHaveTheirOwn) {
   }
 }
 
+TEST_P(Maintaining, APageThatIsPartlyEmptyIsACellLikeTheRest) {
+  build(1, kPagesPerTile, kPageSize);
+  maintenance_->begin_round({});
+  for (const Page& page : cache_->read(0, WithOptimiser::no)) {
+    const PageBound bound = page.tight_bound();
+    EXPECT_LT(max_element(bound.max - bound.min), 0.8) << page.record.count << " splats";
+  }
+}
+
 TEST_P(Maintaining, TheTensestSplatsSplitUntilTheGoalIsMetExactly) {
   build(2, 3, 200);
   run_.max_splats += 200;

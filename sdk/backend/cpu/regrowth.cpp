@@ -1,5 +1,7 @@
 #include "backend/cpu/regrowth.h"
 
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -112,6 +114,7 @@ std::vector<float> surviving_tensions(const RegionPages& region, const Pruning& 
   const std::vector<Origin> splats = survivors(region, pruning);
   std::vector<float> tensions(splats.size());
   std::ranges::transform(splats, tensions.begin(), &Origin::tension);
+  hwy::Sorter()(tensions.data(), tensions.size(), hwy::SortAscending());
   return tensions;
 }
 

@@ -86,7 +86,7 @@ class Arranger {
     move_lowest_first(cell, count, [widest](const Spot& spot) { return (&spot.position.x)[widest]; });
   }
 
-  // Returns how many come before the unusually large: whole pages of them.
+  // Returns how many come before the unusually large: whole pages of them, or all.
   __device__ int put_large_last(Cell cell) {
     const float large = value_of_rank(sample_of(cell).max_log_scale, 16) + kLargeLogRatio;
     if (threadIdx.x == 0) memory_.lower = 0;
@@ -95,7 +95,7 @@ class Arranger {
       if (spots_[memory_.order[cell.first + index].source].max_log_scale <= large)
         atomicAdd(&memory_.lower, 1);
     }
-    const int ordinary = total() / kPage * kPage;
+    const int count = total(), ordinary = count == cell.size ? count : count / kPage * kPage;
     move_lowest_first(cell, ordinary, [](const Spot& spot) { return spot.max_log_scale; });
     return ordinary;
   }

@@ -18,9 +18,10 @@ using ChunkScan = cub::BlockScan<std::uint32_t, kThreads, cub::BLOCK_SCAN_WARP_S
 
 struct ChunkMemory {
   std::uint32_t ends[kPageSize];  // The page's.
-  std::uint32_t tiles[kSlots], counts[kSlots];
-  // Of each slot's first hit: in its tile's list, and in `grouped`.
-  std::uint32_t first_ranks[kSlots], first_places[kSlots];
+  std::uint32_t tiles[kSlots];
+  // Counts each slot's hits, and is then set to the rank of the first in its tile's list.
+  std::uint32_t ranks[kSlots];
+  std::uint16_t first_places[kSlots];  // In `grouped`.
   ChunkScan::TempStorage scan_storage;
   std::uint32_t strays;  // Hits without a slot.
   // Those of a tile lie together, so that they are placed together. Strays are last.
@@ -63,7 +64,7 @@ __device__ std::uint32_t group_hits(const Pass& pass, std::array<Tested, kCandid
   __syncthreads();
   for (auto& [candidate, slot] : own) {
     if (candidate.tile == kNoTile) continue;
-    candidate.rank = memory.tiles[slot] == candidate.tile ? atomicAdd(&memory.counts[slot], 1)
+    candidate.rank = memory.tiles[slot] == candidate.tile ? atomicAdd(&memory.ranks[slot], 1)
                                                           : atomicAdd(&pass.tile_counts[candidate.tile], 1);
   }
   __syncthreads();
@@ -72,21 +73,21 @@ __device__ std::uint32_t group_hits(const Pass& pass, std::array<Tested, kCandid
 #pragma unroll
   for (std::uint32_t i = 0; i < kSlotsPerThread; ++i) {
     const std::uint32_t slot = i * kThreads + threadIdx.x;
-    counts[i] = memory.counts[slot];
+    counts[i] = memory.ranks[slot];
     if (counts[i] > 0) first_ranks[i] = atomicAdd(&pass.tile_counts[memory.tiles[slot]], counts[i]);
   }
   ChunkScan(memory.scan_storage).ExclusiveSum(counts, first_places, total);
 #pragma unroll
   for (std::uint32_t i = 0; i < kSlotsPerThread; ++i) {
-    memory.first_ranks[i * kThreads + threadIdx.x] = first_ranks[i];
-    memory.first_places[i * kThreads + threadIdx.x] = first_places[i];
+    memory.ranks[i * kThreads + threadIdx.x] = first_ranks[i];
+    memory.first_places[i * kThreads + threadIdx.x] = std::uint16_t(first_places[i]);
   }
   __syncthreads();
   for (const auto& [candidate, slot] : own) {
     if (candidate.tile == kNoTile) continue;
     if (memory.tiles[slot] == candidate.tile) {
-      memory.grouped[memory.first_places[slot] + candidate.rank] = {
-          candidate.key, candidate.tile, memory.first_ranks[slot] + candidate.rank};
+      memory.grouped[memory.first_places[slot] + candidate.rank] = {candidate.key, candidate.tile,
+                                                                    memory.ranks[slot] + candidate.rank};
     } else {
       memory.grouped[length - 1 - atomicAdd(&memory.strays, 1)] = candidate;
     }
@@ -108,7 +109,7 @@ __global__ void __launch_bounds__(kThreads, MSP_MOST_RESIDENT_THREADS / kThreads
     memory.ends[threadIdx.x] = pass.candidate_ends[chunk.page * kPageSize + threadIdx.x];
     for (std::uint32_t slot = threadIdx.x; slot < kSlots; slot += kThreads) {
       memory.tiles[slot] = kNoTile;
-      memory.counts[slot] = 0;
+      memory.ranks[slot] = 0;
     }
     if (threadIdx.x == 0) memory.strays = 0;
     __syncthreads();

@@ -22,6 +22,7 @@ std::chrono::duration<double, std::milli> time_between(cudaEvent_t first, cudaEv
 }  // namespace
 
 StageClock::time_point GpuClock::time_of(cudaEvent_t event) {
+  const CurrentDevice current(ordinal_);
   if (!anchor_ || StageClock::now() - anchored_at_ > kAnchorLife) {
     if (!stream_) stream_ = make_stream();
     Event anchor = make_timed_event();

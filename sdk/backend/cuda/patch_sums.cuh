@@ -1,5 +1,5 @@
 // Sums over a patch's pixels, for 16 splats at once, as matrix products on the tensor cores. The terms are
-// rounded to halves, which is an error of at most 0.05% in each, and are added as floats.
+// rounded to halves and added as floats. That moves each by at most 0.05%, or by 3e-8 if that is more.
 //
 // In a product, lane 4 r + q holds rows r and r + 8 of the left factor and of the result, which stand for
 // splats 2 r and 2 r + 1, and column r of the right factor. A product takes one row of the patch, of which

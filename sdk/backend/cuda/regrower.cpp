@@ -1,5 +1,7 @@
 #include "backend/cuda/regrower.h"
 
+#include <hwy/contrib/sort/vqsort.h>
+
 #include "core/parallel.h"
 
 namespace msp::cuda {
@@ -28,6 +30,7 @@ void Regrower::survey(std::span<const RegionPages> regions, const Pruning& pruni
     const float* first = &exchange.tensions[std::size_t{region.first_source} * kPageSize];
     tensions[index].assign(first, first + std::size_t{region.sources} * kPageSize);
     std::erase(tensions[index], kPruned);
+    hwy::Sorter()(tensions[index].data(), tensions[index].size(), hwy::SortAscending());
   });
 }
 

@@ -18,9 +18,8 @@ constexpr int kSplatRows = row::count(kMaxShDegree), kStateRows = kSplatRows + o
 enum class Heirs : std::uint8_t { all, unsplit, none };
 
 // `row_of` picks the same row of any page. `joined` has room for it in every old page.
-template <class RowOf>
+template <class Lanes, class RowOf>
 __device__ void gather(const RegrowthMemory& memory, Heirs heirs, uint4* joined, const RowOf& row_of) {
-  using Lanes = std::decay_t<decltype(row_of(std::declval<PackedState&>()))>;
   using Value = typename Lanes::value_type;
   constexpr std::uint32_t kPieces = sizeof(Lanes) / sizeof(uint4);
   const RegrowthPlan::Region region = memory.plan.regions[blockIdx.y];
@@ -46,13 +45,13 @@ __global__ void __launch_bounds__(kPageSize) gather_rows(const RegrowthMemory* _
   __shared__ uint4 joined[kPagesPerTile * sizeof(Row) / sizeof(uint4)];
   const int r = int(blockIdx.x);
   if (r < row::higher_sh) {
-    gather(*memory, Heirs::all, joined, [r](PackedState& page) -> Row& { return page.core[r]; });
+    gather<Row>(*memory, Heirs::all, joined, [r](PackedState& page) -> Row& { return page.core[r]; });
   } else if (r < kSplatRows) {
-    gather(*memory, Heirs::all, joined,
-           [r](PackedState& page) -> HalfRow& { return page.higher_sh[r - row::higher_sh]; });
+    gather<HalfRow>(*memory, Heirs::all, joined,
+                    [r](PackedState& page) -> HalfRow& { return page.higher_sh[r - row::higher_sh]; });
   } else {
-    gather(*memory, r - kSplatRows < optimiser_row::views ? Heirs::unsplit : Heirs::none, joined,
-           [r](PackedState& page) -> Row& { return page.optimiser[r - kSplatRows]; });
+    gather<Row>(*memory, r - kSplatRows < optimiser_row::views ? Heirs::unsplit : Heirs::none, joined,
+                [r](PackedState& page) -> Row& { return page.optimiser[r - kSplatRows]; });
   }
 }
 

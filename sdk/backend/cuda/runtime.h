@@ -48,7 +48,7 @@ struct MemoryState {
 };
 MemoryState memory_state();
 
-// The stream that all of a back end's kernels run on, and the count of the memory that they use.
+// The stream that a back end's passes run on, and the count of its memory.
 struct Queue {
   Stream stream = make_stream();
   std::uint64_t bytes = 0, peak_bytes = 0;
