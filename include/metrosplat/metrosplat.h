@@ -166,10 +166,10 @@ MSP_API msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale);
 
 /* ---- Captures: posed photos and sparse points. A capture never changes. ---- */
 
-/** Opens a COLMAP capture, binary or text. Reads the photos' headers. Their pixels are read whenever they are
- *  needed, so the files must stay in place while a trainer or an evaluation uses them. A photo that is absent
- *  now is left out, with a warning. Reports progress.
- *  Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
+/** Opens a folder or file of poses: COLMAP's, transforms.json, OpenSfM's or Metashape's XML. Reads the
+ * photos' headers. Their pixels are read whenever they are needed, so the files must stay in place while a
+ * trainer or an evaluation uses them. A photo that is absent now is left out, with a warning. Reports
+ * progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
 MSP_API msp_status msp_capture_open(const msp_context* context, const char* path, msp_capture** out);
 MSP_API void msp_capture_release(msp_capture* capture);
 

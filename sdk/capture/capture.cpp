@@ -8,6 +8,7 @@
 #include "capture/image_io.h"
 #include "capture/layout.h"
 #include "core/parallel.h"
+#include "scene/validity.h"
 
 namespace msp {
 namespace {
@@ -22,13 +23,13 @@ bool has_same_shape(ImageSize a, ImageSize b) {
 void attach_files(std::vector<Photo>& photos, const std::filesystem::path& folder, const Monitor& monitor) {
   std::vector<Photo> found;
   for (Photo& photo : photos) {
-    const std::filesystem::path file = folder / photo.name;
-    std::error_code ignored;
-    if (is_present(file) && !std::filesystem::is_directory(file, ignored)) {
-      photo.source = file;
+    const std::filesystem::path listed = folder / photo.name;
+    if (const std::optional<std::filesystem::path> file = find_photo(listed)) {
+      photo.name += file->native().substr(listed.native().size());
+      photo.source = *file;
       found.push_back(std::move(photo));
     } else {
-      monitor.warn(fmt::format("{}: this photo is missing, so it is left out", file.string()));
+      monitor.warn(fmt::format("{}: this photo is missing, so it is left out", listed.string()));
     }
   }
   photos = std::move(found);
@@ -56,33 +57,43 @@ void fit_cameras_to_files(std::vector<Photo>& photos, const Monitor& monitor) {
   }
 }
 
-}  // namespace
-
-Capture open_capture(const std::filesystem::path& path, const Monitor& monitor) {
-  Capture capture{path.string()};
-  const std::vector<ColmapModel> models = find_colmap_models(path);
+Reconstruction read(const std::vector<ColmapModel>& models, const std::string& origin,
+                    const Monitor& monitor) {
+  Reconstruction result;
   ColmapModel largest = models.front();
   for (const ColmapModel& model : models) {
     std::vector<Photo> photos = read_colmap_photos(model, monitor);
-    if (photos.size() <= capture.photos.size()) continue;
-    capture.photos = std::move(photos);
+    if (photos.size() <= result.photos.size()) continue;
+    result.photos = std::move(photos);
     largest = model;
   }
-  if (capture.photos.empty())
-    fail(Status::corrupt, "{}: it lists no photos", largest.file("images").string());
+  result.listing = largest.file("images");
+  if (result.photos.empty()) return result;
   if (models.size() > 1) {
-    monitor.warn(fmt::format("{}: it has {} separate models; using the one with the most photos, {}",
-                             capture.origin, models.size(), largest.folder.string()));
+    monitor.warn(fmt::format("{}: it has {} separate models; using the one with the most photos, {}", origin,
+                             models.size(), largest.folder.string()));
   }
-
   if (is_present(largest.file("points3D"))) {
-    capture.points = read_colmap_points(largest, monitor);
+    result.points = read_colmap_points(largest, monitor);
   } else {
     monitor.warn(fmt::format("{}: it is missing, so there are no points", largest.file("points3D").string()));
   }
+  return result;
+}
 
-  attach_files(capture.photos, find_photo_folder(largest, capture.photos), monitor);
-  fit_cameras_to_files(capture.photos, monitor);
+Reconstruction read(const PoseFile& file, const std::string& /*origin*/, const Monitor& monitor) {
+  return with_context(file.path.string(), [&] { return file.read(file.path, monitor); });
+}
+
+}  // namespace
+
+Capture open_capture(const std::filesystem::path& path, const Monitor& monitor) {
+  Reconstruction poses =
+      std::visit([&](const auto& found) { return read(found, path.string(), monitor); }, find_poses(path));
+  if (poses.photos.empty()) fail(Status::corrupt, "{}: it lists no photos", poses.listing.string());
+  attach_files(poses.photos, find_photo_folder(poses), monitor);
+  fit_cameras_to_files(poses.photos, monitor);
+  Capture capture{path.string(), std::move(poses.photos), std::move(poses.points)};
   finish_capture(capture, Status::corrupt);
   return capture;
 }

@@ -4,6 +4,7 @@
 
 #include "capture/colmap.h"
 #include "capture/colmap_fields.h"
+#include "capture/reconstruction.h"
 #include "core/text.h"
 #include "math/quaternion.h"
 
@@ -85,11 +86,8 @@ std::vector<Photo> read_colmap_photos(const ColmapModel& model, const Monitor& m
     if (camera == cameras.end()) {
       fields->refuse(Status::corrupt, "camera {} is not in {}", camera_id, model.file("cameras").string());
     }
-    std::string name = fields->image_name();
-    std::ranges::replace(name, '\\', '/');  // From tools on Windows.
+    photos.push_back({photo_name(fields->image_name()), {camera->second.size, camera->second.lens, pose}});
     fields->skip_keypoints();
-    photos.push_back({std::filesystem::path(name).lexically_normal().string(),
-                      {camera->second.size, camera->second.lens, pose}});
   }
   return photos;
 }

@@ -68,25 +68,59 @@ std::vector<ColmapModel> models_under(const fs::path& root) {
   return {};
 }
 
+// By its name alone. JSON that is not named as OpenSfM's is taken for transforms, which have many names.
+std::optional<PoseFile> as_pose_file(const fs::path& file) {
+  const std::string extension = lower_case_extension(file);
+  if (extension == ".xml") return PoseFile{file, read_metashape};
+  if (extension != ".json") return {};
+  const bool is_opensfm = lower_case(file.filename().native()).starts_with("reconstruction");
+  return PoseFile{file, is_opensfm ? read_opensfm : read_transforms};
+}
+
+std::optional<PoseFile> pose_file_under(const fs::path& root) {
+  // Of Blender's splits, only the one for training. OpenDroneMap keeps OpenSfM's own frame as "topocentric".
+  constexpr std::string_view kNames[] = {"transforms.json", "transforms_train.json",
+                                         "reconstruction.topocentric.json", "reconstruction.json",
+                                         "cameras.xml"};
+  for (const fs::path& folder : {root, root / "opensfm"}) {
+    const std::vector<fs::path> entries = entries_of(folder);
+    for (const std::string_view name : kNames) {
+      const auto found = std::ranges::find(
+          entries, name, [](const fs::path& entry) { return lower_case(entry.filename().native()); });
+      if (found != entries.end()) return as_pose_file(*found);
+    }
+  }
+  return {};
+}
+
 void refuse_if_other_format(const fs::path& file) {
   struct Format {
     const char *prefix, *extension, *name;
   };
-  constexpr Format kFormats[] = {
-      {"transforms", ".json", "transforms.json (nerfstudio, instant-ngp, Blender)"},
-      {"reconstruction", ".json", "OpenSfM or OpenDroneMap"},
-      {"opensfm", "", "OpenSfM or OpenDroneMap"},
-      {"cameras", ".xml", "Metashape"},
-      {"poses_bounds", ".npy", "LLFF"},
-      {"calib_cam_to_cam", ".txt", "KITTI"},
-      {"scene_dataset", ".json", "DGP"}};
+  constexpr Format kFormats[] = {{"poses_bounds", ".npy", "LLFF"},
+                                 {"calib_cam_to_cam", ".txt", "KITTI"},
+                                 {"scene_dataset", ".json", "DGP"}};
   for (const Format& format : kFormats) {
     if (lower_case(file.filename().native()).starts_with(format.prefix) &&
         lower_case_extension(file) == format.extension) {
-      fail(Status::unsupported, "{}: {} captures are not supported; give a COLMAP model", file.string(),
-           format.name);
+      fail(Status::unsupported, "{}: {} captures are not supported", file.string(), format.name);
     }
   }
+}
+
+// Nearest first, and no higher than the workspace: above a dense one lie the photos before undistortion.
+std::vector<fs::path> usual_photo_folders(const fs::path& pose_folder) {
+  std::vector<fs::path> roots{pose_folder}, folders;
+  if (pose_folder.filename() != "undistorted") roots.push_back(pose_folder.parent_path());
+  while (roots.back().filename() == "sparse" || roots.back().filename() == "colmap") {
+    roots.push_back(roots.back().parent_path());
+  }
+  for (const fs::path& root : roots) {
+    folders.push_back(root / "images");
+    std::ranges::copy(numbered_entries(root, "images_"), std::back_inserter(folders));
+    folders.push_back(root);
+  }
+  return folders;
 }
 
 fs::path real_folder(const fs::path& folder) {
@@ -104,46 +138,58 @@ bool is_present(const fs::path& path) {
   return fs::status(path, error).type() != fs::file_type::not_found;
 }
 
-std::vector<ColmapModel> find_colmap_models(const fs::path& path) {
+std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const fs::path& path) {
   if (path.empty()) fail(Status::argument, "the capture's path is empty");
   std::error_code error;
   if (fs::is_regular_file(path, error)) {
+    const fs::path folder = real_folder(fs::absolute(path).parent_path());
     const fs::path stem = path.stem(), extension = path.extension();
     if ((stem == "cameras" || stem == "images" || stem == "points3D") &&
         (extension == ".bin" || extension == ".txt")) {
-      return {{real_folder(fs::absolute(path).parent_path()), extension == ".bin"}};
+      return std::vector<ColmapModel>{{folder, extension == ".bin"}};
     }
     refuse_if_other_format(path);
-    fail(Status::unsupported, "{}: not a capture; give the folder that holds a COLMAP model and its photos",
+    if (const auto file = as_pose_file(folder / path.filename())) return *file;
+    fail(Status::unsupported, "{}: not a capture; give the folder that holds the poses and their photos",
          path.string());
   }
-  std::vector<ColmapModel> models = models_under(real_folder(path));
-  if (!models.empty()) return models;
+  const fs::path root = real_folder(path);
+  if (std::vector<ColmapModel> models = models_under(root); !models.empty()) return models;
+  if (const auto file = pose_file_under(root)) return *file;
   for (const fs::path& entry : entries_of(path)) refuse_if_other_format(entry);
   fail(Status::unsupported,
        "{}: not a capture: there is no COLMAP model (cameras and images, as .bin or .txt) in it or in its "
-       "sparse/0. Photos need poses, which `colmap automatic_reconstructor` computes",
+       "sparse/0, and no transforms.json, reconstruction.json or cameras.xml. If the poses are in a file of "
+       "another name, give that. Photos need poses, which `colmap automatic_reconstructor` computes",
        path.string());
 }
 
-fs::path find_photo_folder(const ColmapModel& model, std::span<const Photo> photos) {
-  // Nearest first, and no higher than the workspace: above a dense one lie the photos before undistortion.
-  std::vector<fs::path> roots{model.folder, model.folder.parent_path()};
-  while (roots.back().filename() == "sparse" || roots.back().filename() == "colmap") {
-    roots.push_back(roots.back().parent_path());
+std::optional<fs::path> find_photo(const fs::path& path) {
+  const auto is_file = [](const fs::path& candidate) {
+    std::error_code ignored;
+    return is_present(candidate) && !fs::is_directory(candidate, ignored);
+  };
+  if (is_file(path)) return path;
+  constexpr std::string_view kExtensions[] = {".png", ".jpg", ".jpeg", ".PNG", ".JPG", ".JPEG"};
+  // Or the mask of a missing photo, a.jpg.png, would be taken for it.
+  if (std::ranges::count(kExtensions, lower_case_extension(path)) > 0) return {};
+  for (const std::string_view extension : kExtensions) {
+    if (fs::path longer = fs::path(path).concat(extension); is_file(longer)) return longer;
   }
-  for (const fs::path& root : roots) {
-    std::vector<fs::path> folders = numbered_entries(root, "images_");
-    folders.insert(folders.begin(), root / "images");
-    folders.push_back(root);
-    for (const fs::path& folder : folders) {
-      const auto is_there = [&](const Photo& photo) { return is_present(folder / photo.name); };
-      if (std::ranges::any_of(photos, is_there)) return folder;
-    }
+  return {};
+}
+
+fs::path find_photo_folder(const Reconstruction& poses) {
+  std::vector<fs::path> folders{poses.photo_folder};
+  if (poses.photo_folder.empty()) folders = usual_photo_folders(poses.listing.parent_path());
+  for (const fs::path& folder : folders) {
+    const auto is_there = [&](const Photo& photo) { return find_photo(folder / photo.name).has_value(); };
+    if (std::ranges::any_of(poses.photos, is_there)) return folder;
   }
+  const auto likeliest = std::find_if(folders.rbegin(), folders.rend() - 1,
+                                      [](const fs::path& folder) { return folder.filename() == "images"; });
   fail(Status::io, "{}: none of its {} photos was found; looked for {}, among other places",
-       model.file("images").string(), photos.size(),
-       (roots.back() / "images" / photos.front().name).string());
+       poses.listing.string(), poses.photos.size(), (*likeliest / poses.photos.front().name).string());
 }
 
 }  // namespace msp

@@ -2,20 +2,31 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
+#include <optional>
+#include <variant>
 #include <vector>
 
 #include "capture/colmap.h"
+#include "capture/reconstruction.h"
 
 namespace msp {
 
 // False only if nothing is there. A path that cannot be examined counts, so that reading it says why.
 bool is_present(const std::filesystem::path& path);
 
-// The model that the path names or holds; several if they are numbered. Fails if there is none.
-std::vector<ColmapModel> find_colmap_models(const std::filesystem::path& path);
+struct PoseFile {
+  std::filesystem::path path;
+  Reconstruction (*read)(const std::filesystem::path&, const Monitor&);
+};
 
-// The folder near the model that holds these photos, or some of them. Fails if there is none.
-std::filesystem::path find_photo_folder(const ColmapModel& model, std::span<const Photo> photos);
+// The poses that the path names or holds: COLMAP models, several if they are numbered, or else one file.
+// Fails if there are none.
+std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const std::filesystem::path& path);
+
+// The photo at this path. If that ends in no photo's extension, the usual ones are tried after it.
+std::optional<std::filesystem::path> find_photo(const std::filesystem::path& path);
+
+// The folder near the poses that holds their photos, or some of them. Fails if there is none.
+std::filesystem::path find_photo_folder(const Reconstruction& poses);
 
 }  // namespace msp

@@ -5,8 +5,8 @@ set -euo pipefail
 
 # Programs, as command:package. One that is on the PATH will do, wherever it came from.
 programs=(c++:g++ cmake:cmake ninja:ninja-build pkg-config:pkg-config flatc:flatbuffers-compiler)
-libraries=(libcli11-dev libflatbuffers-dev libfmt-dev libhwy-dev libnanoflann-dev libspng-dev libtbb-dev
-  libturbojpeg0-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
+libraries=(libcli11-dev libflatbuffers-dev libfmt-dev libhwy-dev libnanoflann-dev libpugixml-dev libspng-dev
+  libtbb-dev libturbojpeg0-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
 case "${1:-build}" in
   build) ;;
   lint)

@@ -84,8 +84,8 @@ TEST(CaptureLayout, WhatIsNoCaptureIsRefusedWithTheReason) {
   Model().write_photos(folder.path());
   expect_refused(folder.path(), Status::unsupported, {"no COLMAP model"});
   expect_refused(folder / "a.jpg", Status::unsupported, {"a.jpg", "not a capture"});
-  write_bytes(folder / "transforms_train.json", "{}");
-  expect_refused(folder.path(), Status::unsupported, {"nerfstudio", "not supported"});
+  write_bytes(folder / "poses_bounds.npy", "");
+  expect_refused(folder.path(), Status::unsupported, {"LLFF", "not supported"});
   write_bytes(folder / "Cameras.XML", "<document/>");
   expect_refused(folder / "Cameras.XML", Status::unsupported, {"Metashape"});
 

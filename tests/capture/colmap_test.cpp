@@ -250,11 +250,11 @@ TEST(RealCapture, PlushHasItsKnownContents) {
   EXPECT_EQ(load_photo(capture.photos[0], 1).pixels.size(), 800U * 600);
 }
 
-TEST(RealCapture, DistortedAndOtherCapturesAreRefusedByName) {
+TEST(RealCapture, DistortedCapturesAreRefusedByName) {
   MSP_SKIP_WITHOUT_DATA("brighton");
   MSP_SKIP_WITHOUT_DATA("fox");
   expect_refused(real_data("brighton"), Status::unsupported, {"SIMPLE_RADIAL"});
-  expect_refused(real_data("fox"), Status::unsupported, {"transforms.json"});
+  expect_refused(real_data("fox"), Status::unsupported, {"transforms.json", "k1 is 0.0578421"});
 }
 
 }  // namespace

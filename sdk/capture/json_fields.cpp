@@ -1,0 +1,61 @@
+#include "capture/json_fields.h"
+
+#include "capture/reconstruction.h"
+
+namespace msp::json {
+
+Value read_file(const std::filesystem::path& file) {
+  const std::vector<std::byte> bytes = read_pose_file(file);
+  const auto* first = reinterpret_cast<const char*>(bytes.data());
+  try {
+    return Value::parse(first, first + bytes.size(), nullptr, true, /*ignore_comments=*/true);
+  } catch (const Value::exception& error) {
+    // Between the library's code for the error and its quotation of the file, which may be long and not
+    // UTF-8.
+    std::string_view cause = error.what();
+    cause.remove_prefix(cause.find(' ') + 1);
+    fail(Status::corrupt, "it is not JSON in UTF-8: {}", cause.substr(0, cause.find("; last read")));
+  }
+}
+
+const Value* find(const Value& object, const char* key) {
+  const auto found = object.find(key);
+  return found != object.end() && !found->is_null() ? &*found : nullptr;
+}
+
+const Value& field(const Value& object, const char* key, Value::value_t type) {
+  const Value* value = find(object, key);
+  if (value == nullptr) fail(Status::corrupt, "\"{}\" is missing", key);
+  if (value->type() != type) {
+    fail(Status::corrupt, "\"{}\" has the type {}, not {}", key, value->type_name(), Value(type).type_name());
+  }
+  return *value;
+}
+
+std::optional<double> optional_number(const Value& object, const char* key) {
+  const Value* value = find(object, key);
+  if (value == nullptr) return {};
+  if (!value->is_number())
+    fail(Status::corrupt, "\"{}\" has the type {}, not number", key, value->type_name());
+  return value->get<double>();
+}
+
+double number(const Value& object, const char* key) {
+  if (const std::optional<double> value = optional_number(object, key)) return *value;
+  fail(Status::corrupt, "\"{}\" is missing", key);
+}
+
+std::vector<double> numbers(const Value& array, const char* name) {
+  if (!array.is_array() || !std::all_of(array.begin(), array.end(), std::mem_fn(&Value::is_number))) {
+    fail(Status::corrupt, "\"{}\" is not an array of numbers", name);
+  }
+  return array.get<std::vector<double>>();
+}
+
+Vec3d vector(const Value& object, const char* key) {
+  const std::vector<double> values = numbers(field(object, key, Value::value_t::array), key);
+  if (values.size() != 3) fail(Status::corrupt, "\"{}\" has {} numbers, not 3", key, values.size());
+  return {values[0], values[1], values[2]};
+}
+
+}  // namespace msp::json

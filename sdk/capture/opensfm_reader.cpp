@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "capture/json_fields.h"
+#include "capture/point_cloud.h"
+#include "capture/reconstruction.h"
+#include "core/text.h"
+#include "math/quaternion.h"
+#include "scene/validity.h"
+
+namespace msp {
+namespace {
+
+using json::Value;
+constexpr Value::value_t kObject = Value::value_t::object;
+
+// Lengths in the file are shares of the image's longer side, from its middle.
+Camera read_camera(const Value& camera) {
+  const std::string type = json::find(camera, "projection_type") != nullptr
+                               ? json::text(camera, "projection_type")
+                               : "perspective";
+  if (const std::string name = lower_case(type);
+      name != "perspective" && name != "brown" && name != "radial" && name != "simple_radial") {
+    refuse_lens(type);
+  }
+  const auto or_zero = [&](const char* key) { return json::optional_number(camera, key).value_or(0); };
+  for (const char* key : {"k1", "k2", "k3", "p1", "p2"}) refuse_distortion(key, or_zero(key));
+  const ImageSize size = stated_size(json::number(camera, "width"), json::number(camera, "height"));
+  const double side = std::max(size.width, size.height);
+  const auto focal = [&](const char* key) {
+    return side * json::number(camera, json::find(camera, key) != nullptr ? key : "focal");
+  };
+  return {size, Pinhole{focal("focal_x"), focal("focal_y"), side * or_zero("c_x") + size.width / 2.0,
+                        side * or_zero("c_y") + size.height / 2.0}};
+}
+
+// camera point = rotation * world point + translation, with the rotation as its axis times its angle.
+Pose read_pose(const Value& shot) {
+  const Vec3d turn = json::vector(shot, "rotation");
+  const double angle = length(turn);
+  const Vec3d v = turn * (angle > 0 ? std::sin(angle / 2) / angle : 0);
+  const Mat3d rotation = rotation_matrix(Quat<double>{std::cos(angle / 2), v.x, v.y, v.z});
+  return {rotation, (json::vector(shot, "translation") * rotation) * -1.0};
+}
+
+Photo read_shot(const std::string& name, const Value& shot, const Value& cameras) {
+  const std::string& id = json::text(shot, "camera");
+  if (!cameras.contains(id))
+    fail(Status::corrupt, R"(its camera, "{}", is not among "cameras")", printable(id));
+  Camera camera =
+      with_context(fmt::format("camera \"{}\"", printable(id)), [&] { return read_camera(cameras.at(id)); });
+  camera.pose = read_pose(shot);
+  return {photo_name(name), camera};
+}
+
+SeedPoint read_point(const Value& point) {
+  const Vec3d colour = json::vector(point, "color");
+  return {json::vector(point, "coordinates"),
+          {colour_channel(colour.x), colour_channel(colour.y), colour_channel(colour.z)}};
+}
+
+}  // namespace
+
+Reconstruction read_opensfm(const std::filesystem::path& file, const Monitor& monitor) {
+  const Value root = json::read_file(file);
+  if (!root.is_array()) fail(Status::corrupt, "it is not an array of OpenSfM reconstructions");
+  Reconstruction result{file};
+  if (root.empty()) return result;
+  const auto shots_of = [](const Value& model) -> const Value& {
+    return json::field(model, "shots", kObject);
+  };
+  const Value& model = *std::max_element(root.begin(), root.end(), [&](const Value& a, const Value& b) {
+    return shots_of(a).size() < shots_of(b).size();
+  });
+  warn_of_fragments(file, root.size(), shots_of(model).size(), monitor);
+
+  const Value& cameras = json::field(model, "cameras", kObject);
+  for (const auto& shot : shots_of(model).items()) {
+    result.photos.push_back(with_context(fmt::format("shot \"{}\"", shot.key()),
+                                         [&] { return read_shot(shot.key(), shot.value(), cameras); }));
+  }
+  if (json::find(model, "points") == nullptr) return result;
+  for (const auto& point : json::field(model, "points", kObject).items()) {
+    result.points.push_back(
+        with_context("point " + printable(point.key()), [&] { return read_point(point.value()); }));
+  }
+  return result;
+}
+
+}  // namespace msp
