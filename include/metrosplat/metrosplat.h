@@ -494,8 +494,11 @@ typedef struct msp_evaluate_options {
   /** Scores the photos whose index is a multiple of this. MSP_AUTO: what the scene was trained with, or 8 if
    *  it held out none or has no record. */
   int32_t holdout;
+  /** NULL, or a folder, made if need be, for report.html and its pictures: each view's photo, render and
+   *  error, the worst first. */
+  const char* report_folder;
 } msp_evaluate_options;
-#define MSP_EVALUATE_OPTIONS_INIT {sizeof(msp_evaluate_options), MSP_AUTO, MSP_AUTO}
+#define MSP_EVALUATE_OPTIONS_INIT {sizeof(msp_evaluate_options), MSP_AUTO, MSP_AUTO, NULL}
 
 /** Renders a capture's held-out views on the context's device and scores them against its photos, laid over
  *  the scene's background. Warns if some were trained on. Reports progress.

@@ -17,7 +17,9 @@ msp_status msp_evaluate(const msp_context* context, const msp_scene* scene, cons
     const auto given = read_options<msp_evaluate_options>(options, MSP_EVALUATE_OPTIONS_INIT);
     const EvaluateOptions settings{
         .downscale = read_automatic<std::uint32_t>(given.downscale, "downscale", 1, kMaxImageSide),
-        .holdout = read_automatic<std::uint32_t>(given.holdout, "holdout", 1)};
+        .holdout = read_automatic<std::uint32_t>(given.holdout, "holdout", 1),
+        .report_folder =
+            given.report_folder != nullptr ? std::optional(read_path(given.report_folder)) : std::nullopt};
     return msp_evaluation{evaluate(own.device, source_of(scene), capture_of(capture), settings, own.monitor)};
   });
 }

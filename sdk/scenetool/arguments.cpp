@@ -124,6 +124,7 @@ void add_eval(Parser parser) {
   parser.count("--downscale", command.options.downscale, "Shrink the photos N times (default: as trained)", 1,
                MSP_MAX_IMAGE_SIDE);
   parser.count("--holdout", command.options.holdout, "Score every Nth photo (default: as trained, or 8)", 1);
+  parser.text("--report", "DIR", command.report, "Write a page of each view's photo, render and error there");
   parser.device();
 }
 

@@ -27,6 +27,7 @@ struct TrainResult {
 
 struct EvalCommand {
   std::string scene, capture;
+  std::optional<std::string> report;
   msp_evaluate_options options = MSP_EVALUATE_OPTIONS_INIT;
 };
 struct EvalResult {

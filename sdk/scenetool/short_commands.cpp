@@ -11,7 +11,9 @@ using metrosplat::Scene;
 
 Result run(const EvalCommand& command, const Context& context, Console&) {
   const Scene scene(context, command.scene);
-  const metrosplat::Evaluation evaluation(context, scene, Capture(context, command.capture), command.options);
+  msp_evaluate_options options = command.options;
+  if (command.report) options.report_folder = command.report->c_str();
+  const metrosplat::Evaluation evaluation(context, scene, Capture(context, command.capture), options);
   EvalResult result{.info = evaluation.info()};
   for (std::uint64_t index = 0; index < result.info.views; ++index) {
     const msp_view_score view = evaluation.view(index);

@@ -2,6 +2,6 @@ find_package(nanoflann REQUIRED)
 
 msp_module(
   SOURCES backdrop.cpp evaluation.cpp live_model.cpp maintenance.cpp metrics.cpp outlook.cpp photo_cache.cpp
-    point_index.cpp schedule.cpp seeding.cpp settings.cpp trainer.cpp view_order.cpp
+    point_index.cpp report.cpp schedule.cpp seeding.cpp settings.cpp trainer.cpp view_order.cpp
   PUBLIC msp_capture msp_render
   PRIVATE PkgConfig::xxhash nanoflann::nanoflann)

@@ -9,6 +9,7 @@
 #include "math/ssim.h"
 #include "render/renderer.h"
 #include "scene/in_order.h"
+#include "train/report.h"
 
 namespace msp {
 namespace {
@@ -38,7 +39,7 @@ std::uint64_t count_trained(const Photos& photos, const TrainingRecord& record) 
   return std::ranges::count_if(photos, [&](const Photo* photo) { return trained.contains(photo->name); });
 }
 
-// Clamps `colour` in place. `expected` is only room to work in.
+// Clamps `colour` in place. Leaves in `expected` what it was compared with.
 Score score_view(std::span<float> colour, const Image& photo, const Vec3f& background,
                  std::vector<float>& expected) {
   expected.resize(colour.size());
@@ -57,7 +58,8 @@ Score score_view(std::span<float> colour, const Image& photo, const Vec3f& backg
 
 // While one view is rendered, the one before it is scored and the next photos are decoded.
 std::vector<ViewScore> score_views(Renderer& renderer, const Appearance& appearance, const Photos& photos,
-                                   std::uint32_t downscale, const Monitor& monitor) {
+                                   std::uint32_t downscale, const std::optional<Report>& report,
+                                   const Monitor& monitor) {
   std::vector<ViewScore> views;
   std::vector<float> rendering, rendered, expected;
   tbb::task_group scoring;
@@ -72,6 +74,7 @@ std::vector<ViewScore> score_views(Renderer& renderer, const Appearance& appeara
         rendered.swap(rendering);
         scoring.run([&, photo = decoded.first, image = std::move(decoded.second)] {
           views.push_back({photo->name, score_view(rendered, image, appearance.background, expected)});
+          if (report) report->add_view(views.size() - 1, {image.width, image.height}, expected, rendered);
         });
       },
       kPhotosDecodedAhead);
@@ -99,12 +102,15 @@ Evaluation evaluate(const Device& device, const SceneSource& scene, const Captur
                              result.trained_views, photos.size()));
   }
 
+  std::optional<Report> report;
+  if (options.report_folder) report.emplace(*options.report_folder);
   Renderer renderer(device, scene, monitor);
-  result.views = score_views(renderer, scene.summary().appearance, photos, result.downscale, monitor);
+  result.views = score_views(renderer, scene.summary().appearance, photos, result.downscale, report, monitor);
   for (const ViewScore& view : result.views) {
     result.mean.psnr += view.score.psnr / double(photos.size());
     result.mean.ssim += view.score.ssim / double(photos.size());
   }
+  if (report) report->finish(result);
   return result;
 }
 

@@ -16,6 +16,7 @@ namespace msp {
 struct EvaluateOptions {
   std::optional<std::uint32_t> downscale;  // At least 1. Otherwise 1.
   std::optional<std::uint32_t> holdout;    // At least 1. Otherwise 8, also if training held out nothing.
+  std::optional<std::filesystem::path> report_folder;
 };
 
 struct ViewScore {
