@@ -10,7 +10,7 @@ namespace {
 
 constexpr float kErrorGain = 4;
 
-const std::filesystem::path& made(const std::filesystem::path& folder) {
+std::filesystem::path made(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) fail(Status::io, "{}: cannot make the folder: {}", folder.string(), error.message());
