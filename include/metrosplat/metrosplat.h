@@ -167,9 +167,9 @@ MSP_API msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale);
 /* ---- Captures: posed photos and sparse points. A capture never changes. ---- */
 
 /** Opens a folder or file of poses: COLMAP's, transforms.json, OpenSfM's or Metashape's XML. Reads the
- * photos' headers. Their pixels are read whenever they are needed, so the files must stay in place while a
- * trainer or an evaluation uses them. A photo that is absent now is left out, with a warning. Reports
- * progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
+ *  photos' headers. Their pixels are read whenever they are needed, so the files must stay in place while a
+ *  trainer or an evaluation uses them. A photo that is absent now is left out, with a warning.
+ *  Reports progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
 MSP_API msp_status msp_capture_open(const msp_context* context, const char* path, msp_capture** out);
 MSP_API void msp_capture_release(msp_capture* capture);
 
@@ -604,11 +604,10 @@ typedef struct msp_trace_info {
 } msp_trace_info;
 #define MSP_TRACE_INFO_INIT {sizeof(msp_trace_info), 0, 0, 0, 0}
 
-/** Starts recording what the library does on every thread and GPU of the process, for a timeline in the Trace
- * Event Format, which Perfetto opens. `path` ends in .json. It changes no result, and may be started and
- * finished while other threads are in the library. The names of the events may change between releases. Fails
- * with MSP_ERROR_IO if the file cannot be written, and with _ARGUMENT if another trace is under way.
- */
+/** Starts recording what the library does on every thread and GPU of the process, for a timeline in the
+ *  Trace Event Format, which Perfetto opens. `path` ends in .json. It changes no result, and may be started
+ *  and finished while other threads are in the library. The events' names may change between releases.
+ *  Fails with MSP_ERROR_IO if the file cannot be written, or _ARGUMENT if another trace is under way. */
 MSP_API msp_status msp_trace_start(const char* path, const msp_trace_options* options, msp_trace** out);
 /** Ends the trace, and writes its file. Call it once. Fails with MSP_ERROR_IO. */
 MSP_API msp_status msp_trace_finish(msp_trace* trace, msp_trace_info* info);

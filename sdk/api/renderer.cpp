@@ -12,13 +12,6 @@ struct msp_renderer {
   Renderer renderer;
 };
 
-namespace {
-
-// NaN becomes `low`.
-float rounded(float value, float low, float high) { return min(max(value, low), high) + 0.5F; }
-
-}  // namespace
-
 msp_status msp_renderer_create(const msp_context* context, const msp_scene* scene, msp_renderer** out) {
   return guard_new(out, [&] {
     const Context& own = *context_of(context);
@@ -40,14 +33,9 @@ msp_status msp_renderer_render(msp_renderer* renderer, const msp_camera* camera,
 
 msp_status msp_write_colour_png(const char* path, uint32_t width, uint32_t height, const msp_frame* frame) {
   return guard([&] {
-    const float* colour = &need(read_frame(frame, read_size(width, height)).colour, "frame->colour");
-    Image image{width, height, std::vector<Rgba8>(std::size_t{width} * height)};
-    const auto byte = [](float value) { return std::uint8_t(rounded(value * 255, 0, 255)); };
-    for (Rgba8& pixel : image.pixels) {
-      pixel = {byte(colour[0]), byte(colour[1]), byte(colour[2])};
-      colour += 3;
-    }
-    write_png(read_path(path), image);
+    const ImageSize size = read_size(width, height);
+    const float* colour = &need(read_frame(frame, size).colour, "frame->colour");
+    write_png(read_path(path), image_of_levels(size, [&](std::size_t index) { return colour[index]; }));
   });
 }
 

@@ -35,14 +35,15 @@ std::vector<RegionId> PageTable::regions() const {
 void PageTable::regions_in_view(const Camera& camera, double near_plane,
                                 std::vector<RegionId>& regions) const {
   regions.clear();
-  for_each_in_view(camera, near_plane, [&](RegionId region) { regions.push_back(region); });
+  tree_.for_each_seen({camera, {camera.size}, near_plane},
+                      [&](RegionId region) { regions.push_back(region); });
 }
 
 void PageTable::pages_in_view(const Camera& camera, const Window& window, double near_plane,
                               std::vector<SeenRegion>& regions) const {
   const Stage stage("culling");
   regions.clear();
-  for_each_in_view(camera, near_plane, [&](RegionId region) {
+  tree_.for_each_seen({camera, {camera.size}, near_plane}, [&](RegionId region) {
     prefetch(std::span(regions_).subspan(region, 1));
     regions.push_back({region});
   });

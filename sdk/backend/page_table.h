@@ -48,12 +48,6 @@ class PageTable {
     Extent whole;
   };
 
-  template <class Visit>
-  void for_each_in_view(const Camera& camera, double near_plane, const Visit& visit) const {
-    const Sight sight(camera, {camera.size}, near_plane);
-    tree_.for_each([&](const Extent& extent) { return sight.may_see(extent); }, visit);
-  }
-
   Extent fill(Region& region, std::vector<PageRecord> pages);
 
   std::vector<Region> regions_;

@@ -69,14 +69,11 @@ Reconstruction read(const std::vector<ColmapModel>& models, const std::string& o
   }
   result.listing = largest.file("images");
   if (result.photos.empty()) return result;
-  if (models.size() > 1) {
-    monitor.warn(fmt::format("{}: it has {} separate models; using the one with the most photos, {}", origin,
-                             models.size(), largest.folder.string()));
-  }
+  warn_of_fragments(origin, models.size(), largest.folder.string(), monitor);
   if (is_present(largest.file("points3D"))) {
     result.points = read_colmap_points(largest, monitor);
   } else {
-    monitor.warn(fmt::format("{}: it is missing, so there are no points", largest.file("points3D").string()));
+    warn_of_missing_points(largest.file("points3D"), monitor);
   }
   return result;
 }

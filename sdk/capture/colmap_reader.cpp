@@ -6,7 +6,6 @@
 #include "capture/colmap_fields.h"
 #include "capture/reconstruction.h"
 #include "core/text.h"
-#include "math/quaternion.h"
 
 namespace msp {
 namespace {
@@ -61,15 +60,13 @@ std::map<std::uint64_t, Camera> read_cameras(ColmapFields& fields) {
   return cameras;
 }
 
-// COLMAP's pose is camera point = rotation * world point + translation.
 Pose read_pose(ColmapFields& fields) {
   const double w = read_finite(fields, "rotation");
   const Vec3d v = read_vector(fields, "rotation");
   const double norm = std::hypot(w, length(v));
   if (norm < 1e-6 || norm > 1e6)
     fields.refuse(Status::corrupt, "the rotation's quaternion has length {}", norm);
-  const Mat3d rotation = rotation_matrix(Quat<double>{w, v.x, v.y, v.z});
-  return {rotation, (read_vector(fields, "translation") * rotation) * -1.0};
+  return pose_from_translation({w, v.x, v.y, v.z}, read_vector(fields, "translation"));
 }
 
 }  // namespace

@@ -95,9 +95,9 @@ struct Component {
 };
 
 // Counts in `unaligned` the cameras that are in none.
-std::vector<Component> find_components(const pugi::xml_document& document, std::size_t& unaligned) {
+std::vector<Component> find_components(const pugi::xpath_node_set& chunks, std::size_t& unaligned) {
   std::vector<Component> components;
-  for (const pugi::xpath_node& chunk : document.select_nodes("/document/chunk | /chunk")) {
+  for (const pugi::xpath_node& chunk : chunks) {
     std::map<std::string, std::vector<Node>> by_id;
     for (const pugi::xpath_node& found : chunk.node().select_nodes("cameras//camera")) {
       const Node camera = found.node();
@@ -144,11 +144,12 @@ Reconstruction read_metashape(const std::filesystem::path& file, const Monitor& 
       !parsed) {
     fail(Status::corrupt, "it is not XML: {}, at byte {}", lower_case(parsed.description()), parsed.offset);
   }
-  if (!document.select_node("/document/chunk | /chunk")) {
+  const pugi::xpath_node_set chunks = document.select_nodes("/document/chunk | /chunk");
+  if (chunks.empty()) {
     fail(Status::unsupported, "it has no document/chunk, so it is not the cameras that Metashape exports");
   }
   std::size_t unaligned = 0;
-  const std::vector<Component> components = find_components(document, unaligned);
+  const std::vector<Component> components = find_components(chunks, unaligned);
   if (unaligned > 0) {
     monitor.warn(fmt::format("{}: {} of its cameras are not aligned or are disabled, so they are left out",
                              file.string(), unaligned));
@@ -156,7 +157,7 @@ Reconstruction read_metashape(const std::filesystem::path& file, const Monitor& 
   if (components.empty()) return {file};
   const Component& largest =
       *std::ranges::max_element(components, {}, [](const Component& one) { return one.cameras.size(); });
-  warn_of_fragments(file, components.size(), largest.cameras.size(), monitor);
+  warn_of_fragments(file, components.size(), std::to_string(largest.cameras.size()), monitor);
   return {file, read_photos(largest)};
 }
 

@@ -4,7 +4,6 @@
 #include "capture/point_cloud.h"
 #include "capture/reconstruction.h"
 #include "core/text.h"
-#include "math/quaternion.h"
 #include "scene/validity.h"
 
 namespace msp {
@@ -33,13 +32,12 @@ Camera read_camera(const Value& camera) {
                         side * or_zero("c_y") + size.height / 2.0}};
 }
 
-// camera point = rotation * world point + translation, with the rotation as its axis times its angle.
+// The rotation is its axis times its angle.
 Pose read_pose(const Value& shot) {
   const Vec3d turn = json::vector(shot, "rotation");
   const double angle = length(turn);
   const Vec3d v = turn * (angle > 0 ? std::sin(angle / 2) / angle : 0);
-  const Mat3d rotation = rotation_matrix(Quat<double>{std::cos(angle / 2), v.x, v.y, v.z});
-  return {rotation, (json::vector(shot, "translation") * rotation) * -1.0};
+  return pose_from_translation({std::cos(angle / 2), v.x, v.y, v.z}, json::vector(shot, "translation"));
 }
 
 Photo read_shot(const std::string& name, const Value& shot, const Value& cameras) {
@@ -71,7 +69,7 @@ Reconstruction read_opensfm(const std::filesystem::path& file, const Monitor& mo
   const Value& model = *std::max_element(root.begin(), root.end(), [&](const Value& a, const Value& b) {
     return shots_of(a).size() < shots_of(b).size();
   });
-  warn_of_fragments(file, root.size(), shots_of(model).size(), monitor);
+  warn_of_fragments(file, root.size(), std::to_string(shots_of(model).size()), monitor);
 
   const Value& cameras = json::field(model, "cameras", kObject);
   for (const auto& shot : shots_of(model).items()) {

@@ -37,6 +37,11 @@ Pose pose_from_axes(const Mat3d& axes, const Vec3d& position) {
   return {{axes.x * scale, axes.y * scale, axes.z * scale}, position};
 }
 
+Pose pose_from_translation(const Quat<double>& rotation, const Vec3d& translation) {
+  const Mat3d matrix = rotation_matrix(rotation);
+  return {matrix, (translation * matrix) * -1.0};
+}
+
 void refuse_distortion(std::string_view name, double coefficient) {
   if (coefficient == 0) return;
   fail(Status::unsupported,
@@ -49,11 +54,15 @@ void refuse_lens(std::string_view model) {
        printable(model));
 }
 
-void warn_of_fragments(const std::filesystem::path& file, std::size_t groups, std::size_t photos,
+void warn_of_fragments(const std::filesystem::path& place, std::size_t groups, const std::string& used,
                        const Monitor& monitor) {
   if (groups <= 1) return;
   monitor.warn(fmt::format("{}: it has {} separate models; using the one with the most photos, {}",
-                           file.string(), groups, photos));
+                           place.string(), groups, used));
+}
+
+void warn_of_missing_points(const std::filesystem::path& file, const Monitor& monitor) {
+  monitor.warn(fmt::format("{}: it is missing, so there are no points", file.string()));
 }
 
 }  // namespace msp

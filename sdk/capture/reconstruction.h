@@ -2,12 +2,12 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "capture/capture.h"
+#include "math/quaternion.h"
 
 namespace msp {
 
@@ -38,13 +38,16 @@ ImageSize stated_size(double width, double height);
 
 // The pose of a camera whose right, down and forward axes are these in the world. They may share a scale.
 Pose pose_from_axes(const Mat3d& axes, const Vec3d& position);
+// Where camera point = rotation * world point + translation.
+Pose pose_from_translation(const Quat<double>& rotation, const Vec3d& translation);
 
 // Fails unless the coefficient is 0, so that no lens is ever taken for one that it is not.
 void refuse_distortion(std::string_view name, double coefficient);
 [[noreturn]] void refuse_lens(std::string_view model);
 
-// Warns that only one of several groups of photos, each in its own frame, is used.
-void warn_of_fragments(const std::filesystem::path& file, std::size_t groups, std::size_t photos,
+// Warns that only one of several groups of photos, each in its own frame, is used. `used` tells it apart.
+void warn_of_fragments(const std::filesystem::path& place, std::size_t groups, const std::string& used,
                        const Monitor& monitor);
+void warn_of_missing_points(const std::filesystem::path& file, const Monitor& monitor);
 
 }  // namespace msp

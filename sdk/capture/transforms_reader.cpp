@@ -148,7 +148,7 @@ Reconstruction read_transforms(const fs::path& file, const Monitor& monitor) {
   if (is_present(cloud)) {
     result.points = read_ply_points(cloud, monitor);
   } else {
-    monitor.warn(fmt::format("{}: it is missing, so there are no points", cloud.string()));
+    warn_of_missing_points(cloud, monitor);
   }
   return result;
 }

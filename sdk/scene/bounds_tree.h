@@ -26,6 +26,11 @@ class BoundsTree {
   void for_each(const Test& test, const Visit& visit) const {
     if (!nodes_.empty()) descend(0, test, visit);
   }
+  // The same, for the items that may be seen.
+  template <class Visit>
+  void for_each_seen(const Sight& sight, const Visit& visit) const {
+    for_each([&](const Extent& extent) { return sight.may_see(extent); }, visit);
+  }
 
  private:
   struct Node {

@@ -31,9 +31,7 @@ PointIndex::PointIndex(std::span<const SeedPoint> points) : points_(points) {
 
 PointsInView PointIndex::in_view(const Camera& camera) const {
   std::vector<std::uint32_t> pages;
-  const Sight sight(camera, {camera.size}, 0);
-  pages_.for_each([&](const Extent& extent) { return sight.may_see(extent); },
-                  [&](std::uint32_t page) { pages.push_back(page); });
+  pages_.for_each_seen({camera, {camera.size}, 0}, [&](std::uint32_t page) { pages.push_back(page); });
   const std::size_t places = pages.size() * kPageSize, stride = 1 + places / kMostProbes;
   PointsInView seen;
   const auto probe = [&](const auto& lens) {

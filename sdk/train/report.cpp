@@ -22,18 +22,6 @@ std::string picture_name(std::size_t view, const char* kind) {
   return fmt::format("report-{}-{}.jpg", view, kind);
 }
 
-// `level_at` takes the index of a channel.
-template <class LevelAt>
-Image picture(ImageSize size, const LevelAt& level_at) {
-  Image image{size.width, size.height, std::vector<Rgba8>(std::size_t{size.width} * size.height)};
-  const auto byte = [&](std::size_t index) {
-    return std::uint8_t(std::lround(255 * clamp(level_at(index), 0.0F, 1.0F)));
-  };
-  for (std::size_t i = 0; i < image.pixels.size(); ++i)
-    image.pixels[i] = {byte(3 * i), byte(3 * i + 1), byte(3 * i + 2)};
-  return image;
-}
-
 // For an element's text, not an attribute.
 std::string escaped(std::string_view text) {
   std::string safe;
@@ -61,7 +49,7 @@ Report::Report(const std::filesystem::path& folder) : folder_(made(folder)), pag
 void Report::add_view(std::size_t view, ImageSize size, std::span<const float> photo,
                       std::span<const float> render) const {
   const auto write = [&](const char* kind, const auto& level_at) {
-    write_jpeg(folder_ / picture_name(view, kind), picture(size, level_at));
+    write_jpeg(folder_ / picture_name(view, kind), image_of_levels(size, level_at));
   };
   write("photo", [&](std::size_t i) { return photo[i]; });
   write("render", [&](std::size_t i) { return render[i]; });

@@ -112,9 +112,7 @@ bool may_draw(const Splat& splat, const Camera& camera, const Window& window, do
 
 std::vector<std::uint32_t> seen_items(const BoundsTree& tree, const Camera& camera, const Window& window) {
   std::vector<std::uint32_t> items;
-  const Sight sight(camera, window, 0.01);
-  tree.for_each([&](const Extent& extent) { return sight.may_see(extent); },
-                [&](std::uint32_t item) { items.push_back(item); });
+  tree.for_each_seen({camera, window, 0.01}, [&](std::uint32_t item) { items.push_back(item); });
   return items;
 }
 
