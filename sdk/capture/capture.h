@@ -2,26 +2,17 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include "capture/photo.h"
 #include "core/error.h"
-#include "core/image.h"
 #include "core/monitor.h"
-#include "math/camera.h"
+#include "math/georeference.h"
 
 namespace msp {
-
-struct Photo {
-  std::string name;  // UTF-8: a relative path with '/' between folders, and no "..".
-  Camera camera;     // For the pixels as they are stored.
-  // A function is called whenever the pixels are needed, from any thread.
-  std::variant<std::filesystem::path, std::shared_ptr<const Image>, std::function<Image()>> source;
-};
 
 struct SeedPoint {
   Vec3d position;
@@ -34,6 +25,8 @@ struct Capture {
   std::vector<Photo> photos;  // Sorted by name.
   std::vector<SeedPoint> points;
   std::uint64_t camera_count = 0;  // Distinct calibrations.
+  std::vector<SeedPoint> lidar;    // Measured points, which seed training and supervise its depths.
+  std::optional<Georeference> georeference;
 };
 
 // Recognises the layout from what the folder or file holds. Reads the photos' headers, but no pixels.
@@ -47,12 +40,5 @@ void finish_capture(Capture& capture, Status blame = Status::argument);
 inline bool is_held_out(std::size_t index, std::uint32_t holdout) {
   return holdout != 0 && index % holdout == 0;
 }
-
-// The camera of the image that load_photo() gives.
-Camera downscaled(const Camera& camera, std::uint32_t downscale);
-// Averages over area.
-Image shrunk(const Image& image, ImageSize size);
-// Decodes a photo and shrinks it to max(1, round(size / downscale)). Thread-safe.
-Image load_photo(const Photo& photo, std::uint32_t downscale);
 
 }  // namespace msp

@@ -1,7 +1,8 @@
+#include "capture/photo.h"
+
 #include <algorithm>
 #include <array>
 
-#include "capture/capture.h"
 #include "capture/image_io.h"
 #include "core/error.h"
 

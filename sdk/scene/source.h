@@ -2,13 +2,11 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <unordered_set>
 #include <vector>
 
-#include "math/camera.h"
+#include "math/georeference.h"
 #include "scene/page.h"
+#include "scene/training_record.h"
 
 namespace msp {
 
@@ -20,47 +18,13 @@ struct Appearance {
   float near_plane = 0.01F;  // Splats whose centres are no deeper than this are not drawn.
 };
 
-struct TrainedView {
-  std::string name;
-  Camera camera;  // Before any downscale.
-};
-
-// The round of pruning and splitting that is under way.
-struct MaintenanceRound {
-  std::uint64_t step = 0;           // Before which it began.
-  std::uint64_t first_page_id = 0;  // Of those that it makes. It has yet to reach the pages with lower ids.
-  float split_tension = HUGE_VALF;  // Splats with more are split.
-  bool prunes_hidden = false;       // Whether splats go that added nothing to any photo.
-};
-
-// How a scene was trained. With the optimiser rows of its pages, this is all that resuming needs.
-struct TrainingRecord {
-  std::uint64_t step = 0;   // Steps taken.
-  std::uint64_t steps = 0;  // Steps planned.
-  std::uint64_t max_splats = 0;
-  std::uint64_t seed = 0;
-  std::uint32_t holdout = 0;  // 0 if no view was held out.
-  std::uint32_t downscale = 1;
-  std::vector<TrainedView> views;
-  bool refining = false;  // Whether the run began from a finished scene, and so keeps its splats.
-  float ssim_share = 0;
-  std::uint64_t view_window = 0;  // Of the epoch under way: how many neighbours a view is shuffled among.
-  MaintenanceRound round;
-
-  // Valid while the views are.
-  std::unordered_set<std::string_view> view_names() const {
-    std::unordered_set<std::string_view> names;
-    for (const TrainedView& view : views) names.insert(view.name);
-    return names;
-  }
-};
-
 struct SceneSummary {
   Appearance appearance;
   std::uint64_t splats = 0;
   std::uint64_t tiles = 0;
   Box centres;  // The tight box around the splats' centres.
   bool has_optimiser = false;
+  std::optional<Georeference> georeference;
 };
 
 struct TileSummary {

@@ -2,14 +2,16 @@
 
 namespace msp {
 
-LiveModel::LiveModel(PageCache& cache, const Appearance& appearance, const TrainingRecord& run)
+LiveModel::LiveModel(PageCache& cache, const Appearance& appearance, const TrainingRecord& run,
+                     const std::optional<Georeference>& georeference)
     : cache_(cache),
       run_(run),
       regions_(cache.table().regions()),
       summary_{.appearance = appearance,
                .splats = cache.table().splat_count(),
                .tiles = regions_.size(),
-               .has_optimiser = !regions_.empty()} {
+               .has_optimiser = !regions_.empty(),
+               .georeference = georeference} {
   cache.settle();
   for (std::size_t index = 0; index < regions_.size(); ++index) summary_.centres.include(tile(index).centres);
 }

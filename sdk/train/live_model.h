@@ -9,7 +9,8 @@ namespace msp {
 class LiveModel final : public SceneSource {
  public:
   // No pass may be in flight.
-  LiveModel(PageCache& cache, const Appearance& appearance, const TrainingRecord& run);
+  LiveModel(PageCache& cache, const Appearance& appearance, const TrainingRecord& run,
+            const std::optional<Georeference>& georeference);
 
   const SceneSummary& summary() const override { return summary_; }
   std::optional<TrainingRecord> training() const override { return run_; }

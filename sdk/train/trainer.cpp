@@ -52,6 +52,7 @@ struct Trainer::State {
 
   std::uint64_t expected_until = run.step;
   std::vector<PhotoLevel> coming;  // Kept for its memory.
+  std::optional<Georeference> georeference;
   std::optional<LiveModel> model;
   float loss = 0;
   double seconds = 0;
@@ -152,6 +153,7 @@ Trainer::Trainer(const Device& device, const Capture& capture, const TrainOption
   const std::uint64_t room = settings.capacity.device_pages * kPageSize, window = settings.view_window;
   state_ = std::make_unique<State>(device, std::move(settings), points, start, monitor);
 
+  state_->georeference = capture.georeference;
   const TrainingRecord& run = state_->run;
   monitor.info(
       fmt::format("training on {} ({}): {} of {} photos, steps {} to {}, {} splats growing to at most {}",
@@ -203,7 +205,7 @@ void Trainer::render(const Camera& camera, const Appearance& appearance, const F
 
 const SceneSource& Trainer::model() {
   state_->pipeline.drain();
-  return state_->model.emplace(state_->cache, state_->appearance, state_->run);
+  return state_->model.emplace(state_->cache, state_->appearance, state_->run, state_->georeference);
 }
 
 std::shared_ptr<PageStore> Trainer::snapshot(WithOptimiser with_optimiser) {
