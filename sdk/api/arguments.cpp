@@ -7,30 +7,22 @@ namespace {
 
 static_assert(kMaxImageSide == MSP_MAX_IMAGE_SIDE && kMaxShDegree == MSP_MAX_SH_DEGREE);
 
-// A lens's parameters, which must be followed by zeros only.
-template <std::size_t Count>
-std::span<const double, Count> own_parameters(const msp_camera& camera) {
-  const std::span all(camera.parameters);
-  if (std::ranges::any_of(all.subspan(Count), [](double value) { return value != 0; })) {
-    fail(Status::argument, "camera->parameters must be 0 after the lens's own {}", Count);
-  }
-  return all.template first<Count>();
-}
+static_assert(MSP_MAX_LENS_PARAMETERS == 4 + std::tuple_size_v<Lens::Coefficients>);
 
 Lens read_lens(const msp_camera& camera) {
-  check_finite(camera.parameters, 1, MSP_MAX_LENS_PARAMETERS, "camera->parameters");
-  if (camera.lens != MSP_LENS_PINHOLE)
-    fail(Status::argument, "camera->lens is {}, which is no lens", camera.lens);
-  const auto own = own_parameters<4>(camera);
-  if (own[0] <= 0 || own[1] <= 0) {
-    fail(Status::argument, "the camera's focal lengths are {} and {}, but must be positive", own[0], own[1]);
-  }
-  return Pinhole{own[0], own[1], own[2], own[3]};
+  const double* given = camera.parameters;
+  check_finite(given, 1, MSP_MAX_LENS_PARAMETERS, "camera->parameters");
+  if (camera.lens >= kLensModels) fail(Status::argument, "camera->lens is {}, which is no lens", camera.lens);
+  Lens lens{given[0], given[1], given[2], given[3], LensModel(camera.lens)};
+  std::copy_n(given + 4, lens.k.size(), lens.k.begin());
+  if (const std::string fault = lens.fault(); !fault.empty()) fail(Status::argument, "camera: {}", fault);
+  return lens;
 }
 
-void write_lens(msp_camera& camera, const Pinhole& lens) {
-  camera.lens = MSP_LENS_PINHOLE;
-  std::ranges::copy(std::array{lens.fx, lens.fy, lens.cx, lens.cy}, camera.parameters);
+void write_lens(msp_camera& camera, const Lens& lens) {
+  camera.lens = std::uint32_t(lens.model);
+  std::ranges::copy(lens.k,
+                    std::ranges::copy(std::array{lens.fx, lens.fy, lens.cx, lens.cy}, camera.parameters).out);
 }
 
 Pose read_pose(const msp_camera& camera) {
@@ -77,7 +69,7 @@ Camera read_camera(const msp_camera* given) {
 
 void write_camera(msp_camera* out, const Camera& camera) {
   msp_camera result{.width = camera.size.width, .height = camera.size.height};
-  std::visit([&](const auto& lens) { write_lens(result, lens); }, camera.lens);
+  write_lens(result, camera.lens);
   store3(result.rotation, camera.pose.rotation.x);
   store3(result.rotation + 3, camera.pose.rotation.y);
   store3(result.rotation + 6, camera.pose.rotation.z);

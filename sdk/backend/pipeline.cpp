@@ -4,14 +4,30 @@
 #include <utility>
 
 #include "core/error.h"
-#include "core/stage.h"
+#include "core/parallel.h"
 
 namespace msp {
 namespace {
 
 Blending blending_for(const Frame* frame) {
   if (frame == nullptr) return Blending::for_training;
-  return frame->alpha != nullptr || frame->depth != nullptr ? Blending::with_depth : Blending::colour_alone;
+  const bool with_depth =
+      frame->alpha != nullptr || frame->depth != nullptr || frame->median_depth != nullptr;
+  return with_depth ? Blending::with_depth : Blending::colour_alone;
+}
+
+// A splat on a panorama's seam shows at both ends, and a pass draws each splat once.
+bool nears_own_seam(const Camera& camera, const Window& window) {
+  return camera.lens.model == LensModel::equirectangular && window.size.width > 1 &&
+         window.size.width / camera.lens.fx > 1.5 * std::numbers::pi;
+}
+
+void normalise(float* vectors, ImageSize size) {
+  for_each_index("normalising", std::size_t{size.width} * size.height, [&](std::size_t pixel) {
+    float* v = vectors + 3 * pixel;
+    const float norm = length(Vec3f{v[0], v[1], v[2]});
+    for (int axis = 0; axis < 3; ++axis) v[axis] = norm > 0 ? v[axis] / norm : 0;
+  });
 }
 
 }  // namespace
@@ -26,8 +42,15 @@ void Pipeline::drain() { work_until(0); }
 void Pipeline::render(const Camera& camera, const Appearance& appearance, const Frame& frame) {
   const Stage stage("frame");
   drain();
-  waiting_.push_back({{camera, appearance}, {camera.size}, &frame});
+  const Window area = frame.area.value_or(Window{camera.size});
+  waiting_.push_back({{camera, appearance}, area, &frame});
   drain();
+  if (frame.normal == nullptr) return;
+  const Frame normals{.colour = frame.normal, .area = area};
+  waiting_.push_back({{camera, appearance}, area, &normals, true});
+  waiting_.back().step.appearance.background = {};
+  drain();
+  normalise(frame.normal, area.size);
 }
 
 Traffic Pipeline::traffic() const {
@@ -58,6 +81,7 @@ void Pipeline::work_until(std::size_t passes_in_flight) {
 // Or else it changes what is next.
 void Pipeline::launch_next() {
   const Work& work = waiting_.back();
+  if (nears_own_seam(work.step.camera, work.window)) return halve_next(Cut::upright);
   cache_.table().pages_in_view(work.step.camera, work.window, work.step.appearance.near_plane, seen_);
   std::size_t seen_pages = 0, region_pages = 0;
   for (const auto& [region, pages] : seen_) {
@@ -66,11 +90,14 @@ void Pipeline::launch_next() {
   }
   if (tile_count(work.window.size) > capacity_.pass.tiles || seen_pages > capacity_.pass.pages ||
       region_pages > std::max(capacity_.device_pages, capacity_.host_pages)) {
-    return halve_next();
+    return split_next();
   }
   Pass& next = pass(count_.launched);
   next.view.camera = work.step.camera;
   next.view.window = work.window;
+  next.view.area = {work.step.camera.size};
+  if (work.frame != nullptr) next.view.area = work.frame->area.value_or(next.view.area);
+  next.view.shows_normals = work.shows_normals;
   next.view.appearance = work.step.appearance;
   next.view.photo = work.step.photo.get();
   while (!cache_.fetch(seen_, count_, next.view)) {
@@ -83,29 +110,35 @@ void Pipeline::launch_next() {
   while (region_pages > capacity_.device_pages && count_.retired < count_.launched) retire_oldest();
 }
 
-// Across its longer side, and between tiles while it has several.
-void Pipeline::halve_next() {
-  Work first = waiting_.back();
-  Window &lower = first.window, &upper = waiting_.back().window;
-  if (lower.size == ImageSize{1, 1}) {
+// Across its longer side.
+void Pipeline::split_next() {
+  const Window& window = waiting_.back().window;
+  if (window.size == ImageSize{1, 1}) {
     fail(Status::memory,
          "the splats that may be seen in pixel ({}, {}) of a view do not fit the device memory budget: raise "
          "it",
-         lower.left, lower.top);
+         window.left, window.top);
   }
+  halve_next(window.size.width > window.size.height ? Cut::upright : Cut::level);
+  ++split_views_;
+}
+
+// Between tiles while it has several.
+void Pipeline::halve_next(Cut cut) {
+  Work first = waiting_.back();
+  Window &lower = first.window, &upper = waiting_.back().window;
   const auto halve = [](std::uint32_t& lower_side, std::uint32_t& upper_start, std::uint32_t& upper_side) {
     const std::uint32_t unit = lower_side > kTileSide ? kTileSide : 1;
     lower_side = (lower_side + unit - 1) / unit / 2 * unit;
     upper_start += lower_side;
     upper_side -= lower_side;
   };
-  if (lower.size.width > lower.size.height) {
+  if (cut == Cut::upright) {
     halve(lower.size.width, upper.left, upper.size.width);
   } else {
     halve(lower.size.height, upper.top, upper.size.height);
   }
   waiting_.push_back(std::move(first));
-  ++split_views_;
 }
 
 void Pipeline::submit(const Pass& pass) {
@@ -139,7 +172,7 @@ bool Pipeline::retire_oldest() {
   for (std::uint64_t number = count_.launched; number > oldest; --number) {
     waiting_.push_back(std::move(pass(number - 1).work));
   }
-  if (outcome == PassResult::Outcome::too_many_hits) halve_next();
+  if (outcome == PassResult::Outcome::too_many_hits) split_next();
   return false;
 }
 

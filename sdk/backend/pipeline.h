@@ -42,7 +42,9 @@ class Pipeline {
     TrainingStep step;
     Window window;
     const Frame* frame = nullptr;  // If it is to be rendered, with no photo.
+    bool shows_normals = false;
   };
+  enum class Cut : bool { upright, level };
 
   struct Pass {
     Work work;
@@ -52,7 +54,8 @@ class Pipeline {
   Pass& pass(std::uint64_t number) { return passes_[number % capacity_.passes_in_flight]; }
   void work_until(std::size_t passes_in_flight);
   void launch_next();
-  void halve_next();
+  void split_next();
+  void halve_next(Cut cut);
   void submit(const Pass& pass);
   bool retire_oldest();
 

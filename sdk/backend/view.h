@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <variant>
 #include <vector>
 
 #include "core/image.h"
@@ -17,7 +19,7 @@ enum class Purpose : std::uint8_t { rendering, training };
 // What a blend gives besides colour.
 enum class Blending : std::uint8_t {
   colour_alone,
-  with_depth,    // And alpha.
+  with_depth,    // Both kinds, and alpha.
   for_training,  // Whatever the backward blend needs.
 };
 
@@ -37,26 +39,35 @@ struct VisiblePage {
 struct View {
   Camera camera;
   Window window;
+  Window area;  // What its photo or frame holds of the image. It includes the window.
   Appearance appearance;
+  bool shows_normals = false;  // In place of colours.
   std::vector<VisiblePage> pages;
   // In training.
   std::vector<PageBound> bounds;  // Of each page.
   const Image* photo = nullptr;   // It has the camera's size.
 
-  // Where a row of the window starts in an image of the camera's size.
-  std::size_t row_start(std::size_t y) const { return (window.top + y) * camera.size.width + window.left; }
+  // Where a row of the window starts in the area.
+  std::size_t row_start(std::size_t y) const {
+    return (window.top - area.top + y) * area.size.width + window.left - area.left;
+  }
 };
 
-template <class LensModel>
-auto view_constants(const View& view, const LensModel& lens) {
-  const auto whole = lens.template projector<float>(view.camera.size);
-  using Projector = Windowed<std::decay_t<decltype(whole)>>;
-  return ViewConstants<Projector>{{whole, float(view.window.left), float(view.window.top)},
-                                  cast<float>(view.camera.pose.rotation),
-                                  view.window.size,
-                                  view.appearance.near_plane,
-                                  view.appearance.sh_degree,
-                                  view.appearance.antialiased};
+// The projection stage is compiled for each.
+using AnyViewConstants =
+    std::variant<ViewConstants<Windowed<Pinhole<float>>>, ViewConstants<Windowed<AnyLens<float>>>>;
+
+inline AnyViewConstants view_constants(const View& view) {
+  const auto with = [&]<class Policy>(const Policy& lens) -> AnyViewConstants {
+    return ViewConstants<Windowed<Policy>>{{lens, float(view.window.left), float(view.window.top)},
+                                           cast<float>(view.camera.pose.rotation),
+                                           view.window.size,
+                                           view.appearance.near_plane,
+                                           view.appearance.sh_degree,
+                                           view.appearance.antialiased,
+                                           view.shows_normals};
+  };
+  return std::visit(with, view.camera.optics().projector<float>(view.window));
 }
 
 // Host memory to render into, as rows from the top with no padding. Any of them may be null.
@@ -65,6 +76,12 @@ struct Frame {
   float* alpha = nullptr;
   // Expected depth: the blend-weighted mean of the splats' depths; 0 where alpha is 0.
   float* depth = nullptr;
+  // The depth of the splat that takes alpha to a half, or 0 if none does. It never lies between two surfaces.
+  float* median_depth = nullptr;
+  // x y z in the world: the mean of the splats' shortest axes, turned towards the camera. Of unit length, or
+  // 0.
+  float* normal = nullptr;
+  std::optional<Window> area;  // What it holds of the camera's image, if not the whole.
 };
 
 }  // namespace msp

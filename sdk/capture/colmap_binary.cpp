@@ -1,35 +1,15 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <iterator>
 
 #include "capture/colmap_fields.h"
+#include "capture/colmap_lenses.h"
 #include "core/file.h"
 
 namespace msp {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-// By COLMAP's id.
-constexpr const char* kCameraModels[] = {"SIMPLE_PINHOLE",
-                                         "PINHOLE",
-                                         "SIMPLE_RADIAL",
-                                         "RADIAL",
-                                         "OPENCV",
-                                         "OPENCV_FISHEYE",
-                                         "FULL_OPENCV",
-                                         "FOV",
-                                         "SIMPLE_RADIAL_FISHEYE",
-                                         "RADIAL_FISHEYE",
-                                         "THIN_PRISM_FISHEYE",
-                                         "RAD_TAN_THIN_PRISM_FISHEYE",
-                                         "SIMPLE_DIVISION",
-                                         "DIVISION",
-                                         "SIMPLE_FISHEYE",
-                                         "FISHEYE",
-                                         "EUCM",
-                                         "EQUIRECTANGULAR"};
 
 class BinaryFields final : public ColmapFields {
  public:
@@ -62,7 +42,8 @@ class BinaryFields final : public ColmapFields {
 
   std::string camera_model() override {
     const std::uint64_t id = integer(4, "camera model");
-    return id < std::size(kCameraModels) ? kCameraModels[id] : fmt::format("number {}", id);
+    return id < colmap_camera_models().size() ? colmap_camera_models()[id].name
+                                              : fmt::format("number {}", id);
   }
 
   std::string image_name() override {

@@ -4,8 +4,8 @@
 
 #include "capture/colmap.h"
 #include "capture/colmap_fields.h"
+#include "capture/colmap_lenses.h"
 #include "capture/reconstruction.h"
-#include "core/text.h"
 
 namespace msp {
 namespace {
@@ -32,18 +32,25 @@ std::uint32_t read_side(ColmapFields& fields, const char* what) {
   return std::uint32_t(side);
 }
 
-Lens read_lens(ColmapFields& fields, const std::string& model) {
-  const std::string name = lower_case(model);
-  if (name != "simple_pinhole" && name != "pinhole") {
-    fields.refuse(Status::unsupported,
-                  "the camera model is {}, and only PINHOLE and SIMPLE_PINHOLE are supported; "
-                  "run `colmap image_undistorter` and use the folder that it writes",
-                  model);
+Lens read_lens(ColmapFields& fields, const std::string& name, ImageSize size) {
+  const ColmapCameraModel* model = find_colmap_camera_model(name);
+  if (model == nullptr)
+    fields.refuse(Status::unsupported, "the camera model is {}, which is not known", name);
+  Lens lens{.model = model->lens};
+  if (model->focal_lengths == 0) {
+    const double width = read_finite(fields, "panorama's width"),
+                 height = read_finite(fields, "panorama's height");
+    lens = panorama(size).scaled(width / size.width, height / size.height);
+  } else {
+    lens.fx = read_finite(fields, "focal length");
+    lens.fy = model->focal_lengths == 2 ? read_finite(fields, "focal length") : lens.fx;
+    lens.cx = read_finite(fields, "principal point");
+    lens.cy = read_finite(fields, "principal point");
   }
-  const double fx = read_finite(fields, "focal length");
-  const double fy = name == "pinhole" ? read_finite(fields, "focal length") : fx;
-  if (fx <= 0 || fy <= 0) fields.refuse(Status::corrupt, "the focal length is {}", std::min(fx, fy));
-  return Pinhole{fx, fy, read_finite(fields, "principal point"), read_finite(fields, "principal point")};
+  if (lens.fx <= 0 || lens.fy <= 0)
+    fields.refuse(Status::corrupt, "the focal length is {}", std::min(lens.fx, lens.fy));
+  for (const std::size_t place : model->places) lens.k[place] = read_finite(fields, "distortion");
+  return lens.simplified();
 }
 
 // By id, and without poses.
@@ -53,7 +60,7 @@ std::map<std::uint64_t, Camera> read_cameras(ColmapFields& fields) {
     const std::uint64_t id = fields.integer(4, "camera id");
     const std::string model = fields.camera_model();
     const ImageSize size{read_side(fields, "width"), read_side(fields, "height")};
-    if (!cameras.emplace(id, Camera{size, read_lens(fields, model)}).second) {
+    if (!cameras.emplace(id, Camera{size, read_lens(fields, model, size)}).second) {
       fields.refuse(Status::corrupt, "a second camera has the id {}", id);
     }
   }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "capture/colmap.h"
+#include "capture/colmap_lenses.h"
 #include "core/file.h"
 
 namespace msp {
@@ -33,12 +34,27 @@ std::array<double, 4> quaternion_of(const Mat3d& m) {
   return q;
 }
 
+// Whether the model has a place for each of the lens's terms.
+bool holds(const ColmapCameraModel& model, ImageSize size, Lens lens) {
+  for (const std::size_t place : model.places) lens.k[place] = 0;
+  return model.lens == lens.model && lens.k == Lens::Coefficients{} &&
+         (model.focal_lengths == 2 || lens == panorama(size));
+}
+
 // A camera's record, but for its id.
-std::string calibration(ImageSize size, const Pinhole& lens) {
-  constexpr std::int32_t kPinholeId = 1;
+std::string calibration(ImageSize size, const Lens& lens) {
+  const auto models = colmap_camera_models();
+  const auto model = std::ranges::find_if(models, [&](const auto& one) { return holds(one, size, lens); });
+  if (model == models.end())
+    fail(Status::unsupported, "COLMAP has no model for this {} lens", name_of(lens.model));
   std::string bytes;
-  append(bytes, kPinholeId, std::uint64_t(size.width), std::uint64_t(size.height), lens.fx, lens.fy, lens.cx,
-         lens.cy);
+  append(bytes, std::int32_t(model - models.begin()), std::uint64_t(size.width), std::uint64_t(size.height));
+  if (model->focal_lengths == 0) {
+    append(bytes, double(size.width), double(size.height));
+  } else {
+    append(bytes, lens.fx, lens.fy, lens.cx, lens.cy);
+  }
+  for (const std::size_t place : model->places) append(bytes, lens.k[place]);
   return bytes;
 }
 
@@ -52,9 +68,8 @@ void write_colmap_model(const std::filesystem::path& folder, std::span<const Pho
   std::uint32_t image_id = 0;
   for (const Photo& photo : photos) {
     const auto& [rotation, position] = photo.camera.pose;
-    const auto [camera, is_new] = camera_ids.emplace(
-        std::visit([&](const auto& lens) { return calibration(photo.camera.size, lens); }, photo.camera.lens),
-        camera_ids.size() + 1);
+    const auto [camera, is_new] =
+        camera_ids.emplace(calibration(photo.camera.size, photo.camera.lens), camera_ids.size() + 1);
     if (is_new) {
       append(cameras, camera->second);
       cameras += camera->first;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <set>
 
@@ -25,13 +24,13 @@ bool is_relative_name(const std::string& name) {
 }
 
 // The functions named fault() say what is wrong, or return nothing.
-std::string fault(const Pinhole& lens) {
+std::string fault(const Lens& lens) {
   const auto is_focal_length = [](double f) { return f >= kMinFocalLength && f <= kMaxPixels; };
   if (!is_focal_length(lens.fx) || !is_focal_length(lens.fy)) {
     return fmt::format("its focal length ({}, {}) is not a sensible, positive number of pixels", lens.fx,
                        lens.fy);
   }
-  if (abs(lens.cx) <= kMaxPixels && abs(lens.cy) <= kMaxPixels) return {};
+  if (abs(lens.cx) <= kMaxPixels && abs(lens.cy) <= kMaxPixels) return lens.fault();
   return fmt::format("its principal point ({}, {}) is not a sensible position in pixels", lens.cx, lens.cy);
 }
 
@@ -58,18 +57,12 @@ std::string fault(const Photo& photo) {
     return "its rotation is not finite, orthonormal and right-handed";
   }
   if (!is_sensible(photo.camera.pose.position)) return fault(photo.camera.pose.position);
-  return std::visit([](const auto& lens) { return fault(lens); }, photo.camera.lens);
+  return fault(photo.camera.lens);
 }
 
 std::uint64_t count_calibrations(const std::vector<Photo>& photos) {
-  std::set<std::array<double, 6>> distinct;
-  for (const Photo& photo : photos) {
-    const ImageSize size = photo.camera.size;
-    const auto add = [&](const Pinhole& lens) {
-      distinct.insert({double(size.width), double(size.height), lens.fx, lens.fy, lens.cx, lens.cy});
-    };
-    std::visit(add, photo.camera.lens);
-  }
+  std::set<std::pair<ImageSize, Lens>> distinct;
+  for (const Photo& photo : photos) distinct.emplace(photo.camera.size, photo.camera.lens);
   return distinct.size();
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/image.h"
 #include "math/lens.h"
+#include "math/scalar.h"
 
 namespace msp {
 

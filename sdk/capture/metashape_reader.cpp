@@ -35,25 +35,36 @@ double number_or(Node parent, const char* name, double absent) {
   return parent.child(name).empty() ? absent : numbers_of(parent, name, 1).front();
 }
 
-Camera read_sensor(Node sensor) {
-  if (const std::string type = sensor.attribute("type").as_string("frame"); lower_case(type) != "frame")
-    refuse_lens(type);
-  Node calibration = sensor.find_child_by_attribute("calibration", "class", "adjusted");
-  if (calibration.empty()) calibration = sensor.child("calibration");
-  if (calibration.empty()) fail(Status::corrupt, "it has no calibration");
-  for (const char* name : {"k1", "k2", "k3", "k4", "p1", "p2", "b2"})
-    refuse_distortion(name, number_or(calibration, name, 0));
-
-  const Node resolution =
-      (calibration.child("resolution").empty() ? sensor : calibration).child("resolution");
+ImageSize read_resolution(Node resolution) {
   const auto side = [&](const char* name) {
     return numbers_in(resolution.attribute(name).value(), name, 1).front();
   };
-  const ImageSize size = stated_size(side("width"), side("height"));
-  const double f = numbers_of(calibration, "f", 1).front();
-  return {size,
-          Pinhole{f + number_or(calibration, "b1", 0), f, size.width / 2.0 + number_or(calibration, "cx", 0),
-                  size.height / 2.0 + number_or(calibration, "cy", 0)}};
+  return stated_size(side("width"), side("height"));
+}
+
+Camera read_sensor(Node sensor) {
+  const std::string type = sensor.attribute("type").as_string("frame"), name = lower_case(type);
+  Node calibration = sensor.find_child_by_attribute("calibration", "class", "adjusted");
+  if (calibration.empty()) calibration = sensor.child("calibration");
+  const ImageSize size =
+      read_resolution((calibration.child("resolution").empty() ? sensor : calibration).child("resolution"));
+  if (name == "spherical") return {size, panorama(size)};
+  if (name != "frame" && name != "fisheye" && name != "equidistant_fisheye") refuse_lens(type);
+  if (calibration.empty()) fail(Status::corrupt, "it has no calibration");
+  const auto or_zero = [&](const char* key) { return number_or(calibration, key, 0); };
+  for (const char* key : {"p3", "p4"}) {
+    if (or_zero(key) != 0) fail(Status::unsupported, "its lens has the term {}, which is not supported", key);
+  }
+  const double f = numbers_of(calibration, "f", 1).front(), fx = f + or_zero("b1");
+  // Its p1 and p2 are the other way about.
+  const Lens lens{fx,
+                  f,
+                  size.width / 2.0 + or_zero("cx"),
+                  size.height / 2.0 + or_zero("cy"),
+                  name == "frame" ? LensModel::brown : LensModel::fisheye,
+                  {or_zero("k1"), or_zero("k2"), or_zero("p2"), or_zero("p1"), or_zero("k3"), or_zero("k4"),
+                   0, 0, or_zero("b2") / fx}};
+  return {size, lens.simplified()};
 }
 
 // world point = scale * rotation * point + translation

@@ -17,19 +17,26 @@ Camera read_camera(const Value& camera) {
   const std::string type = json::find(camera, "projection_type") != nullptr
                                ? json::text(camera, "projection_type")
                                : "perspective";
-  if (const std::string name = lower_case(type);
-      name != "perspective" && name != "brown" && name != "radial" && name != "simple_radial") {
+  const std::string name = lower_case(type);
+  const ImageSize size = stated_size(json::number(camera, "width"), json::number(camera, "height"));
+  if (name == "spherical" || name == "equirectangular") return {size, panorama(size)};
+  const bool is_fisheye = name == "fisheye" || name == "fisheye_opencv";
+  if (!is_fisheye && name != "perspective" && name != "brown" && name != "radial" &&
+      name != "simple_radial") {
     refuse_lens(type);
   }
   const auto or_zero = [&](const char* key) { return json::optional_number(camera, key).value_or(0); };
-  for (const char* key : {"k1", "k2", "k3", "p1", "p2"}) refuse_distortion(key, or_zero(key));
-  const ImageSize size = stated_size(json::number(camera, "width"), json::number(camera, "height"));
   const double side = std::max(size.width, size.height);
   const auto focal = [&](const char* key) {
     return side * json::number(camera, json::find(camera, key) != nullptr ? key : "focal");
   };
-  return {size, Pinhole{focal("focal_x"), focal("focal_y"), side * or_zero("c_x") + size.width / 2.0,
-                        side * or_zero("c_y") + size.height / 2.0}};
+  const Lens lens{focal("focal_x"),
+                  focal("focal_y"),
+                  side * or_zero("c_x") + size.width / 2.0,
+                  side * or_zero("c_y") + size.height / 2.0,
+                  is_fisheye ? LensModel::fisheye : LensModel::brown,
+                  {or_zero("k1"), or_zero("k2"), or_zero("p1"), or_zero("p2"), or_zero("k3"), or_zero("k4")}};
+  return {size, lens.simplified()};
 }
 
 // The rotation is its axis times its angle.

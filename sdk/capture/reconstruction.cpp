@@ -42,16 +42,8 @@ Pose pose_from_translation(const Quat<double>& rotation, const Vec3d& translatio
   return {matrix, (translation * matrix) * -1.0};
 }
 
-void refuse_distortion(std::string_view name, double coefficient) {
-  if (coefficient == 0) return;
-  fail(Status::unsupported,
-       "its lens has distortion ({} is {}), which is not supported; undistort the photos first", name,
-       coefficient);
-}
-
 void refuse_lens(std::string_view model) {
-  fail(Status::unsupported, "its lens is \"{}\", and only pinholes are supported; undistort the photos first",
-       printable(model));
+  fail(Status::unsupported, "its lens is \"{}\", which is not supported", printable(model));
 }
 
 void warn_of_fragments(const std::filesystem::path& place, std::size_t groups, const std::string& used,

@@ -41,8 +41,6 @@ Pose pose_from_axes(const Mat3d& axes, const Vec3d& position);
 // Where camera point = rotation * world point + translation.
 Pose pose_from_translation(const Quat<double>& rotation, const Vec3d& translation);
 
-// Fails unless the coefficient is 0, so that no lens is ever taken for one that it is not.
-void refuse_distortion(std::string_view name, double coefficient);
 [[noreturn]] void refuse_lens(std::string_view model);
 
 // Warns that only one of several groups of photos, each in its own frame, is used. `used` tells it apart.

@@ -2,6 +2,7 @@
 #include <numbers>
 #include <set>
 
+#include "capture/colmap_lenses.h"
 #include "capture/image_io.h"
 #include "capture/json_fields.h"
 #include "capture/layout.h"
@@ -25,24 +26,60 @@ struct Frame {
   std::optional<double> number(const char* key) const { return json::optional_number(holder_of(key), key); }
 };
 
-void refuse_other_lenses(const Frame& frame) {
-  if (frame.find("camera_model") != nullptr) {
-    const std::string& model = json::text(frame.holder_of("camera_model"), "camera_model");
-    const std::set<std::string> perspective{"simple_pinhole", "pinhole",     "simple_radial", "radial",
-                                            "opencv",         "full_opencv", "perspective"};
-    if (!perspective.contains(lower_case(model))) refuse_lens(model);
+LensModel read_model(const Frame& frame) {
+  constexpr std::pair<const char*, LensModel> kFlags[] = {{"is_fisheye", LensModel::fisheye},
+                                                          {"latlong", LensModel::equirectangular},
+                                                          {"orthographic", LensModel::orthographic},
+                                                          {"ftheta_p1", LensModel::inverse_f_theta}};
+  const auto is_set = [&](const char* key) {
+    const Value* flag = frame.find(key);
+    return flag != nullptr && *flag != false && *flag != 0;
+  };
+  // instant-ngp means an equal-area map by this.
+  if (is_set("equirectangular")) refuse_lens("equirectangular");
+  for (const auto& [key, model] : kFlags) {
+    if (is_set(key)) return model;
   }
-  for (const char* key : {"is_fisheye", "latlong", "equirectangular", "orthographic", "ftheta_p1"}) {
-    if (const Value* flag = frame.find(key); flag != nullptr && *flag != false && *flag != 0)
-      refuse_lens(key);
+  if (frame.find("camera_model") == nullptr) return LensModel::brown;
+  const std::string& given = json::text(frame.holder_of("camera_model"), "camera_model");
+  const std::string name = lower_case(given);
+  if (name == "orthophoto") return LensModel::orthographic;
+  if (name == "full_opencv") return LensModel::opencv;
+  const ColmapCameraModel* model = find_colmap_camera_model(name == "perspective" ? "opencv" : name);
+  if (model != nullptr && model->lens <= LensModel::opencv) return LensModel::brown;
+  // The others have coefficients for which the file has no names.
+  if (model == nullptr || (model->lens != LensModel::fisheye && model->lens != LensModel::equirectangular) ||
+      name == "thin_prism_fisheye") {
+    refuse_lens(given);
   }
-  for (const char* key : {"k1", "k2", "k3", "k4", "k5", "k6", "p1", "p2"}) {
-    refuse_distortion(key, frame.number(key).value_or(0));
+  return model->lens;
+}
+
+// In the order of LensModel::opencv, with which brown and fisheye begin.
+Lens::Coefficients read_distortion(const Frame& frame, LensModel model) {
+  constexpr std::array kKeys{"k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"};
+  Lens::Coefficients k{};
+  for (std::size_t index = 0; index < kKeys.size(); ++index)
+    k[index] = frame.number(kKeys[index]).value_or(0);
+  if (model != LensModel::opencv && (k[6] != 0 || k[7] != 0)) {
+    fail(Status::unsupported, R"(it has "k5" or "k6", which need a "camera_model" of FULL_OPENCV)");
   }
-  if (const Value* list = frame.find("distortion_params")) {
-    for (const double value : json::numbers(*list, "distortion_params"))
-      refuse_distortion("one of distortion_params", value);
-  }
+  const Value* list = frame.find("distortion_params");
+  if (list == nullptr) return k;
+  const std::vector<double> d = json::numbers(*list, "distortion_params");
+  if (d.size() != 6) fail(Status::corrupt, "\"distortion_params\" has {} numbers, not 6", d.size());
+  return {d[0], d[1], d[4], d[5], d[2], d[3]};
+}
+
+// instant-ngp gives the angle as a polynomial in pixels.
+Lens read_f_theta(const Frame& frame, double cx, double cy) {
+  const auto term = [&](int power) {
+    return frame.number(fmt::format("ftheta_p{}", power).c_str()).value_or(0);
+  };
+  if (term(0) != 0) fail(Status::unsupported, "\"ftheta_p0\" is {}, and must be 0", term(0));
+  Lens lens{1 / term(1), 1 / term(1), cx, cy, LensModel::inverse_f_theta};
+  for (int power = 2; power <= 5; ++power) lens.k[power - 2] = term(power) * std::pow(lens.fx, power);
+  return lens;
 }
 
 // In pixels, along an axis ("x" or "y") that has `side` of them.
@@ -57,13 +94,18 @@ std::optional<double> focal_length(const Frame& frame, const std::string& axis, 
   return {};
 }
 
-Pinhole read_lens(const Frame& frame, ImageSize size) {
-  refuse_other_lenses(frame);
+Lens read_lens(const Frame& frame, ImageSize size) {
+  const LensModel model = read_model(frame);
+  if (model == LensModel::equirectangular) return panorama(size);
+  const double cx = frame.number("cx").value_or(size.width / 2.0);
+  const double cy = frame.number("cy").value_or(size.height / 2.0);
+  if (model == LensModel::inverse_f_theta) return read_f_theta(frame, cx, cy);
   const auto fx = focal_length(frame, "x", size.width), fy = focal_length(frame, "y", size.height);
   if (!fx && !fy)
     fail(Status::corrupt, R"(it has no focal length: neither "fl_x" nor "camera_angle_x" is given)");
-  return {fx.value_or(fy.value_or(0)), fy.value_or(fx.value_or(0)),
-          frame.number("cx").value_or(size.width / 2.0), frame.number("cy").value_or(size.height / 2.0)};
+  return Lens{fx.value_or(fy.value_or(0)),  fy.value_or(fx.value_or(0)), cx, cy, model,
+              read_distortion(frame, model)}
+      .simplified();
 }
 
 // The matrix takes a camera whose axes are right, up and back to the world.

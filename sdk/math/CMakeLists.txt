@@ -1,1 +1,1 @@
-msp_module()
+msp_module(SOURCES lens.cpp optics.cpp PRIVATE fmt::fmt)

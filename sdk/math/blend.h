@@ -38,8 +38,25 @@ MSP_HD Layer<T> add_layer(const T& alpha, T& transmittance) {
   return {select(open, weight, T(0)), transmittance, both(open, alpha < T(kMaxAlpha))};
 }
 
-MSP_HD float expected_depth(float weighted_depths, float weights) {
-  return weights > 0 ? weighted_depths / weights : 0;
+// What a blend gives for a pixel besides its colour. Frame says what each means.
+struct PixelDepths {
+  float alpha, expected, median;
+};
+
+// On the way to those.
+template <class T>
+struct DepthSums {
+  T alpha{}, weighted{}, median{};
+
+  MSP_HD void add(const T& weight, const T& depth) {
+    median = select(alpha < T(0.5), depth, median);
+    alpha = alpha + weight;
+    weighted = weighted + weight * depth;
+  }
+};
+
+MSP_HD PixelDepths depths_of(const DepthSums<float>& sums) {
+  return {sums.alpha, sums.alpha > 0 ? sums.weighted / sums.alpha : 0, sums.alpha < 0.5F ? 0 : sums.median};
 }
 
 // The loss's gradient by ln alpha. The backward pass also runs front to back. `shade` is the splat's colour

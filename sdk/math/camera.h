@@ -1,13 +1,8 @@
 #pragma once
 
-#include <variant>
-
-#include "math/lens.h"
+#include "math/optics.h"
 
 namespace msp {
-
-// Every lens model. Back ends instantiate their projection stage once for each.
-using Lens = std::variant<Pinhole>;
 
 // Orthonormal and right-handed, closely enough to admit a matrix that was printed to four places. NaN fails.
 inline bool is_rotation(const Mat3d& m) {
@@ -36,13 +31,14 @@ struct Camera {
   // The same view on another grid of pixels.
   Camera resized(ImageSize to) const {
     const double x = double(to.width) / size.width, y = double(to.height) / size.height;
-    return {to, std::visit([&](const auto& model) { return Lens(model.scaled(x, y)); }, lens), pose};
+    return {to, lens.scaled(x, y), pose};
   }
 
-  // The point of the world at a pixel and depth.
-  Vec3d point_at(double u, double v, double depth) const {
-    const Vec3d point = std::visit([&](const auto& model) { return model.unproject(u, v, depth); }, lens);
-    return pose.position + point * pose.rotation;
+  Optics optics() const { return {lens, size}; }
+
+  // The point of the world at a depth along one of its rays.
+  Vec3d point_at(const PixelRay& ray, double depth) const {
+    return pose.position + (ray.origin + ray.direction * depth) * pose.rotation;
   }
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "math/lens.h"
+#include "math/vector.h"
 
 namespace msp {
 

@@ -1,6 +1,7 @@
 // From a 3D Gaussian to its footprint, and the gradient of that.
 #pragma once
 
+#include "math/curved.h"
 #include "math/footprint.h"
 #include "math/quaternion.h"
 
@@ -20,11 +21,20 @@ struct Ellipsoid {
   Quat<T> rotation;
 };
 
+// In the world, either way up.
+template <class T>
+MSP_HD Vec3<T> shortest_axis(const Ellipsoid<T>& splat) {
+  const Vec3<T>& size = splat.log_scale;
+  const T least = min(min(size.x, size.y), size.z);
+  const T x = select(size.x == least, T(1), T(0)), y = select(size.y == least, T(1) - x, T(0));
+  return rotation_matrix(splat.rotation) * Vec3<T>{x, y, T(1) - x - y};
+}
+
 // Keeps what the backward pass needs of the forward one. The compiler drops what a kernel does not use.
-template <class T, class Projector>
+template <class T, class Policy>
 class Projection {
  public:
-  MSP_HD Projection(const Ellipsoid<T>& splat, const Projector& lens, const Mat3<T>& camera_rotation,
+  MSP_HD Projection(const Ellipsoid<T>& splat, const Policy& lens, const Mat3<T>& camera_rotation,
                     bool antialiased)
       : lens_(lens),
         camera_rotation_(camera_rotation),
@@ -59,7 +69,7 @@ class Projection {
   MSP_HD const Vec3<T>& scale() const { return scale_; }
   MSP_HD const T& opacity() const { return opacity_; }
 
-  MSP_HD Ellipsoid<T> backward(const FootprintGradient<T>& d) const {
+  MSP_HD Ellipsoid<T> backward(const FootprintGradient<T>& d, const T& d_depth = T(0)) const {
     const Footprint<T>& f = footprint_;
     const Vec3<T> mu = local_u_ * scale_, mv = local_v_ * scale_;
     const Vec3<T> mt = mu * f.a + mv * f.b, ms = mv * f.c;
@@ -80,7 +90,7 @@ class Projection {
     d_mv = d_mv + d_mt * f.b + d_ms * f.c;
 
     const Vec3<T> d_local_u = d_mu * scale_, d_local_v = d_mv * scale_;
-    const LensSample<T> d_sample{T(2 * kLn2) * f.a * d.t, T(2 * kLn2) * (f.b * d.t + f.c * d.s), T(0),
+    const LensSample<T> d_sample{T(2 * kLn2) * f.a * d.t, T(2 * kLn2) * (f.b * d.t + f.c * d.s), d_depth,
                                  camera_rotation_ * (rotation_ * d_local_u),
                                  camera_rotation_ * (rotation_ * d_local_v)};
     return {lens_.project_backward(point_, d_sample) * camera_rotation_, d_mu * mu + d_mv * mv,
@@ -89,7 +99,7 @@ class Projection {
   }
 
  private:
-  Projector lens_;
+  Policy lens_;
   Mat3<T> camera_rotation_;
   bool antialiased_;
   Quat<T> quaternion_;

@@ -10,9 +10,11 @@
 #ifdef __CUDACC__
 #define MSP_HD __host__ __device__ __forceinline__
 #define MSP_UNROLL _Pragma("unroll")
+#define MSP_NO_UNROLL _Pragma("unroll 1")
 #else
 #define MSP_HD inline __attribute__((always_inline))
 #define MSP_UNROLL _Pragma("GCC unroll 32")
+#define MSP_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
 namespace msp {
@@ -58,6 +60,11 @@ MSP_HD T exp2(T x) {
 template <std::floating_point T>
 MSP_HD T log2(T x) {
   return std::log2(x);
+}
+
+template <std::floating_point T>
+MSP_HD T atan2(T y, T x) {
+  return std::atan2(y, x);
 }
 
 template <class T>

@@ -9,13 +9,13 @@ namespace msp {
 
 // A lens whose pixels are counted from the corner of a window. It projects as it does for the whole image, so
 // windows join with no seam.
-template <class Projector>
-struct Windowed : Projector {
+template <class Policy>
+struct Windowed : Policy {
   float left = 0, top = 0;
 
   template <class T>
   MSP_HD LensSample<T> project(const Vec3<T>& point) const {
-    LensSample<T> sample = Projector::project(point);
+    LensSample<T> sample = Policy::project(point);
     sample.u = sample.u - T(left);
     sample.v = sample.v - T(top);
     return sample;
@@ -23,14 +23,15 @@ struct Windowed : Projector {
 };
 
 // What is the same for every splat of a view.
-template <class Projector>
+template <class Policy>
 struct ViewConstants {
-  Projector lens;
+  Policy lens;
   Mat3f rotation;
   ImageSize size;  // Of the window.
   float near_plane = 0;
   int sh_degree = 0;
   bool antialiased = false;
+  bool shows_normals = false;  // In place of colours.
 };
 
 template <class Lanes>
@@ -49,14 +50,14 @@ MSP_HD Ellipsoid<T> load_ellipsoid(const Lanes& splats, const Vec3f& offset) {
           {splats.load(row::rotation), axis.x, axis.y, axis.z}};
 }
 
-template <class T, class Projector>
-MSP_HD Projection<T, Projector> project(const Ellipsoid<T>& splat, const ViewConstants<Projector>& view) {
+template <class T, class Policy>
+MSP_HD Projection<T, Policy> project(const Ellipsoid<T>& splat, const ViewConstants<Policy>& view) {
   return {splat, view.lens, cast<T>(view.rotation), view.antialiased};
 }
 
 // False too if anything has overflowed to NaN.
-template <class T, class Projector>
-MSP_HD auto is_visible(const Footprint<T>& f, const ViewConstants<Projector>& view) {
+template <class T, class Policy>
+MSP_HD auto is_visible(const Footprint<T>& f, const ViewConstants<Policy>& view) {
   const T half_x = T(0.5F * float(view.size.width)), half_y = T(0.5F * float(view.size.height));
   const auto drawn =
       both(both(f.depth > T(view.near_plane), f.log2_opacity >= T(kMinLog2Alpha)), f.a * f.c > T(0));
@@ -64,13 +65,25 @@ MSP_HD auto is_visible(const Footprint<T>& f, const ViewConstants<Projector>& vi
                           abs(f.v - half_y) < half_y - T(0.5) + f.half_height()));
 }
 
-template <class T, class Lanes>
-MSP_HD Vec3<T> splat_colour(const Lanes& splats, const Vec3<T>& position, int sh_degree) {
-  const ShValues<T> basis = sh_basis(normalised(position));
+// The way to a splat, along which its colour is seen and by whose length it is moved.
+template <class T, class Policy>
+MSP_HD Vec3<T> sightline(const Vec3<T>& position, const ViewConstants<Policy>& view) {
+  const float distance = view.lens.parallel_distance();
+  return distance > 0 ? cast<T>(view.rotation.z * distance) : position;
+}
+
+template <class T, class Lanes, class Policy>
+MSP_HD Vec3<T> splat_colour(const Lanes& splats, const Vec3<T>& position, const ViewConstants<Policy>& view) {
+  const Vec3<T> direction = normalised(sightline(position, view));
+  if (view.shows_normals) {
+    const Vec3<T> normal = shortest_axis(load_ellipsoid<T>(splats, {}));
+    return normal * select(dot(normal, direction) > T(0), T(-1), T(1));
+  }
+  const ShValues<T> basis = sh_basis(direction);
   Vec3<T> colour{T(sh::kOffset), T(sh::kOffset), T(sh::kOffset)};
   MSP_UNROLL
   for (int band = 0; band <= kMaxShDegree; ++band) {
-    if (band > sh_degree) break;
+    if (band > view.sh_degree) break;
     MSP_UNROLL
     for (int k = band * band; k < (band + 1) * (band + 1); ++k) {
       colour = colour + load_vector(splats, row::sh + 3 * k) * basis[k];

@@ -50,8 +50,8 @@ MSP_HD void update_sh_band(Lanes& splats, const ShValues<T>& basis, const Vec3<T
   }
 }
 
-template <class T, class Projector>
-MSP_HD void add_penalties(const Projection<T, Projector>& projection, const T& weight, const T& distance,
+template <class T, class Policy>
+MSP_HD void add_penalties(const Projection<T, Policy>& projection, const T& weight, const T& distance,
                           const UpdateRates& rates, Ellipsoid<T>& d_splat) {
   T by_log_opacity = T(rates.opacity_penalty) * projection.opacity();
   if (rates.clear_depth > 0) {
@@ -72,8 +72,8 @@ MSP_HD void add_statistics(Lanes& optimiser, const SplatGradient<T>& d, const Fo
 }
 
 // `colour` is what projection gave. Keeps the splat within `bound`.
-template <class T, class SplatLanes, class OptimiserLanes, class Projector>
-MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const ViewConstants<Projector>& view,
+template <class T, class SplatLanes, class OptimiserLanes, class Policy>
+MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const ViewConstants<Policy>& view,
                          const Vec3f& offset, const PageBound& bound, const Vec3<T>& colour,
                          const SplatGradient<T>& d, const UpdateRates& rates) {
   const Ellipsoid<T> splat = load_ellipsoid<T>(splats, offset);
@@ -82,9 +82,10 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
   CoreRows<T> second = load_core<T>(optimiser, optimiser_row::second_moment);
   const T updates = optimiser.load(optimiser_row::updates) + T(1);
 
-  const Projection<T, Projector> projection = project(splat, view);
-  const T distance = length(splat.position);
-  const Vec3<T> direction = splat.position * (T(1) / distance);
+  const Projection<T, Policy> projection = project(splat, view);
+  const Vec3<T> sight = sightline(splat.position, view);
+  const T distance = length(sight);
+  const Vec3<T> direction = sight * (T(1) / distance);
   const Vec3<T> d_colour{select(colour.x > T(0), tamed(d.colour.x), T(0)),
                          select(colour.y > T(0), tamed(d.colour.y), T(0)),
                          select(colour.z > T(0), tamed(d.colour.z), T(0))};
@@ -123,7 +124,9 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
     update_sh_band<1>(splats, basis, d_colour, sh_step, d_basis);
     if (view.sh_degree >= 2) update_sh_band<2>(splats, basis, d_colour, sh_step, d_basis);
     if (view.sh_degree >= 3) update_sh_band<3>(splats, basis, d_colour, sh_step, d_basis);
-    d_splat.position = d_splat.position + sh_basis_backward(direction, distance, d_basis);
+    if (view.lens.parallel_distance() == 0) {
+      d_splat.position = d_splat.position + sh_basis_backward(direction, distance, d_basis);
+    }
   }
   MSP_UNROLL
   for (int r = row::position; r < row::position + 3; ++r) {

@@ -14,7 +14,7 @@ constexpr double kMaxGap = 125 * kDegree;  // Three cameras can surround an obje
 constexpr double kSideElevation = 25 * kDegree, kAerialElevation = 45 * kDegree, kMaxElevation = 60 * kDegree;
 constexpr Vec3d kDefaultUp{0, -1, 0};
 constexpr ImageSize kDefaultSize{1280, 720};
-constexpr Pinhole kDefaultLens{900, 900, 640, 360};
+constexpr Lens kDefaultLens{900, 900, 640, 360};
 // The share of the splats, or of the cameras, that an orbit heeds. The rest are mostly strays.
 constexpr double kBulk = 0.8;
 constexpr std::uint64_t kSampledTiles = 64;
@@ -117,14 +117,20 @@ Vec3d direction(const Vec3d& up, const Vec3d& hint, double elevation) {
 }
 
 // Half of the narrower field of view.
-double half_angle(const Pinhole& lens, ImageSize size) {
-  return std::atan(0.5 * std::min(size.width / lens.fx, size.height / lens.fy));
+double half_angle(const Camera& camera) {
+  return std::atan(0.5 * std::min(camera.size.width / camera.lens.fx, camera.size.height / camera.lens.fy));
+}
+
+// A camera's size and focal length, without its distortion. A lens that is nothing like a pinhole has none.
+Camera plain_like(const Camera& camera) {
+  const Lens& lens = camera.lens;
+  if (lens.has_radial_depth() || lens.model == LensModel::orthographic) return {kDefaultSize, kDefaultLens};
+  return {camera.size, {lens.fx, lens.fy, lens.cx, lens.cy}};
 }
 
 Orbit around_splats(const SceneSource& scene, const Camera& like, const Vec3d& up, const Vec3d& from) {
   const Sphere bulk = bulk_of_splats(scene);
-  const double angle = std::visit([&](const auto& lens) { return half_angle(lens, like.size); }, like.lens);
-  return {bulk.centre, up, from * (bulk.radius / std::sin(angle)), like.size, like.lens};
+  return {bulk.centre, up, from * (bulk.radius / std::sin(half_angle(like))), like.size, like.lens};
 }
 
 // Anticlockwise from above.
@@ -163,7 +169,7 @@ Orbit around_target(const Views& views, const Vec3d& target, const Vec3d& up) {
     return std::atan2(dot(offset(view), up), length(across(offset(view), up)));
   });
   const Vec3d from = direction(up, offset(views.front()), clamp(elevation, -kMaxElevation, kMaxElevation));
-  const Camera& like = views.front().camera;
+  const Camera like = plain_like(views.front().camera);
   return within_views({target, up, from * distance, like.size, like.lens}, views);
 }
 
@@ -191,7 +197,7 @@ Orbit find_orbit(const SceneSource& scene) {
   const Vec3d up = overhead ? normalised(mean_forward(views) * -1.0)
                             : levelled(views, length(top) > 0.05 ? top : first.pose.rotation.y * -1.0);
   if (target) return around_target(views, *target, up);
-  return around_splats(scene, first, up,
+  return around_splats(scene, plain_like(first), up,
                        overhead ? direction(up, first.pose.rotation.y, kAerialElevation)
                                 : direction(up, first.pose.rotation.z * -1.0, kSideElevation));
 }

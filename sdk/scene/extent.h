@@ -33,14 +33,12 @@ class Sight {
   Sight(const Camera& camera, const Window& window, double near_plane) : eye_(camera.pose.position) {
     // The reach of the screen-space filter, whose sigma is 0.55 pixels.
     constexpr double kFilterReachPixels = 2;
-    const auto sides = std::visit(
-        [&](const auto& lens) { return lens.sides(camera.size, window, kFilterReachPixels); }, camera.lens);
-    const auto in_world = [&](const Side& side, double offset) {
+    const auto in_world = [&](const Side& side) {
       const Vec3d inward = side.inward * camera.pose.rotation;
-      return Plane{inward, max(inward, inward * -1.0), side.stretch, offset};
+      return Plane{inward, max(inward, inward * -1.0), side.stretch, side.offset};
     };
-    std::ranges::transform(sides, planes_.begin(), [&](const Side& side) { return in_world(side, 0); });
-    planes_.back() = in_world({{0, 0, 1}}, near_plane);
+    std::ranges::transform(camera.optics().sides(window, kFilterReachPixels), planes_.begin(), in_world);
+    if (!camera.lens.has_radial_depth()) planes_.back() = in_world({{0, 0, 1}, 0, near_plane});
   }
 
   // False only if no splat of it can draw a pixel of the window.

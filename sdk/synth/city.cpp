@@ -29,7 +29,7 @@ void synthesise_city(const std::filesystem::path& folder, const CityOptions& opt
   const int blocks_across = int(std::lround(side / synth::kBlockSide));
   synth::Random random(options.seed);
   const auto cameras = synth::survey_cameras(blocks_across * synth::kBlockSide, views, options.size, random);
-  const synth::CityWorld world(options.seed, blocks_across, 1 / std::get<Pinhole>(cameras[0].lens).fx);
+  const synth::CityWorld world(options.seed, blocks_across, 1 / cameras[0].lens.fx);
   synth::photograph(world, cameras, synth::kJpeg, std::min(views * kPointRaysPerView, kMaxPointRays), random,
                     folder, monitor);
 }

@@ -26,7 +26,7 @@ std::vector<Camera> cameras_around(const ObjectOptions& options, synth::Random& 
     const Vec3d level{std::cos(view * kGoldenAngle), 0, std::sin(view * kGoldenAngle)};
     const Vec3d direction = level * sqrt(1 - rise * rise) + synth::kUp * rise;
     const Vec3d eye = target + direction * (synth::StillLife::kTableRadius * random.between(2.45, 2.85));
-    cameras.push_back({options.size, Pinhole{focal_length, focal_length, width / 2.0, height / 2.0},
+    cameras.push_back({options.size, Lens{focal_length, focal_length, width / 2.0, height / 2.0},
                        Pose::look_at(eye, target, synth::kUp)});
   }
   return cameras;

@@ -22,7 +22,7 @@ std::vector<SeedPoint> scatter_points(const World& world, std::span<const Camera
   constexpr Rgba8 kMissed{.a = 0};
   std::vector<SeedPoint> points(rays, {{}, kMissed});
   for_each_index("tracing points", rays, [&](std::size_t i) {
-    const Ray ray = ray_through(camera_of(i), pixels[i][0], pixels[i][1]);
+    const Ray ray = CameraRays(camera_of(i)).through(pixels[i][0], pixels[i][1]);
     if (const auto surface = world.first_surface(ray)) points[i] = {surface->position, trace_ray(world, ray)};
   });
   std::erase_if(points, [&](const SeedPoint& point) { return point.colour == kMissed; });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/error.h"
 #include "core/parallel.h"
 
 namespace msp::synth {
@@ -10,10 +11,6 @@ namespace {
 
 // Rays leave from this far above a surface, so as not to hit it again.
 constexpr double kClearance = 1e-6;
-
-Vec3d direction_through(const Pinhole& lens, double u, double v) {
-  return {(u - lens.cx) / lens.fx, (v - lens.cy) / lens.fy, 1};
-}
 
 Colour ambient(const Lighting& lighting, const Vec3d& direction) {
   return mix(lighting.below, lighting.above, 0.5 + 0.5 * dot(direction, kUp));
@@ -136,10 +133,10 @@ int gradient_slope(const Image& image, std::size_t x, std::size_t y) {
 
 }  // namespace
 
-Ray ray_through(const Camera& camera, double u, double v) {
-  const Vec3d local =
-      std::visit([&](const auto& lens) { return direction_through(lens, u, v); }, camera.lens);
-  return {camera.pose.position, normalised(local * camera.pose.rotation)};
+Ray CameraRays::through(double u, double v) const {
+  const std::optional<PixelRay> ray = optics_.ray(u, v);
+  if (!ray) fail(Status::argument, "the lens forms no image at ({}, {})", u, v);
+  return {camera_.point_at(*ray, 0), normalised(ray->direction * camera_.pose.rotation)};
 }
 
 Rgba8 trace_ray(const World& world, const Ray& ray) {
@@ -148,6 +145,7 @@ Rgba8 trace_ray(const World& world, const Ray& ray) {
 
 Image trace_photo(const World& world, const Camera& camera) {
   const Lighting lighting = world.lighting();
+  const CameraRays camera_rays(camera);
   const std::uint32_t width = camera.size.width, height = camera.size.height;
 
   Image centres{width, height, std::vector<Rgba8>(std::size_t(width) * height)};
@@ -156,7 +154,7 @@ Image trace_photo(const World& world, const Camera& camera) {
     // A loop for each stage, so that the divisions and roots of neighbouring pixels overlap.
     std::vector<Ray> rays(width);
     std::vector<Sample> samples(width);
-    for (std::uint32_t x = 0; x < width; ++x) rays[x] = ray_through(camera, x + 0.5, y + 0.5);
+    for (std::uint32_t x = 0; x < width; ++x) rays[x] = camera_rays.through(x + 0.5, y + 0.5);
     sample_row(world, lighting, rays, samples);
     const std::vector<Vec3f> levels = exposed(samples);
     for (std::size_t x = 0, i = std::size_t(y) * width; x < width; ++x, ++i) {
@@ -179,8 +177,8 @@ Image trace_photo(const World& world, const Camera& camera) {
       for (int step = 1; step <= count / 2; ++step) {
         const int strips_down = (count / 2 + (count - 2) * step) % count - count / 2;
         const double right = double(step) / count, down = double(slope * strips_down) / count;
-        rays.push_back(ray_through(camera, x + 0.5 + right, y + 0.5 + down));
-        rays.push_back(ray_through(camera, x + 0.5 - right, y + 0.5 - down));
+        rays.push_back(camera_rays.through(x + 0.5 + right, y + 0.5 + down));
+        rays.push_back(camera_rays.through(x + 0.5 - right, y + 0.5 - down));
       }
     }
     std::vector<Sample> samples(rays.size());

@@ -6,8 +6,17 @@
 
 namespace msp::synth {
 
-// (u, v) is in pixels.
-Ray ray_through(const Camera& camera, double u, double v);
+class CameraRays {
+ public:
+  explicit CameraRays(const Camera& camera) : camera_(camera), optics_(camera.optics()) {}
+
+  // (u, v) is in pixels.
+  Ray through(double u, double v) const;
+
+ private:
+  Camera camera_;
+  Optics optics_;
+};
 
 // The colour that a photo has along one ray.
 Rgba8 trace_ray(const World& world, const Ray& ray);

@@ -31,7 +31,7 @@ std::vector<Camera> survey_cameras(double side_metres, std::uint32_t views, Imag
   });
 
   const double focal_length = 2300.0 * size.width / 1920;
-  const Pinhole lens{focal_length, focal_length, size.width / 2.0, size.height / 2.0};
+  const Lens lens{focal_length, focal_length, size.width / 2.0, size.height / 2.0};
   std::vector<Camera> cameras;
   cameras.reserve(views);
   for (const auto& [target, heading] : shots) {

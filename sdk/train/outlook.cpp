@@ -22,10 +22,11 @@ Outlook outlook_of(const PointIndex& points, std::span<const TrainedView> views)
     const Camera& camera = views[view].camera;
     PointsInView seen = points.in_view(camera);
     shares[view] = seen.share;
-    outlook.subjects[view] =
-        seen.sample.empty()
-            ? camera.pose.position
-            : camera.point_at(camera.size.width / 2.0, camera.size.height / 2.0, seen.depth_quantile(0.5));
+    const std::optional<PixelRay> middle =
+        camera.optics().ray(camera.size.width / 2.0, camera.size.height / 2.0);
+    outlook.subjects[view] = seen.sample.empty() || !middle
+                                 ? camera.pose.position
+                                 : camera.point_at(*middle, seen.depth_quantile(0.5));
     if (seen.sample.size() < kLeastPointsForClearance) return;
     outlook.clear_depths[view] = recipe::kClearance * float(seen.depth_quantile(kNearestShare));
   });

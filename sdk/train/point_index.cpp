@@ -34,18 +34,15 @@ PointsInView PointIndex::in_view(const Camera& camera) const {
   pages_.for_each_seen({camera, {camera.size}, 0}, [&](std::uint32_t page) { pages.push_back(page); });
   const std::size_t places = pages.size() * kPageSize, stride = 1 + places / kMostProbes;
   PointsInView seen;
-  const auto probe = [&](const auto& lens) {
-    const auto projector = lens.template projector<double>(camera.size);
-    for (std::size_t place = 0; place < places; place += stride) {
-      const std::size_t rank = std::size_t{pages[place / kPageSize]} * kPageSize + place % kPageSize;
-      if (rank >= order_.size()) return;
-      const auto at =
-          projector.project(camera.pose.rotation * (points_[order_[rank]].position - camera.pose.position));
-      const double x = at.u / camera.size.width, y = at.v / camera.size.height;
-      if (at.depth > 0 && x >= 0 && x < 1 && y >= 0 && y < 1) seen.sample.push_back({x, y, at.depth});
-    }
-  };
-  std::visit(probe, camera.lens);
+  const Optics optics = camera.optics();
+  for (std::size_t place = 0; place < places; place += stride) {
+    const std::size_t rank = std::size_t{pages[place / kPageSize]} * kPageSize + place % kPageSize;
+    if (rank >= order_.size()) break;
+    const auto at =
+        optics.project(camera.pose.rotation * (points_[order_[rank]].position - camera.pose.position));
+    const double x = at.u / camera.size.width, y = at.v / camera.size.height;
+    if (at.depth > 0 && x >= 0 && x < 1 && y >= 0 && y < 1) seen.sample.push_back({x, y, at.depth});
+  }
   if (!points_.empty())
     seen.share = std::min(1.0, double(seen.sample.size() * stride) / double(points_.size()));
   return seen;

@@ -192,6 +192,7 @@ Seeder::Seeder(const PointIndex& points, const TrainingRecord& run, const Vec3f&
 
 void Seeder::look_at(std::size_t view, const Image& photo) {
   const Camera camera = run_.views[view].camera.resized({photo.width, photo.height});
+  const Optics optics = camera.optics();
   PointsInView seen = points_.in_view(camera);
   distances_[view] = seen.sample.empty() ? camera_spread_ : seen.depth_quantile(0.5);
   const DepthGrid grid = furthest_depths(seen.sample, camera.size);
@@ -207,14 +208,15 @@ void Seeder::look_at(std::size_t view, const Image& photo) {
     const Rgba8 colour = photo.pixels[std::min<std::size_t>(std::size_t(v), photo.height - 1) * photo.width +
                                       std::min<std::size_t>(std::size_t(u), photo.width - 1)];
     // A splat there could only become a fog of the background's colour.
-    if (shows_background(colour, background_)) continue;
+    const std::optional<PixelRay> ray = optics.ray(u, v);
+    if (shows_background(colour, background_) || !ray) continue;
     // With no point to go by, the subject is probably about as far away as the cameras are apart.
     double depth = gaps[cell].depth > 0
                        ? gaps[cell].depth
                        : camera_spread_ * kLeastGuess * std::pow(kMostGuess / kLeastGuess, uniform(random));
     if (gaps[cell].distance >= kOpenCells && is_featureless(photo, grid.cells, column, row))
       depth *= kOpenDepthFactor;
-    gap_points_[view].push_back({camera.point_at(u, v, depth), colour});
+    gap_points_[view].push_back({camera.point_at(*ray, depth), colour});
   }
 }
 

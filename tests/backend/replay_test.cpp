@@ -41,7 +41,7 @@ TEST_P(Replay, ViewsOfEverMorePagesAreAllDrawn) {
   // Splat i lands on pixel i.
   for (std::uint32_t width = 1; width <= kPages; ++width) {
     std::vector<float> alpha(width);
-    rig.pipeline.render({{width, 1}, Pinhole{1000, 1000, 0.5, 0.5}}, {}, {.alpha = alpha.data()});
+    rig.pipeline.render({{width, 1}, Lens{1000, 1000, 0.5, 0.5}}, {}, {.alpha = alpha.data()});
     ASSERT_GT(std::ranges::min(alpha), 0.98) << width;
   }
 }

@@ -94,11 +94,13 @@ Rig::Rig(std::unique_ptr<Backend> made, const Capacity& capacity, const std::vec
       cache(*backend, capacity, spill_folder.path(), regions_of(pages, paging), Monitor()),
       pipeline(*backend, cache, capacity) {}
 
-Rendering Rig::render(const reference::View& view) {
+Rendering Rig::render(const reference::View& view, const Camera& camera) {
   const std::size_t pixels = std::size_t(view.width) * view.height;
-  Rendering result{std::vector(3 * pixels, NAN), std::vector(pixels, NAN), std::vector(pixels, NAN)};
-  pipeline.render(camera_of(view), appearance_of(view),
-                  {result.colour.data(), result.alpha.data(), result.depth.data()});
+  Rendering result{std::vector(3 * pixels, NAN), std::vector(pixels, NAN), std::vector(pixels, NAN),
+                   std::vector(pixels, NAN)};
+  pipeline.render(
+      camera, appearance_of(view),
+      {result.colour.data(), result.alpha.data(), result.depth.data(), result.median_depth.data()});
   return result;
 }
 
@@ -169,6 +171,9 @@ testing::AssertionResult matches(const Rendering& actual, const reference::Pictu
     // Depth is a quotient, so it is only as sure as there is weight behind it.
     check("depth times alpha", actual.depth[i] * actual.alpha[i], pixel.depth * pixel.alpha,
           kDeepest * (kTolerance + pixel.doubt));
+    if (pixel.median_depths[0] == pixel.median_depths[1]) {
+      check("median depth", actual.median_depth[i], pixel.median_depths[0], kDeepest * kTolerance);
+    }
     if (actual.alpha[i] == 0) check("depth of nothing", actual.depth[i], 0, 0);
   }
   return mismatches.result();

@@ -10,7 +10,7 @@
 namespace msp::test {
 
 struct Rendering {
-  std::vector<float> colour, alpha, depth;
+  std::vector<float> colour, alpha, depth, median_depth;
 };
 
 // Nothing of a test's scene is evicted or split.
@@ -26,7 +26,8 @@ struct Rig {
   Rig(std::unique_ptr<Backend> made, const Capacity& capacity, const std::vector<Page>& pages,
       const Paging& paging);
 
-  Rendering render(const reference::View& view);
+  Rendering render(const reference::View& view) { return render(view, camera_of(view)); }
+  Rendering render(const reference::View& view, const Camera& camera);
 
   // These drain first. Splats come in the order of the pages.
   std::vector<Page> pages();

@@ -102,7 +102,7 @@ Image grey_photo(const reference::View& view, std::uint8_t grey) {
 Camera camera_of(const reference::View& view) {
   const auto& [right, down, forward] = view.rotation;
   return {{std::uint32_t(view.width), std::uint32_t(view.height)},
-          Pinhole{view.fx, view.fy, view.cx, view.cy},
+          Lens{view.fx, view.fy, view.cx, view.cy},
           {{vector_of(right.data()), vector_of(down.data()), vector_of(forward.data())},
            vector_of(view.position.data())}};
 }

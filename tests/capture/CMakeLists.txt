@@ -1,5 +1,5 @@
 pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
 
 msp_tests(
-  SOURCES capture_test.cpp colmap_test.cpp fixtures.cpp image_test.cpp pose_file_test.cpp
-  LIBRARIES msp_capture nlohmann_json::nlohmann_json PkgConfig::TURBOJPEG)
+  SOURCES capture_test.cpp colmap_test.cpp fixtures.cpp image_test.cpp lens_test.cpp pose_file_test.cpp
+  LIBRARIES msp_capture msp_reference nlohmann_json::nlohmann_json PkgConfig::TURBOJPEG)

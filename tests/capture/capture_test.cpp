@@ -72,7 +72,7 @@ TEST(CaptureLayout, LargestPhotosAreUsedAndTheLensIsScaledToThem) {
   EXPECT_TRUE(warnings.empty());
   const Camera& camera = capture.photos[0].camera;
   EXPECT_EQ(camera.size, (ImageSize{10, 8}));
-  const auto [fx, fy, cx, cy] = std::get<Pinhole>(camera.lens);
+  const auto [fx, fy, cx, cy, model, k] = camera.lens;
   EXPECT_THAT((std::array{fx, fy, cx, cy}),
               testing::Pointwise(testing::DoubleEq(), {12.5, 14.0, 17.5 * 10 / 32, 11.0 / 3}));
 }
@@ -130,11 +130,10 @@ TEST(CapturePhotos, OpeningCanBeCancelled) {
 }
 
 Capture host_capture() {
-  const Photo photo{
-      "b", {{4, 3}, Pinhole{5, 5, 2, 1.5}}, std::make_shared<const Image>(flat_image({4, 3}, {}))};
+  const Photo photo{"b", {{4, 3}, Lens{5, 5, 2, 1.5}}, std::make_shared<const Image>(flat_image({4, 3}, {}))};
   Capture capture{"", {photo, photo, photo}, {{}}};
   capture.photos[1].name = "a/c";
-  capture.photos[1].camera.lens = Pinhole{6, 5, 2, 1.5};
+  capture.photos[1].camera.lens = Lens{6, 5, 2, 1.5};
   capture.photos[2].name = "B";
   capture.photos[2].camera.pose.rotation = {{0.7071, 0.7071, 0}, {-0.7071, 0.7071, 0}, {0, 0, 1}};
   return capture;
@@ -145,7 +144,7 @@ TEST(HostCapture, IsSortedAndItsCalibrationsCounted) {
   finish_capture(capture);
   EXPECT_EQ(capture.photos[0].name, "B");
   EXPECT_EQ(capture.photos[1].name, "a/c");
-  EXPECT_EQ(std::get<Pinhole>(capture.photos[1].camera.lens).fx, 6);
+  EXPECT_EQ(capture.photos[1].camera.lens.fx, 6);
   EXPECT_EQ(capture.camera_count, 2U);
 }
 
@@ -159,8 +158,8 @@ TEST(HostCapture, FaultsAreNamed) {
       {[](Capture& c) { c.photos[0].camera.size.width = 0; }, "size"},
       {[](Capture& c) { c.photos[0].camera.size = {3, 4}; }, "3x4 pixels"},
       {[](Capture& c) { c.photos[0].source = std::shared_ptr<const Image>(); }, "pixels"},
-      {[](Capture& c) { c.photos[0].camera.lens = Pinhole{-5, 5, 2, 2}; }, "focal length"},
-      {[](Capture& c) { c.photos[0].camera.lens = Pinhole{5, 5, 2, NAN}; }, "principal point"},
+      {[](Capture& c) { c.photos[0].camera.lens = Lens{-5, 5, 2, 2}; }, "focal length"},
+      {[](Capture& c) { c.photos[0].camera.lens = Lens{5, 5, 2, NAN}; }, "principal point"},
       {[](Capture& c) { c.photos[0].camera.pose.rotation.z.z = -1; }, "right-handed"},
       {[](Capture& c) { c.photos[0].camera.pose.rotation.x.y = 0.01; }, "orthonormal"},
       {[](Capture& c) { c.photos[0].camera.pose.rotation.z.x = NAN; }, "finite"},

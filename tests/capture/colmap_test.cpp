@@ -52,18 +52,10 @@ TEST_P(Colmap, WindowsNamesAreFound) {
   expect_default_model(open(folder.path()).capture);
 }
 
-TEST_P(Colmap, OtherCameraModelsAreRefusedByName) {
-  const std::pair<int, const char*> models[] = {{2, "SIMPLE_RADIAL"},
-                                                {4, "OPENCV"},
-                                                {5, "OPENCV_FISHEYE"},
-                                                {6, "FULL_OPENCV"},
-                                                {17, "EQUIRECTANGULAR"}};
-  for (const auto& [id, name] : models) {
-    Model model;
-    model.cameras[0] = {7, id, name, 32, 24, {40, 16, 12, 0.1}};
-    expect_model_refused(model, Status::unsupported,
-                         {fmt::format("is {},", name), "colmap image_undistorter"});
-  }
+TEST_P(Colmap, AnUnknownCameraModelIsRefusedByName) {
+  Model model;
+  model.cameras[0] = {7, 99, "number_99", 32, 24, {40, 16, 12, 0.1}};
+  expect_model_refused(model, Status::unsupported, {"99, which is not known"});
 }
 
 TEST_P(Colmap, NonsenseIsRefusedWithItsCause) {
@@ -250,11 +242,11 @@ TEST(RealCapture, PlushHasItsKnownContents) {
   EXPECT_EQ(load_photo(capture.photos[0], 1).pixels.size(), 800U * 600);
 }
 
-TEST(RealCapture, DistortedCapturesAreRefusedByName) {
+TEST(RealCapture, DistortedCapturesKeepTheirCoefficients) {
   MSP_SKIP_WITHOUT_DATA("brighton");
   MSP_SKIP_WITHOUT_DATA("fox");
-  expect_refused(real_data("brighton"), Status::unsupported, {"SIMPLE_RADIAL"});
-  expect_refused(real_data("fox"), Status::unsupported, {"transforms.json", "k1 is 0.0578421"});
+  EXPECT_EQ(open(real_data("brighton")).capture.photos.at(0).camera.lens.model, LensModel::opencv);
+  EXPECT_EQ(open(real_data("fox")).capture.photos.at(0).camera.lens.k[0], 0.0578421);
 }
 
 }  // namespace

@@ -83,7 +83,7 @@ void write_text(const Model& model, const std::filesystem::path& folder) {
 
 std::vector<double> numbers_of(const Camera& camera) {
   const auto& [m, p] = camera.pose;
-  const auto& lens = std::get<Pinhole>(camera.lens);
+  const auto& lens = camera.lens;
   return {double(camera.size.width),
           double(camera.size.height),
           lens.fx,

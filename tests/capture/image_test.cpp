@@ -139,14 +139,14 @@ TEST_F(ImageFile, FailedWriteKeepsTheOldFile) {
 }
 
 Photo photo_of(const Image& image) {
-  return {"a", {{image.width, image.height}, Pinhole{50, 60, 3, 2}}, std::make_shared<const Image>(image)};
+  return {"a", {{image.width, image.height}, Lens{50, 60, 3, 2}}, std::make_shared<const Image>(image)};
 }
 
 TEST(LoadPhoto, SizeIsRoundedAndTheLensFollowsEachAxis) {
-  const Camera camera = downscaled({{10, 749}, Pinhole{100, 749, 5, 374.5}}, 4);
+  const Camera camera = downscaled({{10, 749}, Lens{100, 749, 5, 374.5}}, 4);
   EXPECT_EQ(camera.size, (ImageSize{3, 187}));
-  EXPECT_DOUBLE_EQ(std::get<Pinhole>(camera.lens).fx, 30);
-  EXPECT_DOUBLE_EQ(std::get<Pinhole>(camera.lens).cy, 93.5);
+  EXPECT_DOUBLE_EQ(camera.lens.fx, 30);
+  EXPECT_DOUBLE_EQ(camera.lens.cy, 93.5);
   EXPECT_EQ(downscaled(camera, UINT32_MAX).size, (ImageSize{1, 1}));
   expect_failure([&] { downscaled(camera, 0); }, Status::argument, {"downscale"});
 }

@@ -16,12 +16,14 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Pointwise;
 
-constexpr Pinhole kLens{40, 42, 17.5, 11};
+constexpr Lens kLens{40, 42, 17.5, 11};
 
-void expect_the_camera(const Photo& photo, const Pinhole& lens = kLens) {
+void expect_the_camera(const Photo& photo, const Lens& lens = kLens) {
   const auto& [m, p] = photo.camera.pose;
-  const auto& [fx, fy, cx, cy] = std::get<Pinhole>(photo.camera.lens);
+  const auto& [fx, fy, cx, cy, model, k] = photo.camera.lens;
   EXPECT_EQ(photo.camera.size, (ImageSize{32, 24}));
+  EXPECT_EQ(model, lens.model);
+  EXPECT_THAT(k, Pointwise(DoubleNear(1e-9), lens.k));
   EXPECT_THAT((std::array{fx, fy, cx, cy}),
               Pointwise(DoubleNear(1e-9), {lens.fx, lens.fy, lens.cx, lens.cy}));
   EXPECT_THAT((std::array{m.x.x, m.x.y, m.x.z, m.y.x, m.y.y, m.y.z, m.z.x, m.z.y, m.z.z, p.x, p.y, p.z}),
@@ -87,6 +89,29 @@ TEST_F(Transforms, GiveTheCameraFromTheFolderOrAFileOfAnyName) {
     expect_the_camera(capture.photos[0]);
     EXPECT_THAT(warnings, IsEmpty());
   }
+}
+
+TEST_F(Transforms, GiveEachKindOfLens) {
+  const json plain = file_;
+  const auto expect_lens = [&](const json& fields, const Lens& lens) {
+    SCOPED_TRACE(fields.dump());
+    (file_ = plain).update(fields);
+    expect_the_camera(opened().capture.photos.at(0), lens);
+  };
+  const auto with = [](LensModel model, const Lens::Coefficients& k) {
+    return Lens{40, 42, 17.5, 11, model, k};
+  };
+  expect_lens({{"k1", 0.1}, {"k4", 0.4}, {"p2", 0.02}}, with(LensModel::brown, {0.1, 0, 0, 0.02, 0, 0.4}));
+  expect_lens({{"distortion_params", {1, 2, 3, 4, 5, 6}}}, with(LensModel::brown, {1, 2, 5, 6, 3, 4}));
+  expect_lens({{"camera_model", "full_opencv"}, {"k6", 0.1}},
+              with(LensModel::opencv, {0, 0, 0, 0, 0, 0, 0, 0.1}));
+  expect_lens({{"camera_model", "OPENCV_FISHEYE"}, {"k3", 0.1}}, with(LensModel::fisheye, {0, 0, 0, 0, 0.1}));
+  expect_lens({{"is_fisheye", true}}, with(LensModel::fisheye, {}));
+  expect_lens({{"camera_model", "ORTHOPHOTO"}}, with(LensModel::orthographic, {}));
+  expect_lens({{"camera_model", "EQUIRECTANGULAR"}}, panorama({32, 24}));
+  expect_lens({{"latlong", true}}, panorama({32, 24}));
+  expect_lens({{"ftheta_p0", 0}, {"ftheta_p1", 0.05}, {"ftheta_p3", 1e-5}},
+              {10, 10, 17.5, 11, LensModel::inverse_f_theta, {0, 0.08}});
 }
 
 TEST_F(Transforms, AreReadAsEditorsAndWindowsSaveThem) {
@@ -164,10 +189,10 @@ TEST_F(Transforms, AreRefusedWithTheFileTheFrameAndTheCause) {
     expect_refused(write("transforms.json", changed.dump()), status,
                    {root_.filename() / "transforms.json", cause});
   };
-  refused("/p2", 0.01, Status::unsupported, "p2 is 0.01");
-  refused("/frames/0/distortion_params", {0, 0.1}, Status::unsupported, "frames[0]");
-  refused("/camera_model", "OPENCV_FISHEYE", Status::unsupported, "OPENCV_FISHEYE");
-  refused("/is_fisheye", true, Status::unsupported, "is_fisheye");
+  refused("/k5", 0.01, Status::unsupported, "FULL_OPENCV");
+  refused("/frames/0/distortion_params", {0, 0.1}, Status::corrupt, "2 numbers, not 6");
+  refused("/camera_model", "VR180_L", Status::unsupported, "VR180_L");
+  refused("/camera_model", "FOV", Status::unsupported, "FOV");
   refused("/fl_x", "80", Status::corrupt, R"("fl_x" has the type string)");
   refused("/fl_x", -80, Status::corrupt, "focal length");
   refused("/w", 0, Status::corrupt, "0x48");
@@ -221,6 +246,18 @@ TEST_F(OpenSfm, InAnOpenDroneMapProjectKeepsItsOwnFrame) {
   expect_the_camera(open(root_).capture.photos.at(0), {24, 24, 16, 12});
 }
 
+TEST_F(OpenSfm, GivesEachKindOfLens) {
+  const auto expect_lens = [&](const json& fields, const Lens& lens) {
+    model_["cameras"]["v2 dji"].update(fields);
+    expect_the_camera(open(write("reconstruction.json", json::array({model_}).dump())).capture.photos.at(0),
+                      lens);
+  };
+  expect_lens({{"k3", 0.3}, {"p1", 0.01}}, {40, 42, 17.5, 11, LensModel::brown, {0, 0, 0.01, 0, 0.3}});
+  expect_lens({{"projection_type", "fisheye_opencv"}, {"p1", 0}, {"k4", 0.4}},
+              {40, 42, 17.5, 11, LensModel::fisheye, {0, 0, 0, 0, 0.3, 0.4}});
+  expect_lens({{"projection_type", "spherical"}}, panorama({32, 24}));
+}
+
 TEST_F(OpenSfm, UndistortedNeverTakesThePhotosAboveIt) {
   expect_refused(write("undistorted/reconstruction.json", json::array({model_}).dump()), Status::io,
                  {"undistorted/images/día 1.jpg"});
@@ -232,8 +269,7 @@ TEST_F(OpenSfm, IsRefusedWithTheFileAndTheCause) {
     changed[json::json_pointer(pointer)] = value;
     expect_refused(write("reconstruction.json", changed.dump()), status, {"reconstruction.json", cause});
   };
-  refused("/0/cameras/v2 dji/k3", 0.5, Status::unsupported, "k3 is 0.5");
-  refused("/0/cameras/v2 dji/projection_type", "spherical", Status::unsupported, "spherical");
+  refused("/0/cameras/v2 dji/projection_type", "dual", Status::unsupported, "dual");
   refused("/0/shots/día 1.jpg/camera", "other", Status::corrupt, "other");
   refused("/0/shots/día 1.jpg/rotation", {1, 2}, Status::corrupt, "2 numbers");
   refused("/0/points/7/color", "red", Status::corrupt, "point 7");
@@ -280,6 +316,16 @@ TEST_F(Metashape, GivesTheAlignedCamerasInTheWorldAndFindsTheirExtensions) {
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("2 of its cameras")));
 }
 
+TEST_F(Metashape, GivesEachKindOfLens) {
+  const auto expect_lens = [&](const char* from, const char* to, const Lens& lens) {
+    expect_the_camera(open(changed(from, to)).capture.photos.at(0), lens);
+  };
+  expect_lens("<k1>0", "<k4>0.4</k4><p1>0.01</p1><b2>0.8</b2><k1>0.1",
+              {40, 42, 17.5, 11, LensModel::brown, {0.1, 0, 0, 0.01, 0, 0.4, 0, 0, 0.01}});
+  expect_lens("\"frame\"", "\"fisheye\"", {40, 42, 17.5, 11, LensModel::fisheye});
+  expect_lens("\"frame\"", "\"spherical\"", panorama({32, 24}));
+}
+
 TEST_F(Metashape, NeverMixesComponents) {
   add_photo("images/stray.jpg");
   const auto [capture, warnings] = open(changed(R"( enabled="false")", ""));
@@ -291,8 +337,8 @@ TEST_F(Metashape, IsRefusedWithTheFileAndTheCause) {
   const auto refused = [&](const char* from, const char* to, Status status, const std::string& cause) {
     expect_refused(changed(from, to), status, {"cameras.xml", cause});
   };
-  refused("<k1>0", "<k1>-0.1", Status::unsupported, "k1 is -0.1");
-  refused("\"frame\"", "\"fisheye\"", Status::unsupported, "fisheye");
+  refused("<k1>0", "<p3>0.1</p3><k1>0", Status::unsupported, "p3");
+  refused("\"frame\"", "\"rpc\"", Status::unsupported, "rpc");
   refused("<f>84", "<f>84,5", Status::corrupt, R"("84,5" in its f)");
   refused("0.5  0 0 0 1", "0.5", Status::corrupt, "12 numbers, not 16");
   refused("sensor id=\"3\"", "sensor id=\"4\"", Status::corrupt, "is not listed");

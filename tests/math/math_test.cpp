@@ -66,7 +66,7 @@ TEST(SphericalHarmonics, GradientsMatchFiniteDifferences) {
 
 TEST(Projection, GradientsOfLogAlphaMatchFiniteDifferences) {
   const Camera camera = camera_of(oblique_view(64, 48));
-  const auto lens = Pinhole{60, 70, 45, 20}.projector<double>(camera.size);
+  const auto lens = std::get<Pinhole<double>>(Optics({60, 70, 45, 20}, camera.size).projector<double>({}));
   Random random(1);
   for (int trial = 0; trial < 200; ++trial) {
     // Many lie beyond the guard band, and some are small enough for the floor of the anti-aliasing factor.

@@ -63,20 +63,48 @@ struct Footprint {
   std::size_t index;
 };
 
+struct Landing {
+  double u, v;
+  Matrix jacobian{};
+};
+
+Landing through_pinhole(const Triple& point, const View& view) {
+  const auto [x, y, z] = point;
+  const double u = view.fx * x / z + view.cx, v = view.fy * y / z + view.cy;
+  const double held_u = std::clamp(u, -kGuardBand * view.width, (1 + kGuardBand) * view.width);
+  const double held_v = std::clamp(v, -kGuardBand * view.height, (1 + kGuardBand) * view.height);
+  return {u,
+          v,
+          {{{view.fx / z, 0, (view.cx - held_u) / z}, {0, view.fy / z, (view.cy - held_v) / z}, {0, 0, 0}}}};
+}
+
+double wrapped(double across, const View& view) {
+  return view.wraps ? std::remainder(across, view.width) : across;
+}
+
+Landing through_lens(const Triple& point, const View& view) {
+  constexpr double kStep = 1e-4;
+  Landing landing{view.lens(point)[0], view.lens(point)[1]};
+  for (int axis = 0; axis < 3; ++axis) {
+    Triple ahead = point, behind = point;
+    ahead[axis] += kStep;
+    behind[axis] -= kStep;
+    landing.jacobian[0][axis] = wrapped(view.lens(ahead)[0] - view.lens(behind)[0], view) / (2 * kStep);
+    landing.jacobian[1][axis] = (view.lens(ahead)[1] - view.lens(behind)[1]) / (2 * kStep);
+  }
+  return landing;
+}
+
 std::vector<Footprint> project(const std::vector<Splat>& splats, const View& view) {
   std::vector<Footprint> footprints;
   for (std::size_t index = 0; index < splats.size(); ++index) {
     const Splat& splat = splats[index];
     Triple from_camera{};
     for (int axis = 0; axis < 3; ++axis) from_camera[axis] = splat[kPosition + axis] - view.position[axis];
-    const auto [x, y, z] = times(view.rotation, from_camera);
-    if (z <= view.near_plane) continue;
-
-    const double u = view.fx * x / z + view.cx, v = view.fy * y / z + view.cy;
-    const double held_u = std::clamp(u, -kGuardBand * view.width, (1 + kGuardBand) * view.width);
-    const double held_v = std::clamp(v, -kGuardBand * view.height, (1 + kGuardBand) * view.height);
-    const Matrix jacobian{
-        {{view.fx / z, 0, (view.cx - held_u) / z}, {0, view.fy / z, (view.cy - held_v) / z}, {0, 0, 0}}};
+    const Triple point = times(view.rotation, from_camera);
+    const double depth = view.sorts_by_distance ? std::sqrt(dot(point, point)) : point[2];
+    if (depth <= view.near_plane) continue;
+    const auto [u, v, jacobian] = view.lens ? through_lens(point, view) : through_pinhole(point, view);
     const Matrix screen = sandwich(times(jacobian, view.rotation), covariance(splat));
 
     const double xx = screen[0][0] + kFilterVariance, xy = screen[0][1], yy = screen[1][1] + kFilterVariance;
@@ -85,8 +113,9 @@ std::vector<Footprint> project(const std::vector<Splat>& splats, const View& vie
     if (view.antialiased) {
       opacity *= std::sqrt(std::max(2.5e-5, (screen[0][0] * screen[1][1] - xy * xy) / determinant));
     }
-    footprints.push_back({u, v, yy / determinant, -xy / determinant, xx / determinant, opacity, z,
-                          colour(splat, from_camera, view.sh_degree), index});
+    footprints.push_back({u, v, yy / determinant, -xy / determinant, xx / determinant, opacity, depth,
+                          colour(splat, view.is_parallel ? view.rotation[2] : from_camera, view.sh_degree),
+                          index});
   }
   std::ranges::sort(footprints, {},
                     [](const Footprint& splat) { return std::pair(splat.depth, splat.index); });
@@ -94,13 +123,12 @@ std::vector<Footprint> project(const std::vector<Splat>& splats, const View& vie
 }
 
 // Adds the pixel with this centre to the picture.
-void blend(const std::vector<Footprint>& footprints, double u, double v, const Triple& background,
-           Picture& picture) {
+void blend(const std::vector<Footprint>& footprints, double u, double v, const View& view, Picture& picture) {
   Pixel pixel;
   double transmittance = 1, weight_sum = 0;
   std::size_t blended = 0;
   for (const Footprint& splat : footprints) {
-    const double du = u - splat.u, dv = v - splat.v;
+    const double du = wrapped(u - splat.u, view), dv = v - splat.v;
     const double power = -0.5 * (splat.xx * du * du + 2 * splat.xy * du * dv + splat.yy * dv * dv);
     if (power < kNegligiblePower) continue;
     const double unclamped = splat.opacity * std::exp(power);
@@ -118,10 +146,15 @@ void blend(const std::vector<Footprint>& footprints, double u, double v, const T
     pixel.depth += weight * splat.depth;
     picture.weights[splat.index] += weight;
     weight_sum += weight;
+    for (int side = 0; side < 2; ++side) {
+      double& median = pixel.median_depths[side];
+      if (median == 0 && weight_sum >= 0.49 + 0.02 * side) median = splat.depth;
+    }
     transmittance -= weight;
     ++blended;
   }
-  for (int channel = 0; channel < 3; ++channel) pixel.colour[channel] += transmittance * background[channel];
+  for (int channel = 0; channel < 3; ++channel)
+    pixel.colour[channel] += transmittance * view.background[channel];
   pixel.alpha = 1 - transmittance;
   if (blended > 0) pixel.depth /= weight_sum;
   picture.pixels.push_back(pixel);
@@ -158,7 +191,7 @@ Picture render(const std::vector<Splat>& splats, const View& view) {
   picture.weights.resize(splats.size());
   for (int row = 0; row < view.height; ++row) {
     for (int column = 0; column < view.width; ++column) {
-      blend(footprints, column + 0.5, row + 0.5, view.background, picture);
+      blend(footprints, column + 0.5, row + 0.5, view, picture);
     }
   }
   return picture;

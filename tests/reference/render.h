@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <set>
 #include <vector>
 
@@ -21,7 +22,7 @@ constexpr int parameter_count(int sh_degree) { return kSh + 3 * (sh_degree + 1) 
 
 using Splat = std::array<double, parameter_count(3)>;
 
-// A pinhole camera, and how it draws.
+// A camera, and how it draws.
 struct View {
   int width = 0, height = 0;
   double fx = 1, fy = 1, cx = 0, cy = 0;  // The top-left pixel's centre is (0.5, 0.5).
@@ -32,12 +33,18 @@ struct View {
   bool antialiased = false;
   Triple background{};
   double near_plane = 0;
+  // If it is no pinhole: the pixel of a point in its frame. It has no guard band.
+  std::function<std::array<double, 2>(const Triple&)> lens;
+  bool sorts_by_distance = false, is_parallel = false;
+  bool wraps = false;  // Whether the image's left and right edges meet.
 };
 
 struct Pixel {
   Triple colour{};
   double alpha = 0;
   double depth = 0;  // The blend-weighted mean; 0 where nothing is drawn.
+  // The depths at which alpha reaches a hair under and a hair over a half; 0 if it does not.
+  std::array<double, 2> median_depths{};
   // The blend weight that hangs on close calls: cut-offs that rounding to float could decide the other way.
   double doubt = 0;
 };

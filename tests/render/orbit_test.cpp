@@ -11,7 +11,7 @@
 namespace msp {
 namespace {
 
-constexpr Pinhole kLens{500, 500, 320, 240};
+constexpr Lens kLens{500, 500, 320, 240};
 constexpr Vec3d kCentre{500'000, 4'000'000, 300};
 // A frame with no axis along the world's.
 constexpr Vec3d kEast{2.0 / 3, 2.0 / 3, 1.0 / 3}, kNorth{-2.0 / 3, 1.0 / 3, 2.0 / 3},
@@ -77,7 +77,7 @@ TEST(Orbit, RetracesARingOfCameras) {
     EXPECT_LT(length(camera.pose.rotation.x - poses[i].rotation.x), 1e-6);
     EXPECT_LT(length(camera.pose.rotation.z - poses[i].rotation.z), 1e-6);
     EXPECT_EQ(camera.size, (ImageSize{640, 480}));
-    EXPECT_EQ(std::get<Pinhole>(camera.lens).fx, 500);
+    EXPECT_EQ(camera.lens.fx, 500);
   }
 }
 

@@ -60,7 +60,7 @@ struct Grid {
     const auto pixels = std::uint32_t(columns / 4 + 1);
     const double side = pixels;
     return {{pixels, pixels},
-            Pinhole{0.9 * side, 0.9 * side, side / 2, side / 2},
+            Lens{0.9 * side, 0.9 * side, side / 2, side / 2},
             {.position = middle(-double(columns))}};
   }
 };

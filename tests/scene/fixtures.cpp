@@ -69,8 +69,8 @@ std::vector<Page> training_pages(std::size_t count, std::uint32_t most_splats, i
 }
 
 TrainingRecord training_record() {
-  const Camera first{{800, 600}, Pinhole{700, 710, 401.5, 299}, Pose::look_at({1, 2, 3}, {}, {0, 0, 1})};
-  const Camera second{{30, 40}, Pinhole{50, 51, -2, 20}, Pose::look_at({5e6, 0, 1}, {}, {0, 1, 0})};
+  const Camera first{{800, 600}, Lens{700, 710, 401.5, 299}, Pose::look_at({1, 2, 3}, {}, {0, 0, 1})};
+  const Camera second{{30, 40}, Lens{50, 51, -2, 20}, Pose::look_at({5e6, 0, 1}, {}, {0, 1, 0})};
   return {50,
           100,
           5'000'000'000,

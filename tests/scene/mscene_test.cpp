@@ -59,7 +59,7 @@ TEST(SceneFile, ACheckpointGivesBackItsPagesAndRecordExactly) {
         r.view_window, r.round.step, r.round.first_page_id, r.round.prunes_hidden};
   };
   const auto geometry = [](const Camera& camera) {
-    const auto& lens = std::get<Pinhole>(camera.lens);
+    const auto& lens = camera.lens;
     std::vector<double> values{
         double(camera.size.width), double(camera.size.height), lens.fx, lens.fy, lens.cx, lens.cy};
     const auto& [axes, position] = camera.pose;

@@ -96,7 +96,7 @@ TEST(PageStore, SummariesCountAndBoundTheSplatsAndIgnoreSlack) {
 
 // Whether a round splat's ellipse, out to where an opaque one fades below 1/255, overlaps the window.
 bool may_draw(const Splat& splat, const Camera& camera, const Window& window, double near_plane) {
-  const auto& lens = std::get<Pinhole>(camera.lens);
+  const auto& lens = camera.lens;
   const Vec3d p = camera.pose.rotation * (splat.position - camera.pose.position);
   const auto overlaps = [&](double slope, double focal, double centre, double size, double first,
                             double length) {
@@ -135,8 +135,7 @@ TEST(BoundsTree, FindsEveryPageThatBruteForceDoesAndFewOthers) {
     for (const Splat& random : random_splats(30, 0, 5)) {
       const Vec3d eye = site + random.position * Vec3d{20, 20, 2} + Vec3d{0, 0, 20};
       const Vec3d forward{random.rotation.x, random.rotation.y, -1};
-      const Camera camera{
-          {320, 200}, Pinhole{300, 280, 140, 120}, Pose::look_at(eye, eye + forward, {0, 1, 0})};
+      const Camera camera{{320, 200}, Lens{300, 280, 140, 120}, Pose::look_at(eye, eye + forward, {0, 1, 0})};
       const std::vector<std::uint32_t> visible = seen_items(tree, camera, window);
       ASSERT_TRUE(std::ranges::is_sorted(visible));
       found += visible.size();
@@ -154,7 +153,7 @@ TEST(BoundsTree, FindsEveryPageThatBruteForceDoesAndFewOthers) {
 }
 
 TEST(BoundsTree, FindsNothingBehindTheCameraOrInAnEmptyScene) {
-  const Camera away{{64, 64}, Pinhole{50, 50, 32, 32}, Pose::look_at({0, 0, 11}, {0, 0, 12}, {0, 1, 0})};
+  const Camera away{{64, 64}, Lens{50, 50, 32, 32}, Pose::look_at({0, 0, 11}, {0, 0, 12}, {0, 1, 0})};
   const std::vector<Extent> extents{extent_of(make_pages(random_splats(100, 0))[0].record)};
   for (const BoundsTree& tree : {BoundsTree(extents), BoundsTree()}) {
     EXPECT_TRUE(seen_items(tree, away, {away.size}).empty());

@@ -173,7 +173,7 @@ TEST(Spec, SufficesToReadACheckpoint) {
       training.get<std::uint64_t>(0), training.get<std::uint64_t>(1), training.get<std::uint64_t>(2),
       training.get<std::uint64_t>(3), training.get<std::uint32_t>(4), training.get<std::uint32_t>(5),
       view.get<std::uint32_t>(1),     view.get<std::uint32_t>(2),     view.get<std::uint8_t>(4)};
-  EXPECT_EQ(numbers, (std::vector<std::uint64_t>{50, 100, 5'000'000'000, UINT64_MAX, 8, 2, 800, 600, 1}));
+  EXPECT_EQ(numbers, (std::vector<std::uint64_t>{50, 100, 5'000'000'000, UINT64_MAX, 8, 2, 800, 600, 0}));
   const std::vector<std::uint64_t> progress{training.get<std::uint8_t>(7), training.get<std::uint64_t>(9),
                                             training.get<std::uint64_t>(10), training.get<std::uint64_t>(11),
                                             training.get<std::uint8_t>(13)};
@@ -184,7 +184,7 @@ TEST(Spec, SufficesToReadACheckpoint) {
   const auto pose = view.get<std::array<Vec3d, 4>>(3);
   EXPECT_LT(length(pose[2] - normalised(Vec3d{-1, -2, -3})) + length(pose[3] - Vec3d{1, 2, 3}), 1e-12);
   const std::array lens{700.0, 710.0, 401.5, 299.0};
-  for (int id = 0; id < 4; ++id) EXPECT_EQ(view.table(5).get<double>(id), lens[id]);
+  EXPECT_EQ((at<std::array<double, 4>>(*view.bytes, view.follow(view.field(5)) + 4)), lens);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ inline std::vector<int> count_matches(const Capture& capture, double shift) {
   std::vector<int> matches(capture.points.size());
   for (const Photo& photo : capture.photos) {
     const Image image = load_photo(photo, 1);
-    const auto& lens = std::get<Pinhole>(photo.camera.lens);
+    const auto& lens = photo.camera.lens;
     for (std::size_t i = 0; i < matches.size(); ++i) {
       const auto& [position, colour] = capture.points[i];
       const Vec3d p = photo.camera.pose.rotation * (position - photo.camera.pose.position);

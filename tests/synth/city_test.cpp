@@ -72,7 +72,7 @@ TEST(SynthCity, PhotosAreCloseToTheMeanOfManyRaysThroughEachPixel) {
   synth::Random random(1);
   Camera camera = synth::survey_cameras(2000, 1, {1920, 1080}, random)[0];
   camera.size = {1920, 24};  // The top, where the city is furthest away.
-  const synth::CityWorld world(1, 40, 1 / std::get<Pinhole>(camera.lens).fx);
+  const synth::CityWorld world(1, 40, 1 / camera.lens.fx);
   const Image photo = synth::trace_photo(world, camera);
   double squared_error = 0;
   for (std::size_t i = 0; i < photo.pixels.size(); ++i) {
@@ -81,7 +81,7 @@ TEST(SynthCity, PhotosAreCloseToTheMeanOfManyRaysThroughEachPixel) {
     Vec3d error = levels(photo.pixels[i]);
     for (const double down : {0.125, 0.375, 0.625, 0.875}) {
       for (const double right : {0.125, 0.375, 0.625, 0.875}) {
-        const synth::Ray ray = synth::ray_through(camera, double(x) + right, double(y) + down);
+        const synth::Ray ray = synth::CameraRays(camera).through(double(x) + right, double(y) + down);
         error = error - levels(synth::trace_ray(world, ray)) * (1.0 / 16);
       }
     }

@@ -151,7 +151,7 @@ class HalfShadedWall final : public synth::World {
 };
 
 TEST(SynthRayTracer, PixelOnAShadowsEdgeIsAsBrightAsItsLitShare) {
-  const Image image = synth::trace_photo(HalfShadedWall(), {{3, 1}, Pinhole{10, 10, 1.2, 0.5}});
+  const Image image = synth::trace_photo(HalfShadedWall(), {{3, 1}, Lens{10, 10, 1.2, 0.5}});
   EXPECT_EQ(image.pixels, (std::vector<Rgba8>{{0, 0, 0}, {204, 204, 204}, {255, 255, 255}}));
 }
 

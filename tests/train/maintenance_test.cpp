@@ -85,7 +85,7 @@ class Maintaining : public OnDevice {
   }
 
   static Camera camera_on(std::size_t region) {
-    Camera camera{{64, 64}, Pinhole{64, 64, 32, 32}};
+    Camera camera{{64, 64}, Lens{64, 64, 32, 32}};
     camera.pose.position = kFarAway + Vec3d{kRegionSpacing * double(region), 0, -5};
     return camera;
   }

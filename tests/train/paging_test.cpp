@@ -22,7 +22,7 @@ Rgba8 ground_colour(double x, double y) {
 Capture strip_capture(int photos, double length, int points) {
   Capture capture{.origin = "strip"};
   for (int index = 0; index < photos; ++index) {
-    Camera camera{kPhotoSize, Pinhole{80, 80, 16, 16}};
+    Camera camera{kPhotoSize, Lens{80, 80, 16, 16}};
     camera.pose.position = {1 + (length - 2) * index / (photos - 1), 0, -5};
     const auto draw = [middle = camera.pose.position.x] {
       Image image{kPhotoSize.width, kPhotoSize.height};

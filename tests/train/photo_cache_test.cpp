@@ -22,7 +22,7 @@ class PhotoCaching : public testing::Test {
         const Rgba8 colour{std::uint8_t(view), std::uint8_t(view >> 8), 0};
         return Image{size.width, size.height, std::vector(std::size_t{size.width} * size.height, colour)};
       };
-      photos.push_back({"photo", {size, Pinhole{1, 1, 0, 0}}, std::function<Image()>(decode)});
+      photos.push_back({"photo", {size, Lens{1, 1, 0, 0}}, std::function<Image()>(decode)});
     }
     return std::make_unique<PhotoCache>(photos, 1, Capacity{.photo_bytes = budget, .photos_ahead = 4});
   }
@@ -66,7 +66,7 @@ TEST_F(PhotoCaching, PhotosThatFitAreDecodedOnceForAllTheirLevels) {
   check_all(*cache, 2);
   for (const auto& [level, width] : {std::pair(2, 101U), {1, 201}, {0, 401}}) {
     EXPECT_EQ(take_epoch(*cache, 5, level).front().lock()->width, width);
-    EXPECT_EQ(camera_at_level({{401, 200}, Pinhole{}}, level).size.width, width);
+    EXPECT_EQ(camera_at_level({{401, 200}, Lens{}}, level).size.width, width);
   }
   EXPECT_EQ(decodings_, 5U);
   EXPECT_EQ(cache->kept_bytes(), 5U * 401 * 200 * 4);

@@ -45,8 +45,7 @@ class Seeding : public testing::Test {
   }
 
   std::vector<SeedPoint> points_;
-  TrainingRecord run_{.max_splats = 10000,
-                      .views = {{"wall", {{kSide, kSide}, Pinhole{200, 200, 100, 100}}}}};
+  TrainingRecord run_{.max_splats = 10000, .views = {{"wall", {{kSide, kSide}, Lens{200, 200, 100, 100}}}}};
   const Image striped_ = photo_of({200, 200, 200}, {50, 50, 50});
 };
 

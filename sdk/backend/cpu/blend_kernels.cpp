@@ -167,15 +167,20 @@ void accumulate(TileValues& values, int place, const Pack& more) {
 template <bool kWithDepth>
 struct ForwardPass {
   std::array<TileValues, 3> colour{};
-  TileValues alpha{}, depth{};
+  DepthSums<TileValues> depths;
 
   void add(const Splat& splat, const Drawn& drawn) {
     const Pack& weight = drawn.layer.weight;
     for (int channel = 0; channel < 3; ++channel)
       accumulate(colour[channel], drawn.place, weight * splat.colour[channel]);
     if constexpr (kWithDepth) {
-      accumulate(alpha, drawn.place, weight);
-      accumulate(depth, drawn.place, weight * splat.depth);
+      float *alpha = &depths.alpha[drawn.place], *weighted = &depths.weighted[drawn.place];
+      float* median = &depths.median[drawn.place];
+      DepthSums<Pack> sums{load(alpha), load(weighted), load(median)};
+      sums.add(weight, splat.depth);
+      store(sums.alpha, alpha);
+      store(sums.weighted, weighted);
+      store(sums.median, median);
     }
   }
   void finish(const Splat& /*splat*/, std::uint32_t /*hit*/) {}
@@ -229,8 +234,11 @@ HWY_FLATTEN void blend_for(const Tile& tile, Planes& planes) {
       planes.colour[channel].row(y)[x] = planes.background[channel] + pass.colour[channel][place];
     }
     if constexpr (kWithDepth) {
-      planes.alpha.row(y)[x] = pass.alpha[place];
-      planes.depth.row(y)[x] = expected_depth(pass.depth[place], pass.alpha[place]);
+      const auto& [alpha, weighted, median] = pass.depths;
+      const PixelDepths depths = depths_of({alpha[place], weighted[place], median[place]});
+      planes.alpha.row(y)[x] = depths.alpha;
+      planes.depth.row(y)[x] = depths.expected;
+      planes.median_depth.row(y)[x] = depths.median;
     }
   });
 }

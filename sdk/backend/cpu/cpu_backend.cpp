@@ -74,12 +74,14 @@ class CpuBackend final : public Backend {
 
   void project(const View& view) override {
     view_ = &view;
+    constants_ = view_constants(view);
     planes_.size = view.window.size;
     planes_.background = view.appearance.background;
     loss_ = 0;
     records_.resize(view.pages.size() * kPageSize);
-    launch("project_page", view.pages.size(),
-           [&](std::size_t index) { project_page(view, view.pages[index], &records_[index * kPageSize]); });
+    launch("project_page", view.pages.size(), [&](std::size_t index) {
+      project_page(constants_, view.pages[index], &records_[index * kPageSize]);
+    });
   }
 
   void bin() override {
@@ -91,8 +93,8 @@ class CpuBackend final : public Backend {
     resize(planes_.colour);
     const bool with_depth = blending == Blending::with_depth;
     if (with_depth) {
-      planes_.alpha.resize(planes_.size);
-      planes_.depth.resize(planes_.size);
+      for (Plane* plane : {&planes_.alpha, &planes_.depth, &planes_.median_depth})
+        plane->resize(planes_.size);
     }
     launch("blend_tile", binner_.tile_count(),
            [&](std::size_t index) { blend_tile(binner_.tile(index, records_), with_depth, planes_); });
@@ -124,7 +126,7 @@ class CpuBackend final : public Backend {
   void update(const UpdateRates& rates) override {
     if (overflowed_) return;
     launch("update_page", view_->pages.size(), [&](std::size_t index) {
-      update_page(*view_, index, &records_[index * kPageSize], hit_gradients_.data(), rates);
+      update_page(*view_, constants_, index, &records_[index * kPageSize], hit_gradients_.data(), rates);
     });
   }
 
@@ -146,8 +148,12 @@ class CpuBackend final : public Backend {
     const std::size_t width = planes_.size.width;
     launch("copying rows", planes_.size.height, [&](std::size_t y) {
       const std::size_t start = view_->row_start(y);
-      if (frame.alpha != nullptr) std::copy_n(planes_.alpha.row(int(y)), width, frame.alpha + start);
-      if (frame.depth != nullptr) std::copy_n(planes_.depth.row(int(y)), width, frame.depth + start);
+      const auto copy = [&](const Plane& from, float* to) {
+        if (to != nullptr) std::copy_n(from.row(int(y)), width, to + start);
+      };
+      copy(planes_.alpha, frame.alpha);
+      copy(planes_.depth, frame.depth);
+      copy(planes_.median_depth, frame.median_depth);
       if (frame.colour == nullptr) return;
       for (std::size_t channel = 0; channel < 3; ++channel) {
         const float* row = planes_.colour[channel].row(int(y));
@@ -185,6 +191,7 @@ class CpuBackend final : public Backend {
   std::uint64_t moves_ = 0;
 
   const View* view_ = nullptr;
+  AnyViewConstants constants_;
   std::vector<Record> records_;
   Binner binner_;
   Planes planes_;
@@ -210,7 +217,7 @@ PassCosts pass_costs(Purpose purpose) {
   const bool training = purpose == Purpose::training;
   // Vectors that grow may hold twice what they need, and planes have margins.
   constexpr std::uint64_t kSlack = 2;
-  const std::uint64_t planes = training ? 20 : 5;  // Of Planes.
+  const std::uint64_t planes = training ? 21 : 6;  // Of Planes.
   return {.per_tile = kSlack * planes * sizeof(float) * kTileSide * kTileSide,
           .per_page = kSlack * sizeof(Record) * kPageSize,
           .per_hit = kSlack * (2 * sizeof(Hit) + sizeof(std::uint64_t) +

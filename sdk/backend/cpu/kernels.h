@@ -39,14 +39,14 @@ struct Planes {
   ImageSize size;
   Vec3f background;
   ColourPlanes colour;
-  Plane alpha, depth;  // Only if the frame asks for one of them.
+  Plane alpha, depth, median_depth;  // Only if the frame asks for one of them.
   // Only when training.
   ColourPlanes target, gradient;
   SsimSlopes<ColourPlanes> slopes;
 };
 
-void project_page(const View& view, const VisiblePage& page, Record* records);
-void update_page(const View& view, std::size_t page, const Record* records,
+void project_page(const AnyViewConstants& constants, const VisiblePage& page, Record* records);
+void update_page(const View& view, const AnyViewConstants& constants, std::size_t page, const Record* records,
                  const SplatGradient<float>* hit_gradients, const UpdateRates& rates);
 void pack_higher_sh(const SplatRows& from, PackedSplats& to);
 void unpack_higher_sh(const PackedSplats& from, SplatRows& to);

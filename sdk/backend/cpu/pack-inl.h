@@ -15,6 +15,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <numbers>
 
 #include "math/layout.h"
 
@@ -162,6 +163,21 @@ inline Pack log2(const Pack& x) {
   const Pack z = (mantissa - Pack(1)) / (mantissa + Pack(1)), z2 = z * z;
   const Pack series = Pack(1) + z2 * (Pack(1.0 / 3) + z2 * (Pack(1.0 / 5) + z2 * Pack(1.0 / 7)));
   return Pack(hn::ConvertTo(FloatTag(), exponent)) + Pack(2 / kLn2) * z * series;
+}
+
+// Within 2e-7, relative. Not for two zeros.
+inline Pack atan2(const Pack& y, const Pack& x) {
+  constexpr double kPi = std::numbers::pi;
+  const Pack small = min(abs(y), abs(x)), large = max(abs(y), abs(x));
+  // Past an eighth of pi it is a quarter of pi less a smaller angle, for which the series is quick.
+  const Mask is_steep = small > Pack(std::numbers::sqrt2 - 1) * large;
+  const Pack t = select(is_steep, small - large, small) / select(is_steep, small + large, large);
+  Pack series(0);
+  MSP_UNROLL
+  for (int power = 15; power > 0; power -= 2) series = Pack(1.0 / power) - t * t * series;
+  Pack angle = t * series + select(is_steep, Pack(kPi / 4), Pack(0));
+  angle = select(abs(y) > abs(x), Pack(kPi / 2) - angle, angle);
+  return hn::CopySign(select(x < Pack(0), Pack(kPi) - angle, angle).raw, y.raw);
 }
 
 }  // namespace msp::cpu::HWY_NAMESPACE

@@ -39,9 +39,8 @@ struct Lanes {
   }
 };
 
-template <class Projector>
-HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const VisiblePage& page,
-                               Record* records) {
+template <class Policy>
+HWY_FLATTEN void project_lanes(const ViewConstants<Policy>& view, const VisiblePage& page, Record* records) {
   for (std::uint32_t lane = 0; lane < kPageSize; ++lane) records[lane].pixels = {};
   for (std::uint32_t first = 0; first < page.count; first += kLanes) {
     const Lanes<PackedSplats> lanes{*page.splats, first, first_lanes(int(page.count - first))};
@@ -50,7 +49,7 @@ HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const Visib
     const Mask visible = both(lanes.mask, is_visible(footprint, view));
     if (none(visible)) continue;
     const Transposer<Footprint> footprints(footprint);
-    const Transposer<Vec3> colours(splat_colour(lanes, splat.position, view.sh_degree));
+    const Transposer<Vec3> colours(splat_colour(lanes, splat.position, view));
     std::array<float, kLanes> flags;
     store(select(visible, Pack(1), Pack(0)), flags.data());
     for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
@@ -63,8 +62,8 @@ HWY_FLATTEN void project_lanes(const ViewConstants<Projector>& view, const Visib
   }
 }
 
-template <class Projector>
-HWY_FLATTEN void update_lanes(const ViewConstants<Projector>& view, const VisiblePage& page,
+template <class Policy>
+HWY_FLATTEN void update_lanes(const ViewConstants<Policy>& view, const VisiblePage& page,
                               const PageBound& bound, const Record* records,
                               const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
   for (std::uint32_t first = 0; first < page.count; first += kLanes) {
@@ -90,19 +89,17 @@ HWY_FLATTEN void update_lanes(const ViewConstants<Projector>& view, const Visibl
 
 }  // namespace
 
-void project_page(const View& view, const VisiblePage& page, Record* records) {
-  std::visit([&](const auto& lens) { project_lanes(view_constants(view, lens), page, records); },
-             view.camera.lens);
+void project_page(const AnyViewConstants& constants, const VisiblePage& page, Record* records) {
+  std::visit([&](const auto& any) { project_lanes(any, page, records); }, constants);
 }
 
-void update_page(const View& view, std::size_t page, const Record* records,
+void update_page(const View& view, const AnyViewConstants& constants, std::size_t page, const Record* records,
                  const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
   std::visit(
-      [&](const auto& lens) {
-        update_lanes(view_constants(view, lens), view.pages[page], view.bounds[page], records, hit_gradients,
-                     rates);
+      [&](const auto& any) {
+        update_lanes(any, view.pages[page], view.bounds[page], records, hit_gradients, rates);
       },
-      view.camera.lens);
+      constants);
 }
 
 void pack_higher_sh(const SplatRows& from, PackedSplats& to) {
@@ -135,13 +132,13 @@ HWY_EXPORT(pack_higher_sh);
 HWY_EXPORT(unpack_higher_sh);
 HWY_EXPORT(instruction_set);
 
-void project_page(const View& view, const VisiblePage& page, Record* records) {
-  HWY_DYNAMIC_DISPATCH(project_page)(view, page, records);
+void project_page(const AnyViewConstants& constants, const VisiblePage& page, Record* records) {
+  HWY_DYNAMIC_DISPATCH(project_page)(constants, page, records);
 }
 
-void update_page(const View& view, std::size_t page, const Record* records,
+void update_page(const View& view, const AnyViewConstants& constants, std::size_t page, const Record* records,
                  const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
-  HWY_DYNAMIC_DISPATCH(update_page)(view, page, records, hit_gradients, rates);
+  HWY_DYNAMIC_DISPATCH(update_page)(view, constants, page, records, hit_gradients, rates);
 }
 
 void pack_higher_sh(const SplatRows& from, PackedSplats& to) {

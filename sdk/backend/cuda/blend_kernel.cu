@@ -66,7 +66,7 @@ class Picker {
 
 struct LaneSums {
   std::array<Vec3f, kLanePixels> colour;
-  std::array<float, kLanePixels> alpha{}, depth{};
+  std::array<DepthSums<float>, kLanePixels> depths;
 };
 
 // Notes for the backward pass what a warp blends.
@@ -107,8 +107,7 @@ __device__ void blend_group(const StagedBatch& batch, const float* depths, int f
 #pragma unroll
     for (int pixel = 0; pixel < kLanePixels; ++pixel) {
       sums.colour[pixel] = sums.colour[pixel] + colour * layers[pixel].weight;
-      sums.alpha[pixel] += layers[pixel].weight;
-      sums.depth[pixel] += layers[pixel].weight * depths[first + member];
+      sums.depths[pixel].add(layers[pixel].weight, depths[first + member]);
     }
   });
 }
@@ -157,8 +156,10 @@ __global__ void __launch_bounds__(32) blend_patches(const Pass pass) {
     const std::uint32_t index = patch.index(pixel, pass.size);
     pass.colour[index] = sums.colour[pixel];
     if constexpr (kBlending == Blending::with_depth) {
-      pass.alpha[index] = sums.alpha[pixel];
-      pass.depth[index] = expected_depth(sums.depth[pixel], sums.alpha[pixel]);
+      const PixelDepths found = depths_of(sums.depths[pixel]);
+      pass.alpha[index] = found.alpha;
+      pass.depth[index] = found.expected;
+      pass.median_depth[index] = found.median;
     }
   }
 }

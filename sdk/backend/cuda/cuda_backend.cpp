@@ -137,7 +137,10 @@ class CudaBackend final : public Backend {
     run_stage("bin", launch_bin);
     run_stage("sort", launch_sort);
   }
-  void blend(Blending blending) override { run_stage("blend", launch_blend, blending); }
+  void blend(Blending blending) override {
+    if (blending == Blending::with_depth) fit_depths();
+    run_stage("blend", launch_blend, blending);
+  }
   void compare(float ssim_share) override {
     run_stage("compare", launch_compare, next_flight().photo.arrived.data(), ssim_share);
   }
@@ -179,6 +182,7 @@ class CudaBackend final : public Backend {
     read_plane(frame.colour, &pass_.colour->x, 3);
     read_plane(frame.alpha, pass_.alpha, 1);
     read_plane(frame.depth, pass_.depth, 1);
+    read_plane(frame.median_depth, pass_.median_depth, 1);
     queue_.wait();
   }
 
@@ -216,7 +220,7 @@ class CudaBackend final : public Backend {
   void read_plane(float* to, const float* from, std::size_t channels) const {
     if (to == nullptr) return;
     const std::size_t pixel = channels * sizeof(float), row = pass_.size.width * pixel;
-    check(cudaMemcpy2DAsync(to + channels * view_->row_start(0), view_->camera.size.width * pixel, from, row,
+    check(cudaMemcpy2DAsync(to + channels * view_->row_start(0), view_->area.size.width * pixel, from, row,
                             row, pass_.size.height, cudaMemcpyDeviceToHost, stream()),
           "reading a frame");
   }
@@ -254,14 +258,18 @@ class CudaBackend final : public Backend {
     pass_.tile_starts = fitted(tile_starts_, tiles, limits_.tiles);
     pass_.tile_lists = fitted(tile_lists_, tiles, limits_.tiles);
     pass_.colour = fitted(colour_, pixels, most_pixels);
-    if (purpose == Purpose::rendering) {
-      pass_.alpha = fitted(alpha_, pixels, most_pixels);
-      pass_.depth = fitted(depth_, pixels, most_pixels);
-      return;
-    }
+    if (purpose == Purpose::rendering) return;
     pass_.gradients = fitted(gradients_, records, most_records);
     pass_.segments = fitted(segments_, segment_capacity(pass_.capacity, tiles), 0);
     pass_.colour_gradients = fitted(colour_gradients_, pixels, most_pixels);
+  }
+
+  void fit_depths() {
+    const CurrentDevice current(ordinal_);
+    const std::size_t pixels = next_flight().pixels;
+    pass_.alpha = fitted(depths_, 3 * pixels, 3 * limits_.tiles * kTilePixels);
+    pass_.depth = pass_.alpha + pixels;
+    pass_.median_depth = pass_.depth + pixels;
   }
 
   int ordinal_;
@@ -295,7 +303,7 @@ class CudaBackend final : public Backend {
   DeviceArray<Segment> segments_;
   DeviceArray<TileList> tile_lists_;
   DeviceArray<Vec3f> colour_, colour_gradients_;
-  DeviceArray<float> alpha_, depth_;
+  DeviceArray<float> depths_;
 };
 
 }  // namespace
@@ -305,7 +313,7 @@ PassCosts pass_costs(Purpose purpose, std::size_t passes_in_flight) {
   constexpr std::uint64_t kRounding = std::uint64_t{48} << 20;
   PassCosts costs{.fixed = kDriverBytes + kRounding,
                   .per_tile = 2 * sizeof(std::uint32_t) + sizeof(TileList) +
-                              kTilePixels * (sizeof(Vec3f) + 2 * sizeof(float)),
+                              kTilePixels * (sizeof(Vec3f) + sizeof(PixelDepths)),
                   .per_page = passes_in_flight * sizeof(VisiblePage) + sizeof(Chunk) +
                               kPageSize * (sizeof(Record) + sizeof(std::uint32_t)),
                   .per_hit = sizeof(Candidate) + sizeof(std::uint64_t) + sizeof(Hit)};

@@ -140,7 +140,7 @@ struct Pass {
   TileList* tile_lists;  // The longest first, so that no long one is left to run alone at the end.
   // For each pixel.
   Vec3f* colour;
-  float *alpha, *depth;
+  float *alpha, *depth, *median_depth;
   Vec3f* colour_gradients;
 };
 

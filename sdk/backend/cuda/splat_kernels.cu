@@ -62,9 +62,9 @@ __device__ void list_chunks(const Pass& pass, std::uint32_t candidates) {
   }
 }
 
-template <class Projector>
+template <class Policy>
 __global__ void __launch_bounds__(kPageSize)
-    project_pages(const Pass pass, const ViewConstants<Projector> view) {
+    project_pages(const Pass pass, const ViewConstants<Policy> view) {
   await_earlier_kernels();
   const VisiblePage page = pass.pages[blockIdx.x];
   const std::uint32_t index = blockIdx.x * kPageSize + threadIdx.x;
@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(kPageSize)
     const Ellipsoid<float> splat = load_ellipsoid<float>(splats, page.offset);
     const Footprint<float> footprint = project(splat, view).footprint();
     if (is_visible(footprint, view)) {
-      shading = {splat_colour(splats, splat.position, view.sh_degree), 1};
+      shading = {splat_colour(splats, splat.position, view), 1};
       const Rectangle tiles = tile_bounds(pixel_bounds(footprint, view.size));
       candidates = tiles.area();
       pass.records[index].shape = {
@@ -92,9 +92,9 @@ __global__ void __launch_bounds__(kPageSize)
   if (threadIdx.x < 32 && total > 0) list_chunks(pass, total);
 }
 
-template <class Projector>
+template <class Policy>
 __global__ void __launch_bounds__(kPageSize, 2)
-    update_pages(const Pass pass, const ViewConstants<Projector> view, const UpdateRates rates) {
+    update_pages(const Pass pass, const ViewConstants<Policy> view, const UpdateRates rates) {
   await_earlier_kernels();
   const std::uint32_t index = blockIdx.x * kPageSize + threadIdx.x;
   const VisiblePage page = pass.pages[blockIdx.x];
@@ -116,7 +116,7 @@ __global__ void report_pass(PassCounters* counters, PassCounters* report) {
 
 template <class Use>
 void with_constants(const View& view, const Use& use) {
-  std::visit([&](const auto& lens) { use(view_constants(view, lens)); }, view.camera.lens);
+  std::visit(use, view_constants(view));
 }
 
 }  // namespace
@@ -137,15 +137,15 @@ Target target_for(cudaStream_t stream) {
 
 void launch_project(const Pass& pass, const View& view, const Target& target) {
   if (view.pages.empty()) return;
-  with_constants(view, [&]<class Projector>(const ViewConstants<Projector>& constants) {
-    launch(target, project_pages<Projector>, view.pages.size(), kPageSize, pass, constants);
+  with_constants(view, [&]<class Policy>(const ViewConstants<Policy>& constants) {
+    launch(target, project_pages<Policy>, view.pages.size(), kPageSize, pass, constants);
   });
 }
 
 void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, const Target& target) {
   if (view.pages.empty()) return;
-  with_constants(view, [&]<class Projector>(const ViewConstants<Projector>& constants) {
-    launch(target, update_pages<Projector>, view.pages.size(), kPageSize, pass, constants, rates);
+  with_constants(view, [&]<class Policy>(const ViewConstants<Policy>& constants) {
+    launch(target, update_pages<Policy>, view.pages.size(), kPageSize, pass, constants, rates);
   });
 }
 

@@ -11,20 +11,23 @@
 namespace msp::mscene {
 namespace {
 
-std::pair<fb::Lens, flatbuffers::Offset<void>> store_lens(flatbuffers::FlatBufferBuilder& builder,
-                                                          const Pinhole& lens) {
-  return {fb::Lens::Pinhole, fb::CreatePinhole(builder, lens.fx, lens.fy, lens.cx, lens.cy).Union()};
+std::vector<double> parameters_of(const Lens& lens) {
+  std::vector<double> parameters{lens.fx, lens.fy, lens.cx, lens.cy};
+  const auto last = std::find_if(lens.k.rbegin(), lens.k.rend(), [](double value) { return value != 0; });
+  parameters.insert(parameters.end(), lens.k.begin(), last.base());
+  return parameters;
 }
 
 Lens load_lens(const fb::View& view) {
-  const fb::Pinhole* lens = view.lens_as_Pinhole();
-  if (lens == nullptr) fail(Status::version, "lens model {} needs a later release", int(view.lens_type()));
-  const auto numbers = {lens->fx(), lens->fy(), lens->cx(), lens->cy()};
-  if (!std::ranges::all_of(numbers, [](double x) { return std::isfinite(x); }) || lens->fx() <= 0 ||
-      lens->fy() <= 0) {
-    fail(Status::corrupt, "the lens is not finite, or its focal length is not positive");
+  if (view.lens() >= kLensModels) fail(Status::version, "lens model {} needs a later release", view.lens());
+  const flatbuffers::Vector<double>& given = *view.parameters();
+  if (given.size() < 4 || given.size() > 4 + Lens().k.size()) {
+    fail(Status::corrupt, "its lens has {} parameters", given.size());
   }
-  return Pinhole{lens->fx(), lens->fy(), lens->cx(), lens->cy()};
+  Lens lens{given[0], given[1], given[2], given[3], LensModel(view.lens())};
+  std::copy(given.begin() + 4, given.end(), lens.k.begin());
+  if (const std::string fault = lens.fault(); !fault.empty()) fail(Status::corrupt, "{}", fault);
+  return lens;
 }
 
 Camera load_camera(const fb::View& view) {
@@ -48,10 +51,9 @@ Bytes encode_training(const TrainingRecord& record) {
   for (const auto& [name, camera] : record.views) {
     const Mat3d& axes = camera.pose.rotation;
     const fb::Pose pose(stored(axes.x), stored(axes.y), stored(axes.z), stored(camera.pose.position));
-    const auto [model, lens] =
-        std::visit([&](const auto& any) { return store_lens(builder, any); }, camera.lens);
-    views.push_back(fb::CreateView(builder, builder.CreateString(name), camera.size.width, camera.size.height,
-                                   &pose, model, lens));
+    const std::vector<double> parameters = parameters_of(camera.lens);
+    views.push_back(fb::CreateViewDirect(builder, name.c_str(), camera.size.width, camera.size.height, &pose,
+                                         std::uint8_t(camera.lens.model), &parameters));
   }
   const MaintenanceRound& round = record.round;
   return finish_payload(
