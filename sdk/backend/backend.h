@@ -27,7 +27,7 @@ struct PassResult {
     too_many_hits,   // For the capacity.
   };
   Outcome outcome = Outcome::done;
-  float loss = 0;  // The mean over its pixels, if it took one.
+  Findings findings;
 };
 
 // One device's memory and kernels. Use it from one thread at a time, through PageCache and Pipeline.
@@ -64,7 +64,10 @@ class Backend {
   // Lists the records that touch each tile of the window, front to back.
   virtual void bin() = 0;
   virtual void blend(Blending blending) = 0;
-  // Takes the loss against the view's photo, and its gradient by each pixel.
+  // Optional. It changes the photo for this pass alone.
+  virtual void retouch(const RetouchPlan& plan) = 0;
+  // Takes the loss against the view's photo, and its gradient by each pixel. Both images count as black
+  // where the photo is ignored.
   virtual void compare(float ssim_share) = 0;
   virtual void blend_backward() = 0;
   // Carries each record's gradient back through the projection, and applies Adam.

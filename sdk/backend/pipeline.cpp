@@ -34,7 +34,7 @@ void normalise(float* vectors, ImageSize size) {
 
 void Pipeline::train(const TrainingStep& step) {
   waiting_.push_back({step, {step.camera.size}});
-  work_until(capacity_.passes_in_flight);
+  work_until(capacity_.passes_in_flight - 1);
 }
 
 void Pipeline::drain() { work_until(0); }
@@ -100,6 +100,8 @@ void Pipeline::launch_next() {
   next.view.shows_normals = work.shows_normals;
   next.view.appearance = work.step.appearance;
   next.view.photo = work.step.photo.get();
+  next.view.depths = work.step.depths.get();
+  next.view.finds_camera_gradient = work.step.finds_camera_gradient;
   while (!cache_.fetch(seen_, count_, next.view)) {
     if (!retire_oldest()) return;
   }
@@ -147,6 +149,11 @@ void Pipeline::submit(const Pass& pass) {
   in_stage("bin", [&] { backend_.bin(); });
   in_stage("blend", [&] { backend_.blend(blending); });
   if (blending == Blending::for_training) {
+    if (const std::optional<Retouch>& retouch = pass.work.step.retouch) {
+      in_stage("retouch", [&] {
+        backend_.retouch(plan_retouch(*retouch, pass.view.camera.size, pass.view.window.size));
+      });
+    }
     in_stage("compare", [&] { backend_.compare(pass.work.step.ssim_share); });
     in_stage("blend backward", [&] { backend_.blend_backward(); });
     in_stage("update", [&] { backend_.update(pass.work.step.rates); });
@@ -158,14 +165,15 @@ void Pipeline::submit(const Pass& pass) {
 bool Pipeline::retire_oldest() {
   // A back end that fails here has forgotten its passes, and so do we.
   const std::uint64_t oldest = std::exchange(count_.retired, count_.launched);
-  const auto [outcome, loss] = in_stage("waiting for a pass", [&] { return backend_.retire(); });
+  const auto [outcome, findings] = in_stage("waiting for a pass", [&] { return backend_.retire(); });
   if (outcome == PassResult::Outcome::done) {
     count_.retired = oldest + 1;
     const Work work = std::move(pass(oldest).work);
     if (work.frame != nullptr) {
       in_stage("reading a frame", [&] { backend_.read_frame(*work.frame); });
     } else {
-      loss_ = loss;
+      loss_ = findings.loss;
+      if (listener_) listener_(work.step, findings);
     }
     return true;
   }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "backend/page_cache.h"
@@ -15,6 +16,10 @@ struct TrainingStep {
   // loss = (1 - share) * L1 + share * (1 - SSIM), with SSIM's window reading zeros beyond the image.
   float ssim_share = 0;
   UpdateRates rates;
+  std::shared_ptr<const DepthMap> depths;  // If any were measured. At most kMaxDepthSide a side.
+  std::optional<Retouch> retouch;
+  bool finds_camera_gradient = false;
+  std::uint32_t view = 0;  // For the listener.
 };
 
 // Runs a back end's stages in order, several passes ahead of the device, and replays those that it drops.
@@ -22,10 +27,13 @@ struct TrainingStep {
 // own update.
 class Pipeline {
  public:
-  Pipeline(Backend& backend, PageCache& cache, const Capacity& capacity)
-      : backend_(backend), cache_(cache), capacity_(capacity) {}
+  // Hears of each training pass as it is retired.
+  using Listener = std::function<void(const TrainingStep&, const Findings&)>;
 
-  // Waits only for earlier passes whose place it needs.
+  Pipeline(Backend& backend, PageCache& cache, const Capacity& capacity, Listener listener = {})
+      : backend_(backend), cache_(cache), capacity_(capacity), listener_(std::move(listener)) {}
+
+  // Waits only until there is room for the next. With room for one pass, that is until it has finished.
   void train(const TrainingStep& step);
   // Waits for every step.
   void drain();
@@ -62,6 +70,7 @@ class Pipeline {
   Backend& backend_;
   PageCache& cache_;
   Capacity capacity_;
+  Listener listener_;
   std::vector<Work> waiting_;  // The next is last.
   std::array<Pass, kMaxPassesInFlight> passes_;
   PassCount count_;

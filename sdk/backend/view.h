@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "backend/retouch.h"
 #include "core/image.h"
 #include "math/camera.h"
 #include "math/splat_view.h"
@@ -46,6 +47,8 @@ struct View {
   // In training.
   std::vector<PageBound> bounds;  // Of each page.
   const Image* photo = nullptr;   // It has the camera's size.
+  const DepthMap* depths = nullptr;
+  bool finds_camera_gradient = false;
 
   // Where a row of the window starts in the area.
   std::size_t row_start(std::size_t y) const {
@@ -69,6 +72,38 @@ inline AnyViewConstants view_constants(const View& view) {
   };
   return std::visit(with, view.camera.optics().projector<float>(view.window));
 }
+
+// Finds the measured depth at a place in a view's window.
+struct DepthFinder {
+  const float* depths = nullptr;
+  float width = 0, height = 0;  // In cells.
+  float across = 0, down = 0;   // Cells to a pixel.
+  float left = 0, top = 0;      // Of the window, in pixels.
+
+  DepthFinder() = default;
+  // `copy` is the view's depths, where the device can reach them.
+  DepthFinder(const View& view, const float* copy)
+      : depths(copy),
+        width(float(view.depths->width)),
+        height(float(view.depths->height)),
+        across(width / float(view.camera.size.width)),
+        down(height / float(view.camera.size.height)),
+        left(float(view.window.left)),
+        top(float(view.window.top)) {}
+
+  // 0 if there is none.
+  MSP_HD float at(float u, float v) const {
+    const float x = (u + left) * across, y = (v + top) * down;
+    return x >= 0 && x < width && y >= 0 && y < height ? depths[int(y) * int(width) + int(x)] : 0;
+  }
+};
+
+// What a training pass has summed.
+struct Findings {
+  float loss = 0;                // The mean over its pixels.
+  PhotoFit photo;                // If it retouched the photo.
+  CameraGradient<float> camera;  // If the view asked for it.
+};
 
 // Host memory to render into, as rows from the top with no padding. Any of them may be null.
 struct Frame {

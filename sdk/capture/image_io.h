@@ -17,6 +17,9 @@ ImageSize read_image_size(const std::filesystem::path& file);
 // The pixels as they are stored: EXIF orientation, gamma and colour profiles are ignored.
 Image decode_image(const std::filesystem::path& file);
 
+// The levels of a 16-bit grey PNG, whose size read_image_size() has given.
+std::vector<std::uint16_t> decode_grey_png(const std::filesystem::path& file, ImageSize size);
+
 // For a cast to truncate. NaN becomes `low`.
 inline float rounded(float value, float low, float high) { return clamp(value, low, high) + 0.5F; }
 

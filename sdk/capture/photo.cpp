@@ -9,7 +9,7 @@
 namespace msp {
 namespace {
 
-// Calls add(input pixel, weight) for the pixels under one output pixel, along an axis that shrinks from
+// Calls add(input pixel, weight) for the pixels under one output pixel, along an axis that goes from
 // `from` pixels to `to`. The weights are the overlaps, in units that make them whole and sum to `from`.
 template <class Add>
 void for_each_overlap(std::uint32_t output, std::uint32_t from, std::uint32_t to, const Add& add) {
@@ -65,7 +65,81 @@ void average_squares(const Image& image, Image& result) {
   }
 }
 
+void spread_ignored(const Image& image, Image& result) {
+  for (std::size_t y = 0; y < image.height; ++y) {
+    const Rgba8* row = &image.pixels[y * image.width];
+    if (std::count_if(row, row + image.width, [](Rgba8 pixel) { return pixel.a == 0; }) == 0) continue;
+    for (std::size_t x = 0; x < image.width; ++x) {
+      if (!row[x].is_ignored()) continue;
+      for_each_overlap(y, result.height, image.height, [&](std::size_t line, std::uint32_t) {
+        for_each_overlap(x, result.width, image.width, [&](std::size_t column, std::uint32_t) {
+          result.pixels[line * result.width + column] = kIgnoredPixel;
+        });
+      });
+    }
+  }
+}
+
+// The one that holds the centre of a pixel of an image of another size.
+std::size_t nearest_pixel(ImageSize size, std::size_t index, ImageSize other) {
+  return (2 * (index / other.width) + 1) * size.height / (2 * std::size_t{other.height}) * size.width +
+         (2 * (index % other.width) + 1) * size.width / (2 * std::size_t{other.width});
+}
+
+void check_shape(const std::filesystem::path& file, ImageSize size, const Photo& photo) {
+  if (has_like_shape(size, photo.camera.size)) return;
+  fail(Status::corrupt, "{}: it is {}x{} pixels, which is not the shape of its photo, {}x{}", file.string(),
+       size.width, size.height, photo.camera.size.width, photo.camera.size.height);
+}
+
+void apply_mask(const Photo& photo, Image& image) {
+  const Image mask = decode_image(photo.mask);
+  check_shape(photo.mask, {mask.width, mask.height}, photo);
+  const auto level = [](Rgba8 pixel) { return int(std::max({pixel.r, pixel.g, pixel.b})); };
+  // Masks come as 0 and 1, as 0 and 255, and with the noise of JPEG.
+  const int black = level(std::ranges::max(mask.pixels, {}, level)) / 4;
+  for (std::size_t index = 0; index < image.pixels.size(); ++index) {
+    const std::size_t place = nearest_pixel({mask.width, mask.height}, index, photo.camera.size);
+    if (level(mask.pixels[place]) <= black) image.pixels[index] = kIgnoredPixel;
+  }
+}
+
+// It picks depths, since a mean would put some between two surfaces.
+template <class Value>
+DepthMap picked_depths(ImageSize size, const std::vector<Value>& values, double unit) {
+  DepthMap map = blank_depth_map(size, 1);
+  for (std::size_t index = 0; index < map.depths.size(); ++index) {
+    map.depths[index] = float(unit * values[nearest_pixel(size, index, {map.width, map.height})]);
+  }
+  return map;
+}
+
 }  // namespace
+
+bool has_like_shape(ImageSize a, ImageSize b) {
+  const double stretch = (double(a.width) / b.width) / (double(a.height) / b.height);
+  return std::abs(stretch - 1) <= 0.01 + 2.0 / std::min({a.width, a.height, b.width, b.height});
+}
+
+DepthMap blank_depth_map(ImageSize size, double factor) {
+  factor = std::min({factor, 1.0, double(kMaxDepthSide) / std::max(size.width, size.height)});
+  const auto side = [&](std::uint32_t full) {
+    return std::max(1U, std::uint32_t(std::lround(full * factor)));
+  };
+  return {side(size.width), side(size.height),
+          std::vector<float>(std::size_t{side(size.width)} * side(size.height))};
+}
+
+DepthMap load_depths(const Photo& photo) {
+  if (const auto* held = std::get_if<std::shared_ptr<const DepthMap>>(&photo.depths)) {
+    return picked_depths({(*held)->width, (*held)->height}, (*held)->depths, 1);
+  }
+  const auto* file = std::get_if<DepthFile>(&photo.depths);
+  if (file == nullptr) return {};
+  const ImageSize size = read_image_size(file->path);
+  check_shape(file->path, size, photo);
+  return picked_depths(size, decode_grey_png(file->path, size), file->unit);
+}
 
 Image shrunk(const Image& image, ImageSize size) {
   Image result{size.width, size.height, std::vector<Rgba8>(std::size_t(size.width) * size.height)};
@@ -79,6 +153,7 @@ Image shrunk(const Image& image, ImageSize size) {
   } else {
     average_overlaps(image, result);
   }
+  spread_ignored(image, result);
   return result;
 }
 
@@ -100,6 +175,7 @@ Image load_photo(const Photo& photo, std::uint32_t downscale) {
          file != nullptr ? file->string() : photo.name, image.width, image.height, stored.width,
          stored.height);
   }
+  if (!photo.mask.empty()) apply_mask(photo, image);
   if (size == stored) return image;
   return shrunk(image, size);
 }

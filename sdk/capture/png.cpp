@@ -59,19 +59,17 @@ std::uint8_t over_alpha(unsigned value, unsigned alpha) {
   return alpha == 0 ? 0 : std::min(255U, (value * 255 + alpha / 2) / alpha);
 }
 
-}  // namespace
-
-ImageSize png_size(const ByteSource& file) {
+spng_ihdr read_header(const ByteSource& file) {
   constexpr std::uint64_t kHeaderBytes = 33;  // The signature and the IHDR chunk.
   const std::vector<std::byte> start = file.read(0, kHeaderBytes);
   const Context context = new_context(0);
   check_read(spng_set_png_buffer(context.get(), start.data(), start.size()), file);
   spng_ihdr header{};
   check_read(spng_get_ihdr(context.get(), &header), file);
-  return {header.width, header.height};
+  return header;
 }
 
-void decode_png(const ByteSource& file, Image& image) {
+void decode_samples(const ByteSource& file, spng_format format, std::span<std::byte> samples) {
   constexpr std::size_t kMaxMetadataBytes = 64 << 20;  // Once decompressed.
   const std::vector<std::byte> bytes = file.read(0, file.size());
   const Context context = new_context(0);
@@ -79,17 +77,40 @@ void decode_png(const ByteSource& file, Image& image) {
   // By default a damaged transparency chunk would be dropped without a word.
   check_read(spng_set_crc_action(context.get(), SPNG_CRC_ERROR, SPNG_CRC_ERROR), file);
   check_read(spng_set_png_buffer(context.get(), bytes.data(), bytes.size()), file);
-  check_read(spng_decode_image(context.get(), image.pixels.data(), image.pixels.size() * sizeof(Rgba8),
-                               SPNG_FMT_RGBA8, SPNG_DECODE_TRNS),
+  check_read(spng_decode_image(context.get(), samples.data(), samples.size(), format,
+                               format == SPNG_FMT_PNG ? 0 : SPNG_DECODE_TRNS),
              file);
   // Reads on to the end, past the checksum of the last pixels.
   check_read(spng_decode_chunks(context.get()), file);
   // spng does not look at the checksum that ends the file.
   const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   if (text.rfind("IEND\xae\x42\x60\x82") == text.npos) check_read(SPNG_EOF, file);
+}
+
+}  // namespace
+
+ImageSize png_size(const ByteSource& file) {
+  const spng_ihdr header = read_header(file);
+  return {header.width, header.height};
+}
+
+void decode_png(const ByteSource& file, Image& image) {
+  decode_samples(file, SPNG_FMT_RGBA8, std::as_writable_bytes(std::span(image.pixels)));
   for (Rgba8& p : image.pixels) {
     if (p.a != 255) p = {times_alpha(p.r, p.a), times_alpha(p.g, p.a), times_alpha(p.b, p.a), p.a};
   }
+}
+
+std::vector<std::uint16_t> decode_grey_png(const std::filesystem::path& file, ImageSize size) {
+  const auto source = open_file(file);
+  const bool is_png = source->read(0, 1).front() == std::byte{0x89};
+  const spng_ihdr header = is_png ? read_header(*source) : spng_ihdr{};
+  if (header.bit_depth != 16 || header.color_type != SPNG_COLOR_TYPE_GRAYSCALE) {
+    fail(Status::unsupported, "{}: a depth map must be a 16-bit grey PNG", source->name());
+  }
+  std::vector<std::uint16_t> levels(std::size_t{size.width} * size.height);
+  decode_samples(*source, SPNG_FMT_PNG, std::as_writable_bytes(std::span(levels)));
+  return levels;
 }
 
 void write_png(const std::filesystem::path& file, const Image& image) {

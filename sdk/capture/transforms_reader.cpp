@@ -142,6 +142,22 @@ fs::path path_from(const fs::path& folder, const std::string& listed) {
   return (folder / photo_name(listed)).lexically_normal();
 }
 
+void attach_mask_and_depths(const Frame& frame, const fs::path& folder, Photo& photo) {
+  const auto has = [&](const char* key) { return json::find(frame.own, key) != nullptr; };
+  const auto path = [&](const char* key) { return path_from(folder, json::text(frame.own, key)); };
+  if (has("mask_path")) photo.mask = path("mask_path");
+  // nerfstudio's are in millimetres. instant-ngp takes none without a scale.
+  std::optional<double> unit;
+  if (has("depth_file_path")) {
+    unit = frame.number("depth_unit_scale_factor").value_or(1e-3);
+  } else if (has("depth_path")) {
+    unit = frame.number("integer_depth_scale");
+  }
+  if (!unit) return;
+  if (!(*unit > 0)) fail(Status::corrupt, "the scale of its depths is {}", *unit);
+  photo.depths = DepthFile{path(has("depth_file_path") ? "depth_file_path" : "depth_path"), *unit};
+}
+
 // Views that the file sets aside must not reach training.
 void keep_training_split(const Value& root, const fs::path& folder, Reconstruction& result,
                          const Monitor& monitor) {
@@ -174,14 +190,13 @@ Reconstruction read_transforms(const fs::path& file, const Monitor& monitor) {
   const Value root = json::read_file(file);
   const fs::path folder = file.parent_path();
   Reconstruction result{file};
-  bool has_masks = false;
   for (const Value& frame : json::field(root, "frames", Value::value_t::array)) {
     result.photos.push_back(with_context(fmt::format("frames[{}]", result.photos.size()), [&] {
-      return read_frame({frame, root}, path_from(folder, json::text(frame, "file_path")));
+      Photo photo = read_frame({frame, root}, path_from(folder, json::text(frame, "file_path")));
+      attach_mask_and_depths({frame, root}, folder, photo);
+      return photo;
     }));
-    has_masks = has_masks || json::find(frame, "mask_path") != nullptr;
   }
-  if (has_masks) monitor.warn(fmt::format("{}: its masks are not applied", file.string()));
   keep_training_split(root, folder, result, monitor);
   shorten_names(folder, result);
 

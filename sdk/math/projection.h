@@ -21,6 +21,12 @@ struct Ellipsoid {
   Quat<T> rotation;
 };
 
+// The loss's gradient by a small turn of the camera (axis times angle) and by its position, in the world.
+template <class T>
+struct CameraGradient {
+  Vec3<T> turn, shift;
+};
+
 // In the world, either way up.
 template <class T>
 MSP_HD Vec3<T> shortest_axis(const Ellipsoid<T>& splat) {

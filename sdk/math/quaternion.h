@@ -32,4 +32,11 @@ MSP_HD Quat<T> rotation_backward(const Quat<T>& q, const Vec3<T>& d_turn) {
           q.w * t.y + q.z * t.x - q.x * t.z, q.w * t.z + q.x * t.y - q.y * t.x};
 }
 
+// The gradient by a small turn about the world's axes, from the gradient `d` by q.
+template <class T>
+MSP_HD Vec3<T> turn_gradient(const Quat<T>& q, const Quat<T>& d) {
+  const Vec3<T> axis{q.x, q.y, q.z}, d_axis{d.x, d.y, d.z};
+  return (d_axis * q.w - axis * d.w + cross(axis, d_axis)) * T(0.5);
+}
+
 }  // namespace msp

@@ -25,6 +25,9 @@ struct UpdateRates {
   // It removes the haze that would otherwise explain one photo's exposure or shadows.
   float near_penalty = 0;
   float clear_depth = 0;
+  // Where a depth was measured, the same for each pixel: times how far the splat is from it, as a share of
+  // its distance; and, if it is too far in front to belong to that surface, in full.
+  float depth_penalty = 0, obstruction_penalty = 0;
 
   // No sigma ends the update longer than this many times the splat's distance from the camera. A splat that
   // reaches the cameras is not drawn from where its centre is behind them, and veils the views from

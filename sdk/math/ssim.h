@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "math/scalar.h"
+#include "math/vector.h"
 
 namespace msp {
 
@@ -85,6 +85,12 @@ MSP_HD T channel_gradient(const T& x, const T& y, const SsimSlopes<T>& blurred, 
 // A channel of a premultiplied 8-bit photo over the background.
 MSP_HD float photo_channel(int value, int alpha, float background) {
   return (float(value) + float(255 - alpha) * background) * (1.0F / 255);
+}
+
+template <class Pixel>
+MSP_HD Vec3f colour_over(const Pixel& pixel, const Vec3f& background) {
+  return {photo_channel(pixel.r, pixel.a, background.x), photo_channel(pixel.g, pixel.a, background.y),
+          photo_channel(pixel.b, pixel.a, background.z)};
 }
 
 }  // namespace msp

@@ -17,6 +17,11 @@ MSP_HD T tamed(const T& value) {
   return select(value * value < T(1e30), value, T(0));
 }
 
+template <class T>
+MSP_HD Vec3<T> tamed(const Vec3<T>& v) {
+  return {tamed(v.x), tamed(v.y), tamed(v.z)};
+}
+
 // What Adam keeps of the geometry and base colour, held in registers between one load and one store.
 template <class T>
 using CoreRows = std::array<T, row::higher_sh>;
@@ -62,6 +67,25 @@ MSP_HD void add_penalties(const Projection<T, Policy>& projection, const T& weig
   d_splat.log_scale = d_splat.log_scale + projection.scale() * (T(rates.size_penalty) / distance);
 }
 
+// A splat's centre is held to the depth that was measured where it lands, as much as the splat shows. That
+// asks more than a match of the blended depth would, and needs nothing of the blend.
+template <class T>
+struct DepthGradient {
+  T depth{}, log_opacity{};
+
+  DepthGradient() = default;
+  MSP_HD DepthGradient(const T& own, const T& measured, const T& distance, const T& weight,
+                       const UpdateRates& rates) {
+    // As shares of the distance: within the first the pull eases off, and past the second it is another
+    // surface.
+    constexpr double kNoise = 0.01, kSameSurface = 0.1;
+    const T error = select(measured > T(0), (own - measured) / distance, T(0));
+    const T pull = select(abs(error) < T(kSameSurface), clamp(error * T(1 / kNoise), T(-1), T(1)), T(0));
+    depth = T(rates.depth_penalty) * weight * pull / distance;
+    log_opacity = select(error < T(-kSameSurface), T(rates.obstruction_penalty) * weight, T(0));
+  }
+};
+
 template <class T, class Lanes>
 MSP_HD void add_statistics(Lanes& optimiser, const SplatGradient<T>& d, const Footprint<T>& footprint) {
   const T views = optimiser.load(optimiser_row::views), weight = optimiser.load(optimiser_row::weight);
@@ -71,11 +95,14 @@ MSP_HD void add_statistics(Lanes& optimiser, const SplatGradient<T>& d, const Fo
   optimiser.store(optimiser_row::tension, tension + tamed(d.magnitude * sqrt(footprint.a * footprint.c)));
 }
 
-// `colour` is what projection gave. Keeps the splat within `bound`.
+// `colour` is what projection gave, and `measured_depth` is 0 if there is none. Keeps the splat within
+// `bound`. Returns the splat's part of the camera's gradient.
 template <class T, class SplatLanes, class OptimiserLanes, class Policy>
-MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const ViewConstants<Policy>& view,
-                         const Vec3f& offset, const PageBound& bound, const Vec3<T>& colour,
-                         const SplatGradient<T>& d, const UpdateRates& rates) {
+MSP_HD CameraGradient<T> update_splat(SplatLanes& splats, OptimiserLanes& optimiser,
+                                      const ViewConstants<Policy>& view, const Vec3f& offset,
+                                      const PageBound& bound, const Vec3<T>& colour,
+                                      const SplatGradient<T>& d, const T& measured_depth,
+                                      const UpdateRates& rates) {
   const Ellipsoid<T> splat = load_ellipsoid<T>(splats, offset);
   const CoreRows<T> values = load_core<T>(splats, 0);
   const CoreRows<T> first = load_core<T>(optimiser, optimiser_row::first_moment);
@@ -89,7 +116,17 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
   const Vec3<T> d_colour{select(colour.x > T(0), tamed(d.colour.x), T(0)),
                          select(colour.y > T(0), tamed(d.colour.y), T(0)),
                          select(colour.z > T(0), tamed(d.colour.z), T(0))};
-  Ellipsoid<T> d_splat = projection.backward(d.footprint);
+  const DepthGradient<T> d_measured =
+      rates.depth_penalty > 0
+          ? DepthGradient<T>(projection.footprint().depth, measured_depth, distance, d.weight, rates)
+          : DepthGradient<T>();
+  Ellipsoid<T> d_splat = projection.backward(d.footprint, d_measured.depth);
+  d_splat.opacity = d_splat.opacity + d_measured.log_opacity * (T(1) - projection.opacity());
+  // Moving the camera is moving the splat the other way.
+  const CameraGradient<T> d_camera{
+      tamed((cross(splat.position, d_splat.position) + turn_gradient(splat.rotation, d_splat.rotation)) *
+            T(-1)),
+      tamed(d_splat.position * T(-1))};
   add_penalties(projection, d.weight, distance, rates, d_splat);
   add_statistics(optimiser, d, projection.footprint());
   optimiser.store(optimiser_row::updates, updates);
@@ -153,6 +190,7 @@ MSP_HD void update_splat(SplatLanes& splats, OptimiserLanes& optimiser, const Vi
       splats.store(r, values[r] - T(rate) * move);
     }
   }
+  return d_camera;
 }
 
 }  // namespace msp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -10,9 +11,31 @@
 
 namespace msp {
 
+// What training does about the faults of real captures.
+struct Remedies {
+  bool exposure = false;  // Fits each photo's exposure and white balance.
+  bool poses = false;     // Refines them.
+  bool robust = false;    // Ignores what moved between photos.
+  bool sky = false;       // Seeds a dome.
+};
+
+// What training has found to belong to one photo, and not to the scene. See Adjuster.
+struct Adjustment {
+  using Six = std::array<float, 6>;
+
+  Six tone{};  // Each channel's gain, then its bend.
+  Six pose{};
+  Six pose_moment{}, pose_variance{};  // Adam's.
+  float misfit = 0;                    // The mean over its cells, when it was last seen.
+  // In the epoch under way: how many cells have been compared, and the tone that they call for.
+  float cells = 0;
+  Six wanted_tone{};
+};
+
 struct TrainedView {
   std::string name;
-  Camera camera;  // Before any downscale.
+  Camera camera;  // As the capture gave it.
+  Adjustment adjustment;
 };
 
 // The round of pruning and splitting that is under way.
@@ -36,6 +59,7 @@ struct TrainingRecord {
   float ssim_share = 0;
   std::uint64_t view_window = 0;  // Of the epoch under way: how many neighbours a view is shuffled among.
   MaintenanceRound round;
+  Remedies remedies;
 
   // Valid while the views are.
   std::unordered_set<std::string_view> view_names() const {

@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::size_t kPointRays = 16000;
 
-// A golden-angle spiral, so that the views cover the dome evenly, as does every Nth of them.
+}  // namespace
+
 std::vector<Camera> cameras_around(const ObjectOptions& options, synth::Random& random) {
   constexpr double kGoldenAngle = 2 * std::numbers::pi / (std::numbers::phi * std::numbers::phi);
   constexpr double kLowest = 0.12, kHighest = 0.9;  // Sines of the angle above the table.
@@ -31,8 +32,6 @@ std::vector<Camera> cameras_around(const ObjectOptions& options, synth::Random& 
   }
   return cameras;
 }
-
-}  // namespace
 
 void synthesise_object(const std::filesystem::path& folder, const ObjectOptions& options,
                        const Monitor& monitor) {

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <vector>
 
 #include "core/monitor.h"
-#include "math/lens.h"
+#include "math/camera.h"
+#include "synth/random.h"
 
 namespace msp {
 
@@ -13,6 +15,9 @@ struct ObjectOptions {
   std::uint32_t views = 64;
   ImageSize size{480, 360};
 };
+
+// A golden-angle spiral, so that the views cover the dome evenly, as does every Nth of them.
+std::vector<Camera> cameras_around(const ObjectOptions& options, synth::Random& random);
 
 // Ray-traces a still life from all around, and writes it as a COLMAP capture with seed points. Up is -y.
 // The same options give the same files. The folder must be absent, empty or an earlier synthetic capture,

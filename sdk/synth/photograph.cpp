@@ -10,7 +10,6 @@
 #include "synth/ray_tracer.h"
 
 namespace msp::synth {
-namespace {
 
 std::vector<SeedPoint> scatter_points(const World& world, std::span<const Camera> cameras, std::size_t rays,
                                       Random& random) {
@@ -28,8 +27,6 @@ std::vector<SeedPoint> scatter_points(const World& world, std::span<const Camera
   std::erase_if(points, [&](const SeedPoint& point) { return point.colour == kMissed; });
   return points;
 }
-
-}  // namespace
 
 void check_views(std::uint32_t views, ImageSize size) {
   constexpr std::uint32_t kMaxViews = 100000;  // Their names have five digits.

@@ -15,9 +15,7 @@ constexpr double kLeastPaintedShare = 0.02;
 }  // namespace
 
 bool shows_background(Rgba8 pixel, const Vec3f& background) {
-  const Vec3f seen{photo_channel(pixel.r, pixel.a, background.x),
-                   photo_channel(pixel.g, pixel.a, background.y),
-                   photo_channel(pixel.b, pixel.a, background.z)};
+  const Vec3f seen = colour_over(pixel, background);
   return dot(seen - background, seen - background) < kTolerance * kTolerance;
 }
 

@@ -46,14 +46,19 @@ Score score_view(std::span<float> colour, const Image& photo, const Vec3f& backg
   for_each_index("unpacking a photo", photo.height, [&](std::size_t row) {
     for (std::size_t i = row * photo.width; i < (row + 1) * photo.width; ++i) {
       const Rgba8 pixel = photo.pixels[i];
-      const Vec3<int> levels{pixel.r, pixel.g, pixel.b};
+      const Vec3f seen = colour_over(pixel, background);
       for (int channel = 0; channel < 3; ++channel) {
-        colour[3 * i + channel] = clamp(colour[3 * i + channel], 0.0F, 1.0F);
-        expected[3 * i + channel] = min(photo_channel(levels[channel], pixel.a, background[channel]), 1.0F);
+        colour[3 * i + channel] = pixel.is_ignored() ? 0 : clamp(colour[3 * i + channel], 0.0F, 1.0F);
+        expected[3 * i + channel] = pixel.is_ignored() ? 0 : min(seen[channel], 1.0F);
       }
     }
   });
-  return score_images(colour, expected, {photo.width, photo.height});
+  const Score whole = score_images(colour, expected, {photo.width, photo.height});
+  // Ignored pixels match, so the errors are those of the rest.
+  const double kept =
+      1 - double(std::ranges::count_if(photo.pixels, &Rgba8::is_ignored)) / double(photo.pixels.size());
+  if (kept == 1 || whole.psnr == kMaxPsnr) return whole;
+  return {whole.psnr + 10 * std::log10(kept), std::max(1 - (1 - whole.ssim) / kept, -1.0)};
 }
 
 // While one view is rendered, the one before it is scored and the next photos are decoded.

@@ -16,7 +16,8 @@ constexpr double kNearestShare = 0.01;
 }  // namespace
 
 Outlook outlook_of(const PointIndex& points, std::span<const TrainedView> views) {
-  Outlook outlook{std::vector<float>(views.size()), std::vector<Vec3d>(views.size())};
+  Outlook outlook{std::vector<float>(views.size()), std::vector<Vec3d>(views.size()),
+                  std::vector<double>(views.size())};
   std::vector<double> shares(views.size());
   for_each_index("finding points in view", views.size(), [&](std::size_t view) {
     const Camera& camera = views[view].camera;
@@ -27,6 +28,7 @@ Outlook outlook_of(const PointIndex& points, std::span<const TrainedView> views)
     outlook.subjects[view] = seen.sample.empty() || !middle
                                  ? camera.pose.position
                                  : camera.point_at(*middle, seen.depth_quantile(0.5));
+    outlook.distances[view] = length(outlook.subjects[view] - camera.pose.position);
     if (seen.sample.size() < kLeastPointsForClearance) return;
     outlook.clear_depths[view] = recipe::kClearance * float(seen.depth_quantile(kNearestShare));
   });

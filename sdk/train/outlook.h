@@ -14,6 +14,7 @@ struct Outlook {
   // and the middle of what it shows, or its own position if it has no point.
   std::vector<float> clear_depths;
   std::vector<Vec3d> subjects;
+  std::vector<double> distances;  // To those subjects.
   // The mean share of the scene that a view holds: about 1 around an object, and 0.01 over a city.
   double share_in_view = 1;
 };

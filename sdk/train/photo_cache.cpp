@@ -14,7 +14,10 @@ ImageSize next_level(ImageSize size) {
   return {(size.width + 1) / 2, (size.height + 1) / 2};
 }
 
-std::uint64_t bytes_of(const Image& image) { return image.pixels.size() * sizeof(Rgba8); }
+std::uint64_t bytes_of(const PhotoCache::Decoded& photo) {
+  return photo.pixels.size() * sizeof(Rgba8) +
+         (photo.depths ? photo.depths->depths.size() * sizeof(float) : 0);
+}
 
 }  // namespace
 
@@ -32,8 +35,10 @@ std::uint64_t pyramid_bytes(const Camera& camera, int last_level) {
   return bytes;
 }
 
-PhotoCache::PhotoCache(std::vector<Photo> photos, std::uint32_t downscale, const Capacity& capacity)
+PhotoCache::PhotoCache(std::vector<Photo> photos, std::uint32_t downscale, const Capacity& capacity,
+                       std::vector<SeedPoint> lidar)
     : photos_(std::move(photos)),
+      measured_(std::move(lidar)),
       downscale_(downscale),
       budget_(capacity.photo_bytes),
       ahead_(capacity.photos_ahead),
@@ -43,7 +48,7 @@ PhotoCache::~PhotoCache() {
   for (const auto& [photo, pixels] : decoding_) pixels.wait();
 }
 
-void PhotoCache::check_all(int first_level, const std::function<void(std::size_t, const Image&)>& look,
+void PhotoCache::check_all(int first_level, const std::function<void(std::size_t, const Decoded&)>& look,
                            const Monitor& monitor) {
   std::uint64_t all_bytes = 0;
   for (const Photo& photo : photos_)
@@ -84,10 +89,12 @@ PhotoCache::Pixels PhotoCache::take(std::span<const PhotoLevel> coming) {
 
 std::vector<PhotoCache::Pixels> PhotoCache::decode(std::size_t view, int last) const {
   const Stage stage("decoding a photo");
-  std::vector<Pixels> levels{std::make_shared<Image>(load_photo(photos_[view], downscale_))};
+  const std::shared_ptr<const DepthMap> depths = measured_.of(photos_[view]);
+  std::vector<Pixels> levels{std::make_shared<Decoded>(load_photo(photos_[view], downscale_), depths)};
   while (std::ssize(levels) <= last) {
     const Image& finer = *levels.back();
-    levels.push_back(std::make_shared<Image>(shrunk(finer, next_level({finer.width, finer.height}))));
+    levels.push_back(
+        std::make_shared<Decoded>(shrunk(finer, next_level({finer.width, finer.height})), depths));
   }
   return levels;
 }

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "backend/capacity.h"
-#include "capture/capture.h"
+#include "train/measured_depth.h"
 
 namespace msp {
 
@@ -31,16 +31,20 @@ struct PhotoLevel {
 // of their steps. Since every epoch needs every photo, no rule of eviction would do better.
 class PhotoCache {
  public:
-  using Pixels = std::shared_ptr<const Image>;
+  struct Decoded : Image {
+    std::shared_ptr<const DepthMap> depths;  // Null if none were measured.
+  };
+  using Pixels = std::shared_ptr<const Decoded>;
 
-  PhotoCache(std::vector<Photo> photos, std::uint32_t downscale, const Capacity& capacity);
+  PhotoCache(std::vector<Photo> photos, std::uint32_t downscale, const Capacity& capacity,
+             std::vector<SeedPoint> lidar = {});
   ~PhotoCache();
   PhotoCache(const PhotoCache&) = delete;
   PhotoCache& operator=(const PhotoCache&) = delete;
 
   // Decodes every photo, and calls look(view, its level 0) on several threads. Keeps `first_level`, and the
   // finer ones if there is room for them all.
-  void check_all(int first_level, const std::function<void(std::size_t, const Image&)>& look,
+  void check_all(int first_level, const std::function<void(std::size_t, const Decoded&)>& look,
                  const Monitor& monitor);
 
   // How many steps take() should be told of.
@@ -56,6 +60,7 @@ class PhotoCache {
   void keep(const PhotoLevel& photo, const Pixels& pixels);
 
   std::vector<Photo> photos_;
+  MeasuredDepths measured_;
   std::uint32_t downscale_;
   std::uint64_t budget_, kept_bytes_ = 0;
   std::size_t ahead_;

@@ -5,11 +5,6 @@
 #include "scene/paging.h"
 
 namespace msp {
-namespace {
-
-constexpr std::size_t kMostProbes = 30000;
-
-}  // namespace
 
 double PointsInView::depth_quantile(double quantile) {
   const auto nth = sample.begin() + std::ptrdiff_t(quantile * double(sample.size() - 1));
@@ -29,10 +24,10 @@ PointIndex::PointIndex(std::span<const SeedPoint> points) : points_(points) {
   pages_ = BoundsTree(extents);
 }
 
-PointsInView PointIndex::in_view(const Camera& camera) const {
+PointsInView PointIndex::in_view(const Camera& camera, std::size_t most_probes) const {
   std::vector<std::uint32_t> pages;
   pages_.for_each_seen({camera, {camera.size}, 0}, [&](std::uint32_t page) { pages.push_back(page); });
-  const std::size_t places = pages.size() * kPageSize, stride = 1 + places / kMostProbes;
+  const std::size_t places = pages.size() * kPageSize, stride = 1 + places / most_probes;
   PointsInView seen;
   const Optics optics = camera.optics();
   for (std::size_t place = 0; place < places; place += stride) {

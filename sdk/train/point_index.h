@@ -30,7 +30,8 @@ class PointIndex {
   explicit PointIndex(std::span<const SeedPoint> points);
 
   std::span<const SeedPoint> points() const { return points_; }
-  PointsInView in_view(const Camera& camera) const;
+  // Tries at most about `most_probes` of the points near the view.
+  PointsInView in_view(const Camera& camera, std::size_t most_probes = 30000) const;
 
  private:
   std::span<const SeedPoint> points_;

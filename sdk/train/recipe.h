@@ -4,6 +4,13 @@
 #include "math/rates.h"
 #include "math/regrowth.h"
 
+#include <cstdlib>
+namespace msp {
+inline float knob(const char* name, double usual) {
+  const char* v = std::getenv(name);
+  return float(v ? std::atof(v) : usual);
+}
+}  // namespace msp
 namespace msp::recipe {
 
 // Seeding.
@@ -11,6 +18,10 @@ inline constexpr float kSeedOpacity = 0.08F;
 // Sigma, as a share of the root mean square distance to the four nearest seeds, of which it is one.
 inline constexpr double kSeedSize = 0.8;
 inline constexpr double kNearPlane = 0.01;  // As a share of the usual distance from a camera to what it sees.
+
+// The sky's dome lies this many times as far away as the cameras and what they see.
+inline constexpr double kSkyDistance = 100;
+inline constexpr float kSkyOpacity = 0.9F;
 
 // The loss.
 inline constexpr float kSsimShare = 0.15F;

@@ -1,14 +1,14 @@
 #include "train/seeding.h"
 
 #include <algorithm>
-#include <nanoflann.hpp>
-#include <numeric>
 #include <queue>
 
 #include "core/parallel.h"
 #include "math/spherical_harmonics.h"
+#include "math/ssim.h"
 #include "scene/paging.h"
 #include "train/backdrop.h"
+#include "train/neighbours.h"
 #include "train/random.h"
 #include "train/recipe.h"
 #include "train/slack.h"
@@ -30,18 +30,18 @@ constexpr double kOpenDepthFactor = 6;
 // Limits on a seed's sigma, as shares of its distance from the nearest camera.
 constexpr double kLeastSigma = 1e-4, kMostSigma = 0.06;
 
-// The root mean square distance of the cameras from their centroid, or 1 if they all coincide.
-double camera_spread(std::span<const TrainedView> views) {
+Vec3d camera_middle(std::span<const TrainedView> views) {
   const Vec3d first = views.front().camera.pose.position;
-  Vec3d mean;
-  double mean_square = 0;
-  for (const TrainedView& view : views) {
-    const Vec3d offset = view.camera.pose.position - first;
-    mean = mean + offset * (1 / double(views.size()));
-    mean_square += dot(offset, offset) / double(views.size());
-  }
-  const double variance = mean_square - dot(mean, mean);
-  return variance > 0 ? std::sqrt(variance) : 1;
+  Vec3d sum;
+  for (const TrainedView& view : views) sum = sum + (view.camera.pose.position - first);
+  return first + sum * (1 / double(views.size()));
+}
+
+// The root mean square distance of the cameras from their middle, or 1 if they all coincide.
+double camera_spread(std::span<const TrainedView> views, const Vec3d& middle) {
+  double sum = 0;
+  for (const TrainedView& view : views) sum += std::pow(length(view.camera.pose.position - middle), 2);
+  return sum > 0 ? std::sqrt(sum / double(views.size())) : 1;
 }
 
 // A coarse grid over a photo, with the depth of the furthest point that lands in each cell; 0 if none does.
@@ -100,38 +100,6 @@ bool is_featureless(const Image& photo, ImageSize cells, std::size_t column, std
   return high - low <= kFeaturelessRange;
 }
 
-// Finds the points that are nearest to a place.
-class Neighbours {
- public:
-  explicit Neighbours(std::vector<Vec3d> points) : cloud_{std::move(points)} {}
-
-  // The root mean square distance to the `Count` nearest, or to all if there are fewer.
-  template <std::size_t Count>
-  double distance(const Vec3d& place) const {
-    const std::array<double, 3> query{place.x, place.y, place.z};
-    std::array<std::uint32_t, Count> indices{};
-    std::array<double, Count> squares{};
-    const std::size_t found = tree_.knnSearch(query.data(), Count, indices.data(), squares.data());
-    return std::sqrt(std::accumulate(squares.begin(), squares.begin() + found, 0.0) / double(found));
-  }
-
- private:
-  // What nanoflann needs of a point set.
-  struct Cloud {
-    std::vector<Vec3d> points;
-
-    std::size_t kdtree_get_point_count() const { return points.size(); }
-    double kdtree_get_pt(std::size_t index, std::size_t axis) const { return points[index][int(axis)]; }
-    template <class Bounds>
-    bool kdtree_get_bbox(Bounds& /*bounds*/) const {
-      return false;
-    }
-  };
-
-  Cloud cloud_;
-  nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 3> tree_{3, cloud_};
-};
-
 // Sizes each seed by its distance from its neighbours.
 std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, std::span<const TrainedView> views,
                                    double least_distance) {
@@ -143,8 +111,8 @@ std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, std::span<c
   std::vector<Placement> placements(seeds.size());
   for_each_index("sizing seeds", seeds.size(), [&](std::size_t index) {
     const Vec3d& position = seeds[index].position;
-    const double distance = std::max(cameras.distance<1>(position), least_distance);
-    const double sigma = recipe::kSeedSize * other_seeds.distance<4>(position);
+    const double distance = std::max(cameras.nearest<1>(position).root_mean_square(), least_distance);
+    const double sigma = recipe::kSeedSize * other_seeds.nearest<4>(position).root_mean_square();
     placements[index] = {position,
                          float(std::log(std::clamp(sigma, kLeastSigma * distance, kMostSigma * distance)))};
   });
@@ -156,11 +124,14 @@ struct Seeds {
   std::vector<SeedPoint> points;
   std::vector<Placement> placements;
   std::vector<std::uint32_t> order;
+  std::size_t first_of_sky = SIZE_MAX;
 
   Splat splat(std::size_t index) const {
     const auto& [position, log_scale] = placements[index];
     const Rgba8 colour = points[index].colour;
-    Splat splat{position, {log_scale, log_scale, log_scale}, logit(recipe::kSeedOpacity)};
+    Splat splat{position,
+                {log_scale, log_scale, log_scale},
+                logit(index < first_of_sky ? recipe::kSeedOpacity : recipe::kSkyOpacity)};
     // Half a level above black, where the colour's clamp would stop its gradient.
     const auto coefficient = [](std::uint8_t level) { return base_coefficient((float(level) + 0.5F) / 256); };
     splat.sh[0] = {coefficient(colour.r), coefficient(colour.g), coefficient(colour.b)};
@@ -186,11 +157,12 @@ Seeder::Seeder(const PointIndex& points, const TrainingRecord& run, const Vec3f&
     : points_(points),
       run_(run),
       background_(background),
-      camera_spread_(camera_spread(run.views)),
-      gap_points_(run.views.size()),
+      camera_middle_(camera_middle(run.views)),
+      camera_spread_(camera_spread(run.views, camera_middle_)),
+      guesses_(run.views.size()),
       distances_(run.views.size()) {}
 
-void Seeder::look_at(std::size_t view, const Image& photo) {
+void Seeder::look_at(std::size_t view, const Image& photo, const DepthMap* measured) {
   const Camera camera = run_.views[view].camera.resized({photo.width, photo.height});
   const Optics optics = camera.optics();
   PointsInView seen = points_.in_view(camera);
@@ -209,14 +181,17 @@ void Seeder::look_at(std::size_t view, const Image& photo) {
                                       std::min<std::size_t>(std::size_t(u), photo.width - 1)];
     // A splat there could only become a fog of the background's colour.
     const std::optional<PixelRay> ray = optics.ray(u, v);
-    if (shows_background(colour, background_) || !ray) continue;
+    if (colour.is_ignored() || shows_background(colour, background_) || !ray) continue;
     // With no point to go by, the subject is probably about as far away as the cameras are apart.
     double depth = gaps[cell].depth > 0
                        ? gaps[cell].depth
                        : camera_spread_ * kLeastGuess * std::pow(kMostGuess / kLeastGuess, uniform(random));
     if (gaps[cell].distance >= kOpenCells && is_featureless(photo, grid.cells, column, row))
       depth *= kOpenDepthFactor;
-    gap_points_[view].push_back({camera.point_at(*ray, depth), colour});
+    const float known =
+        measured != nullptr ? measured->depths[measured->index(u / photo.width, v / photo.height)] : 0;
+    guesses_[view].push_back({{camera.point_at(*ray, known > 0 ? known : depth), colour},
+                              known > 0 ? Vec3d{} : normalised(ray->direction) * camera.pose.rotation});
   }
 }
 
@@ -227,28 +202,41 @@ double Seeder::usual_distance() const {
   return *middle;
 }
 
-Regions Seeder::make_seeds() const {
+Regions Seeder::make_seeds() {
   const Stage stage("seeding");
-  std::vector<SeedPoint> guesses, seeds;
-  for (const std::vector<SeedPoint>& more : gap_points_)
-    guesses.insert(guesses.end(), more.begin(), more.end());
-  const auto most = std::size_t(std::ceil(double(run_.max_splats) * kMostSeeds));
+  std::vector<Guess> guesses, kept;
+  for (const std::vector<Guess>& more : guesses_) guesses.insert(guesses.end(), more.begin(), more.end());
+  auto most = std::size_t(std::ceil(double(run_.max_splats) * kMostSeeds));
+  const Dome dome = run_.remedies.sky ? raise_dome(guesses, most / 2) : Dome{};
+  most -= dome.seeds.size();
   const std::size_t kept_for_guesses = std::min(guesses.size(), std::size_t(double(most) * kGuessShare));
   std::mt19937_64 random = make_random(run_.seed, RandomUse::seed_choice, 0);
+  std::vector<SeedPoint> seeds;
   std::ranges::sample(points_.points(), std::back_inserter(seeds), std::ptrdiff_t(most - kept_for_guesses),
                       random);
-  std::ranges::sample(guesses, std::back_inserter(seeds), std::ptrdiff_t(most - seeds.size()), random);
-  if (seeds.empty()) return {};
+  std::ranges::sample(guesses, std::back_inserter(kept), std::ptrdiff_t(most - seeds.size()), random);
+  std::ranges::transform(kept, std::back_inserter(seeds), &Guess::seed);
+  if (seeds.empty() && dome.seeds.empty()) return {};
 
   const auto made = std::make_shared<Seeds>(std::move(seeds));
-  made->placements = place_seeds(made->points, run_.views, recipe::kNearPlane * usual_distance());
+  made->first_of_sky = made->points.size();
+  if (!made->points.empty())
+    made->placements = place_seeds(made->points, run_.views, recipe::kNearPlane * usual_distance());
+  const double radius = recipe::kSkyDistance * (camera_spread_ + usual_distance());
+  for (const auto& [direction, colour] : dome.seeds) {
+    sky_colour_ =
+        sky_colour_.value_or(Vec3f{}) + colour_over(colour, background_) * (1 / float(dome.seeds.size()));
+    made->points.push_back({camera_middle_ + direction * radius, colour});
+    made->placements.push_back(
+        {made->points.back().position, float(std::log(recipe::kSeedSize * dome.spacing * radius))});
+  }
   made->order = page_order(made->placements);
   return {(made->order.size() + kSplatsPerTile - 1) / kSplatsPerTile, std::bind_front(&Seeds::region, made)};
 }
 
 std::uint64_t seeding_bytes(std::uint64_t points, const TrainingRecord& run) {
   // With their copies, places in an order and nodes of a tree.
-  constexpr std::uint64_t kBytesPerPoint = 96, kBytesPerSeed = 128;
+  constexpr std::uint64_t kBytesPerPoint = 128, kBytesPerSeed = 128;
   const std::uint64_t most = points + run.views.size() * std::uint64_t(kGapCells * kGapCells);
   return kBytesPerPoint * most +
          kBytesPerSeed * std::min(most, std::uint64_t(double(run.max_splats) * kMostSeeds));

@@ -5,6 +5,7 @@
 
 #include "backend/page_cache.h"
 #include "train/point_index.h"
+#include "train/sky.h"
 
 namespace msp {
 
@@ -15,21 +16,25 @@ class Seeder {
   Seeder(const PointIndex& points, const TrainingRecord& run, const Vec3f& background);
 
   // Call it once for each of the run's views, from any thread.
-  void look_at(std::size_t view, const Image& photo);
+  void look_at(std::size_t view, const Image& photo, const DepthMap* measured = nullptr);
 
   // From a camera to what it sees: the median of the views' medians.
   double usual_distance() const;
   // With slack in their bounds, and room under the cap to grow.
-  Regions make_seeds() const;
+  Regions make_seeds();
+  // The mean colour of the dome that it has made, if any.
+  std::optional<Vec3f> sky_colour() const { return sky_colour_; }
 
  private:
   const PointIndex& points_;
   const TrainingRecord& run_;
   Vec3f background_;
+  Vec3d camera_middle_;
   double camera_spread_;
   // For each view.
-  std::vector<std::vector<SeedPoint>> gap_points_;
+  std::vector<std::vector<Guess>> guesses_;
   std::vector<double> distances_;
+  std::optional<Vec3f> sky_colour_;
 };
 
 // The most host memory that indexing a capture's points and seeding from them take.

@@ -89,6 +89,13 @@ void check_resumable(const TrainingRecord& run, const TrainingRecord& before, co
   }
 }
 
+std::vector<TrainedView> resumed_views(std::vector<TrainedView> views,
+                                       const std::vector<TrainedView>& before) {
+  for (std::size_t index = 0; index < views.size(); ++index)
+    views[index].adjustment = before[index].adjustment;
+  return views;
+}
+
 // A photo that a scene has been fitted to can no longer be held out.
 void check_refinable(const TrainingRecord& run, const TrainingRecord& before, const Capture& capture) {
   const auto trained = before.view_names();
@@ -136,17 +143,23 @@ std::uint64_t default_cap(const Device& device, const Effort& effort, const Sett
 
 Workload workload_of(const Settings& settings, const Capture& capture) {
   const TrainingRecord& run = settings.run;
-  Workload work{
-      .purpose = Purpose::training,
-      .splats = run.max_splats,
-      .other_host_bytes = seeding_bytes(capture.points.size(), run) + kViewBytes * capture.photos.size(),
-      .share_in_view = settings.outlook.share_in_view};
+  Workload work{.purpose = Purpose::training,
+                .splats = run.max_splats,
+                .other_host_bytes = seeding_bytes(capture.points.size() + 2 * capture.lidar.size(), run) +
+                                    kViewBytes * capture.photos.size(),
+                .share_in_view = settings.outlook.share_in_view};
   for (const TrainedView& view : run.views) {
     const Camera camera = downscaled(view.camera, run.downscale);
     work.tiles = std::max<std::size_t>(work.tiles, tile_count(camera.size));
     work.stored_photo_bytes = std::max(work.stored_photo_bytes, pyramid_bytes(view.camera, 0));
     work.photo_bytes = std::max(work.photo_bytes, pyramid_bytes(camera, 0));
     work.all_photo_bytes += pyramid_bytes(camera, kPyramidLevels - 1);
+  }
+  const auto has_depths = [](const Photo& photo) { return photo.depths.index() != 0; };
+  if (!capture.lidar.empty() || std::ranges::any_of(settings.photos, has_depths)) {
+    constexpr std::uint64_t kDepthBytes = sizeof(float) * kMaxDepthSide * kMaxDepthSide;
+    work.photo_bytes += kDepthBytes;
+    work.all_photo_bytes += kDepthBytes * kPyramidLevels * run.views.size();
   }
   return work;
 }
@@ -178,12 +191,21 @@ Settings choose_settings(const Device& device, const Capture& capture, const Poi
                          const TrainOptions& options, const Start& start) {
   check(options);
   const TrainingRecord before = run_before(start);
-  Settings settings{.run = before, .appearance = choose_appearance(options, start)};
+  Settings settings{.run = before,
+                    .appearance = choose_appearance(options, start),
+                    .is_background_free = !options.background};
   TrainingRecord& run = settings.run;
   run.seed = options.seed.value_or(run.seed);
   run.holdout = options.holdout.value_or(run.holdout);
   run.downscale = options.downscale.value_or(run.downscale);
   run.ssim_share = options.ssim_share.value_or(run.ssim_share);
+  Remedies& remedies = run.remedies;
+  remedies = {options.exposure.value_or(remedies.exposure), options.refine_poses.value_or(remedies.poses),
+              options.robust.value_or(remedies.robust), options.sky.value_or(remedies.sky)};
+  if (knob("EXPOSURE", 0) > 0) remedies.exposure = true;  // KNOB
+  if (knob("POSES", 0) > 0) remedies.poses = true;        // KNOB
+  if (knob("ROBUST", 0) > 0) remedies.robust = true;      // KNOB
+  if (knob("SKY", 0) > 0) remedies.sky = true;            // KNOB
   run.views.clear();
   choose_views(capture, settings);
   settings.outlook = outlook_of(points, run.views);
@@ -200,6 +222,7 @@ Settings choose_settings(const Device& device, const Capture& capture, const Poi
   if (start.scene != nullptr) {
     (start.refine ? check_refinable : check_resumable)(run, before, capture);
     check_holds(settings, start.scene->summary());
+    if (!start.refine) run.views = resumed_views(std::move(run.views), before.views);
   }
 
   settings.capacity = plan_capacity(budgeted, workload_of(settings, capture));

@@ -9,7 +9,8 @@ namespace msp {
 struct Settings {
   TrainingRecord run;
   Appearance appearance;
-  std::vector<Photo> photos;  // Of the run's views.
+  bool is_background_free = false;  // Whether seeding may choose it.
+  std::vector<Photo> photos;        // Of the run's views.
   Outlook outlook;
   Capacity capacity;
   std::uint64_t view_window = 0;  // From the next epoch on.

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/stage.h"
+#include "train/adjuster.h"
 #include "train/backdrop.h"
 #include "train/live_model.h"
 #include "train/photo_cache.h"
@@ -35,12 +36,27 @@ Regions regions_to_refine(const SceneSource& scene) {
           }};
 }
 
+// Depth maps in another unit than the poses would wreck the model. Hidden points count too, so the bounds are
+// wide.
+void check_depth_ratios(std::vector<double> ratios, std::span<const TrainedView> views) {
+  constexpr double kLeast = 0.7, kMost = 3;
+  const auto is_wrong = [](double ratio) { return ratio < kLeast || ratio > kMost; };
+  if (2 * std::size_t(std::ranges::count_if(ratios, is_wrong)) <= ratios.size()) return;
+  const auto first = std::ranges::find_if(ratios, is_wrong);
+  fail(Status::corrupt,
+       "{}: the capture's points lie {:.3g} times as deep as its measured depths say, and most photos are "
+       "like it; the depths must be in the unit of the poses",
+       views[first - ratios.begin()].name, *first);
+}
+
 }  // namespace
 
 struct Trainer::State {
   TrainingRecord run;
   Appearance appearance;
+  bool is_background_free;
   Outlook outlook;
+  Adjuster adjuster{run, outlook.distances};
   Schedule schedule{run, outlook.share_in_view};
   ViewOrder order;
   PhotoCache photos;
@@ -57,36 +73,47 @@ struct Trainer::State {
   float loss = 0;
   double seconds = 0;
 
-  State(const Device& device, Settings settings, const PointIndex& points, const Start& start,
-        const Monitor& monitor)
+  State(const Device& device, Settings settings, const Capture& capture, const PointIndex& points,
+        const Start& start, const Monitor& monitor)
       : run(std::move(settings.run)),
         appearance(settings.appearance),
+        is_background_free(settings.is_background_free),
         outlook(std::move(settings.outlook)),
         order(run, outlook.subjects, settings.view_window),
-        photos(std::move(settings.photos), run.downscale, settings.capacity),
+        photos(std::move(settings.photos), run.downscale, settings.capacity, capture.lidar),
         has_painted_background(run.views.size()),
         backend(make_backend(device, settings.capacity)),
         cache(*backend, settings.capacity, device.budgets.spill_folder, first_regions(points, start, monitor),
               monitor),
-        pipeline(*backend, cache, settings.capacity) {}
+        pipeline(*backend, cache, settings.capacity, std::bind_front(&Adjuster::learn, &adjuster)),
+        georeference(capture.georeference) {}
 
   // Looks at every photo first, so that a bad one fails now and not hours on.
   Regions first_regions(const PointIndex& points, const Start& start, const Monitor& monitor) {
     Seeder seeder(points, run, appearance.background);
-    const auto look = [&](std::size_t view, const Image& photo) {
-      has_painted_background[view] = std::uint8_t(msp::has_painted_background(photo, appearance.background));
-      if (start.scene == nullptr) seeder.look_at(view, photo);
+    std::vector<double> depth_ratios(run.views.size(), 1);
+    const auto look = [&](std::size_t view, const PhotoCache::Decoded& photo) {
+      has_painted_background[view] =
+          std::uint8_t(!run.remedies.sky && msp::has_painted_background(photo, appearance.background));
+      if (start.scene == nullptr) seeder.look_at(view, photo, photo.depths.get());
+      if (photo.depths)
+        depth_ratios[view] = depth_ratio(points.in_view(run.views[view].camera), *photo.depths);
     };
     photos.check_all(schedule.pyramid_level(run.step), look, monitor);
+    check_depth_ratios(depth_ratios, run.views);
     if (start.scene != nullptr) {
       return start.refine ? regions_to_refine(*start.scene) : regions_of(*start.scene, WithOptimiser::yes);
     }
     appearance.near_plane = float(recipe::kNearPlane * seeder.usual_distance());
-    return seeder.make_seeds();
+    Regions seeds = seeder.make_seeds();
+    // It stands in for the parts of the sky that no photo shows.
+    if (is_background_free)
+      appearance.background = min(seeder.sky_colour().value_or(appearance.background), Vec3f{1, 1, 1});
+    return seeds;
   }
 
   Camera camera_at(std::uint64_t step) {
-    return camera_at_level(downscaled(run.views[order.view(step)].camera, run.downscale),
+    return camera_at_level(downscaled(adjuster.camera(order.view(step)), run.downscale),
                            schedule.pyramid_level(step));
   }
 
@@ -128,8 +155,16 @@ struct Trainer::State {
     const Stage stage("step");
     tell_cache();
     const std::uint32_t view = order.view(run.step);
-    TrainingStep step{camera_at(run.step), appearance, take_photo(), run.ssim_share,
-                      schedule.rates(run.step)};
+    const PhotoCache::Pixels photo = take_photo();
+    TrainingStep step{camera_at(run.step),      appearance,   photo, run.ssim_share,
+                      schedule.rates(run.step), photo->depths};
+    step.view = view;
+    adjuster.prepare(step);
+    if (step.depths) {
+      // The pull of the photo on a splat grows with the size of the image, and so must this.
+      step.rates.depth_penalty = knob("DPULL", 1e-3) * float(std::max(photo->width, photo->height));
+      step.rates.obstruction_penalty = knob("DBLOCK", 0.05);
+    }
     maintain(step.camera);
     step.appearance.sh_degree = schedule.sh_degree(run.step, appearance.sh_degree);
     // Against a steady background, a surface can borrow its colour by being translucent, and then has holes
@@ -141,6 +176,7 @@ struct Trainer::State {
     pipeline.train(step);
     run.view_window = order.window(run.step);
     order.forget_before(++run.step);
+    if (run.step % run.views.size() == 0) adjuster.end_epoch(schedule.pyramid_level(run.step));
     loss = loss == 0 ? pipeline.loss() : std::lerp(loss, pipeline.loss(), kLossSmoothing);
   }
 };
@@ -148,12 +184,13 @@ struct Trainer::State {
 Trainer::Trainer(const Device& device, const Capture& capture, const TrainOptions& options,
                  const Start& start, const Monitor& monitor) {
   const Stage stage("preparing to train");
-  const PointIndex points(capture.points);
+  std::vector<SeedPoint> seeds = capture.lidar;
+  if (!seeds.empty()) seeds.insert(seeds.end(), capture.points.begin(), capture.points.end());
+  const PointIndex points(seeds.empty() ? capture.points : seeds);
   Settings settings = choose_settings(device, capture, points, options, start);
   const std::uint64_t room = settings.capacity.device_pages * kPageSize, window = settings.view_window;
-  state_ = std::make_unique<State>(device, std::move(settings), points, start, monitor);
+  state_ = std::make_unique<State>(device, std::move(settings), capture, points, start, monitor);
 
-  state_->georeference = capture.georeference;
   const TrainingRecord& run = state_->run;
   monitor.info(
       fmt::format("training on {} ({}): {} of {} photos, steps {} to {}, {} splats growing to at most {}",

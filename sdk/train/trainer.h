@@ -24,6 +24,8 @@ struct TrainOptions {
   // Views are shuffled among about this many neighbours, so the number of photos or more is a full shuffle.
   // Unset, it follows the device's budget, when resuming too.
   std::optional<std::uint64_t> view_window;
+  // As in Remedies.
+  std::optional<bool> exposure, refine_poses, robust, sky;
 };
 
 // The splats that training starts from.

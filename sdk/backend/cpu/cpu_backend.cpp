@@ -9,6 +9,7 @@
 
 #include "backend/cpu/binner.h"
 #include "backend/cpu/regrowth.h"
+#include "backend/cpu/retoucher.h"
 #include "backend/host_memory.h"
 #include "core/parallel.h"
 #include "math/ssim.h"
@@ -77,7 +78,8 @@ class CpuBackend final : public Backend {
     constants_ = view_constants(view);
     planes_.size = view.window.size;
     planes_.background = view.appearance.background;
-    loss_ = 0;
+    findings_ = {};
+    is_retouched_ = false;
     records_.resize(view.pages.size() * kPageSize);
     launch("project_page", view.pages.size(), [&](std::size_t index) {
       project_page(constants_, view.pages[index], &records_[index * kPageSize]);
@@ -100,6 +102,12 @@ class CpuBackend final : public Backend {
            [&](std::size_t index) { blend_tile(binner_.tile(index, records_), with_depth, planes_); });
   }
 
+  void retouch(const RetouchPlan& plan) override {
+    if (overflowed_) return;
+    findings_.photo = retoucher_.retouch(*view_, plan, planes_.colour);
+    is_retouched_ = true;
+  }
+
   void compare(float ssim_share) override {
     if (overflowed_) return;
     const ImageSize size = planes_.size;
@@ -107,12 +115,16 @@ class CpuBackend final : public Backend {
     resize(planes_.gradient);
     for (ColourPlanes& slopes : planes_.slopes) resize(slopes);
     row_losses_.resize(size.height);
+    rows_ignoring_.resize(size.height);
     launch("unpack_row", size.height, [&](std::size_t y) { unpack_row(int(y)); });
     launch("compare_row", size.height,
            [&](std::size_t y) { row_losses_[y] = compare_row(int(y), ssim_share, planes_, scratch()); });
-    launch("compare_row_backward", size.height,
-           [&](std::size_t y) { compare_row_backward(int(y), ssim_share, planes_, scratch()); });
-    loss_ = float(std::accumulate(row_losses_.begin(), row_losses_.end(), 0.0) / size.width / size.height);
+    launch("compare_row_backward", size.height, [&](std::size_t y) {
+      compare_row_backward(int(y), ssim_share, planes_, scratch());
+      blank_ignored(int(y), planes_.gradient);
+    });
+    findings_.loss =
+        float(std::accumulate(row_losses_.begin(), row_losses_.end(), 0.0) / size.width / size.height);
   }
 
   void blend_backward() override {
@@ -125,23 +137,28 @@ class CpuBackend final : public Backend {
 
   void update(const UpdateRates& rates) override {
     if (overflowed_) return;
+    page_gradients_.resize(view_->pages.size());
     launch("update_page", view_->pages.size(), [&](std::size_t index) {
-      update_page(*view_, constants_, index, &records_[index * kPageSize], hit_gradients_.data(), rates);
+      page_gradients_[index] =
+          update_page(*view_, constants_, index, &records_[index * kPageSize], hit_gradients_.data(), rates);
     });
+    if (!view_->finds_camera_gradient) return;
+    CameraGradient<float>& total = findings_.camera;
+    for (const auto& [turn, shift] : page_gradients_) total = {total.turn + turn, total.shift + shift};
   }
 
   void submit() override {
-    if (!overflowed_) losses_.push_back(loss_);
+    if (!overflowed_) finished_.push_back(findings_);
   }
 
   PassResult retire() override {
-    if (losses_.empty()) {
+    if (finished_.empty()) {
       overflowed_ = false;
       return {PassResult::Outcome::too_many_hits};
     }
-    const float loss = losses_.front();
-    losses_.erase(losses_.begin());
-    return {.loss = loss};
+    const PassResult result{.findings = finished_.front()};
+    finished_.erase(finished_.begin());
+    return result;
   }
 
   void read_frame(const Frame& frame) override {
@@ -173,8 +190,23 @@ class CpuBackend final : public Backend {
     return rows;
   }
 
+  const Rgba8* photo_row(int y) const {
+    return is_retouched_ ? retoucher_.pixels() + std::size_t(y) * planes_.size.width
+                         : &view_->photo->pixels[view_->row_start(y)];
+  }
+
+  void blank_ignored(int y, ColourPlanes& planes) const {
+    if (rows_ignoring_[y] == 0) return;
+    const Rgba8* pixels = photo_row(y);
+    for (Plane& plane : planes) {
+      float* row = plane.row(y);
+      for (std::uint32_t x = 0; x < planes_.size.width; ++x) row[x] = pixels[x].is_ignored() ? 0 : row[x];
+    }
+  }
+
   void unpack_row(int y) {
-    const Rgba8* pixels = &view_->photo->pixels[view_->row_start(y)];
+    const Rgba8* pixels = photo_row(y);
+    int ignored = 0;
     const Vec3f background = planes_.background;
     float *red = planes_.target[0].row(y), *green = planes_.target[1].row(y),
           *blue = planes_.target[2].row(y);
@@ -183,7 +215,11 @@ class CpuBackend final : public Backend {
       red[x] = photo_channel(pixel.r, pixel.a, background.x);
       green[x] = photo_channel(pixel.g, pixel.a, background.y);
       blue[x] = photo_channel(pixel.b, pixel.a, background.z);
+      ignored |= int(pixel.is_ignored());
     }
+    rows_ignoring_[y] = std::uint8_t(ignored);
+    blank_ignored(y, planes_.target);
+    blank_ignored(y, planes_.colour);
   }
 
   Capacity capacity_;
@@ -196,11 +232,15 @@ class CpuBackend final : public Backend {
   Binner binner_;
   Planes planes_;
   tbb::enumerable_thread_specific<Plane> scratch_;
+  Retoucher retoucher_;
+  bool is_retouched_ = false;
   std::vector<float> row_losses_;
+  std::vector<std::uint8_t> rows_ignoring_;  // Whether each has an ignored pixel.
   std::vector<SplatGradient<float>> hit_gradients_;
-  float loss_ = 0;
-  std::vector<float> losses_;  // Of the passes that are done and have not been retired.
-  bool overflowed_ = false;    // If so, the pass after those had too many hits, and later ones do nothing.
+  std::vector<CameraGradient<float>> page_gradients_;
+  Findings findings_;
+  std::vector<Findings> finished_;  // Of the passes that are done and have not been retired.
+  bool overflowed_ = false;  // If so, the pass after those had too many hits, and later ones do nothing.
 };
 
 }  // namespace
@@ -217,7 +257,7 @@ PassCosts pass_costs(Purpose purpose) {
   const bool training = purpose == Purpose::training;
   // Vectors that grow may hold twice what they need, and planes have margins.
   constexpr std::uint64_t kSlack = 2;
-  const std::uint64_t planes = training ? 21 : 6;  // Of Planes.
+  const std::uint64_t planes = training ? 22 : 6;  // Of Planes, and a retouched photo.
   return {.per_tile = kSlack * planes * sizeof(float) * kTileSide * kTileSide,
           .per_page = kSlack * sizeof(Record) * kPageSize,
           .per_hit = kSlack * (2 * sizeof(Hit) + sizeof(std::uint64_t) +

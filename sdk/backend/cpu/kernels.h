@@ -46,8 +46,10 @@ struct Planes {
 };
 
 void project_page(const AnyViewConstants& constants, const VisiblePage& page, Record* records);
-void update_page(const View& view, const AnyViewConstants& constants, std::size_t page, const Record* records,
-                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates);
+// Returns the page's part of the camera's gradient.
+CameraGradient<float> update_page(const View& view, const AnyViewConstants& constants, std::size_t page,
+                                  const Record* records, const SplatGradient<float>* hit_gradients,
+                                  const UpdateRates& rates);
 void pack_higher_sh(const SplatRows& from, PackedSplats& to);
 void unpack_higher_sh(const PackedSplats& from, SplatRows& to);
 

@@ -63,17 +63,20 @@ HWY_FLATTEN void project_lanes(const ViewConstants<Policy>& view, const VisibleP
 }
 
 template <class Policy>
-HWY_FLATTEN void update_lanes(const ViewConstants<Policy>& view, const VisiblePage& page,
-                              const PageBound& bound, const Record* records,
-                              const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
+HWY_FLATTEN CameraGradient<float> update_lanes(const ViewConstants<Policy>& view, const VisiblePage& page,
+                                               const PageBound& bound, const Record* records,
+                                               const SplatGradient<float>* hit_gradients,
+                                               const DepthFinder& finder, const UpdateRates& rates) {
+  CameraGradient<Pack> camera;
   for (std::uint32_t first = 0; first < page.count; first += kLanes) {
     Transposer<SplatGradient> gradients;
     Transposer<Vec3> colours;
-    std::array<float, kLanes> flags{};
+    std::array<float, kLanes> flags{}, measured{};
     for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
       const Record& record = records[first + lane];
       if (!record.visible()) continue;
       flags[lane] = 1;
+      if (finder.depths != nullptr) measured[lane] = finder.at(record.footprint.u, record.footprint.v);
       colours.set(lane, record.colour);
       for (std::uint32_t hit = 0; hit < record.hit_count; ++hit)
         gradients.add(lane, hit_gradients[record.first_hit + hit]);
@@ -82,9 +85,14 @@ HWY_FLATTEN void update_lanes(const ViewConstants<Policy>& view, const VisiblePa
     if (none(visible)) continue;
     Lanes<PackedSplats> splat_lanes{*page.splats, first, visible};
     Lanes<OptimiserRows> optimiser_lanes{static_cast<PackedState*>(page.splats)->optimiser, first, visible};
-    update_splat(splat_lanes, optimiser_lanes, view, page.offset, bound, colours.packs(), gradients.packs(),
-                 rates);
+    const auto [turn, shift] = update_splat(splat_lanes, optimiser_lanes, view, page.offset, bound,
+                                            colours.packs(), gradients.packs(), load(measured.data()), rates);
+    // The other lanes have no gradient by their footprints.
+    camera = {camera.turn + turn, camera.shift + shift};
   }
+  const auto& [turn, shift] = camera;
+  return std::bit_cast<CameraGradient<float>>(
+      sum_each(std::array{turn.x, turn.y, turn.z, shift.x, shift.y, shift.z}));
 }
 
 }  // namespace
@@ -93,11 +101,14 @@ void project_page(const AnyViewConstants& constants, const VisiblePage& page, Re
   std::visit([&](const auto& any) { project_lanes(any, page, records); }, constants);
 }
 
-void update_page(const View& view, const AnyViewConstants& constants, std::size_t page, const Record* records,
-                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
-  std::visit(
+CameraGradient<float> update_page(const View& view, const AnyViewConstants& constants, std::size_t page,
+                                  const Record* records, const SplatGradient<float>* hit_gradients,
+                                  const UpdateRates& rates) {
+  const DepthFinder finder =
+      view.depths != nullptr ? DepthFinder(view, view.depths->depths.data()) : DepthFinder();
+  return std::visit(
       [&](const auto& any) {
-        update_lanes(any, view.pages[page], view.bounds[page], records, hit_gradients, rates);
+        return update_lanes(any, view.pages[page], view.bounds[page], records, hit_gradients, finder, rates);
       },
       constants);
 }
@@ -136,9 +147,10 @@ void project_page(const AnyViewConstants& constants, const VisiblePage& page, Re
   HWY_DYNAMIC_DISPATCH(project_page)(constants, page, records);
 }
 
-void update_page(const View& view, const AnyViewConstants& constants, std::size_t page, const Record* records,
-                 const SplatGradient<float>* hit_gradients, const UpdateRates& rates) {
-  HWY_DYNAMIC_DISPATCH(update_page)(view, constants, page, records, hit_gradients, rates);
+CameraGradient<float> update_page(const View& view, const AnyViewConstants& constants, std::size_t page,
+                                  const Record* records, const SplatGradient<float>* hit_gradients,
+                                  const UpdateRates& rates) {
+  return HWY_DYNAMIC_DISPATCH(update_page)(view, constants, page, records, hit_gradients, rates);
 }
 
 void pack_higher_sh(const SplatRows& from, PackedSplats& to) {

@@ -13,7 +13,9 @@ namespace {
 
 constexpr std::size_t kFirstHitCapacity = std::size_t{1} << 18;
 constexpr std::size_t kTilePixels = std::size_t{kTileSide} * kTileSide;
-constexpr std::size_t kStagesPerPass = 7;
+constexpr std::size_t kStagesPerPass = 8;
+constexpr std::size_t kMostDepths = std::size_t{kMaxDepthSide} * kMaxDepthSide;
+constexpr std::size_t kMostCells = std::size_t{RetouchPlan::kCellsAlong} * RetouchPlan::kCellsAlong;
 // Fewer pixels than this are copied sooner than another thread wakes.
 constexpr std::size_t kPixelsPerCopyTask = std::size_t{1} << 17;
 
@@ -39,6 +41,7 @@ struct Flight {
   Upload<VisiblePage> pages;
   Upload<PageBound> bounds;
   Upload<Rgba8> photo;
+  Upload<float> depths;
   Interval upload, kernels{kStagesPerPass};
   std::size_t pixels = 0;
 };
@@ -79,7 +82,11 @@ class CudaBackend final : public Backend {
   std::byte* allocate(Tier tier, std::size_t bytes) override {
     const CurrentDevice current(ordinal_);
     if (tier == Tier::host) return mover_.pin_host_memory(bytes);
-    return static_cast<std::byte*>(page_memory_.emplace_back(allocate_device(queue_, bytes)).get());
+    void* memory = page_memory_.emplace_back(allocate_device(queue_, bytes)).get();
+    // compute-sanitizer does not see batched copies, and would take every page for uninitialised.
+    queue_.zero(memory, bytes);
+    queue_.wait();
+    return static_cast<std::byte*>(memory);
   }
 
   void move_pages(Tier to, std::span<const PageCopy> copies) override {
@@ -141,11 +148,18 @@ class CudaBackend final : public Backend {
     if (blending == Blending::with_depth) fit_depths();
     run_stage("blend", launch_blend, blending);
   }
+  void retouch(const RetouchPlan& plan) override {
+    run_stage("retouch", launch_retouch, next_flight().photo.arrived.data(), plan);
+  }
   void compare(float ssim_share) override {
     run_stage("compare", launch_compare, next_flight().photo.arrived.data(), ssim_share);
   }
   void blend_backward() override { run_stage("blend backward", launch_blend_backward); }
-  void update(const UpdateRates& rates) override { run_stage("update", launch_update, *view_, rates); }
+  void update(const UpdateRates& rates) override {
+    const DepthFinder finder =
+        view_->depths != nullptr ? DepthFinder(*view_, next_flight().depths.arrived.data()) : DepthFinder();
+    run_stage("update", launch_update, *view_, finder, rates);
+  }
 
   void submit() override {
     const CurrentDevice current(ordinal_);
@@ -160,12 +174,13 @@ class CudaBackend final : public Backend {
     const std::size_t place = retired_ % flights_.size();
     const Flight& flight = flights_[place];
     check(cudaEventSynchronize(flight.kernels.end_event()), "running kernels");
-    const PassCounters report = reports_.data()[place];
+    PassCounters report = reports_.data()[place];
     if (report.overflowed == 0) {
       ++retired_;
       kernel_seconds_ += flight.kernels.account(clock_, GpuRow::passes);
       if (is_recording()) flight.upload.account(clock_, GpuRow::views);
-      return {.loss = report.loss / float(flight.pixels)};
+      report.findings.loss /= float(flight.pixels);
+      return {.findings = report.findings};
     }
     queue_.wait();
     retired_ = submitted_;
@@ -230,11 +245,16 @@ class CudaBackend final : public Backend {
     std::ranges::copy(view.pages, flight.pages.staged.data());
     std::ranges::copy(view.bounds, flight.bounds.staged.data());
     if (view.photo != nullptr) stage_photo(view, flight.photo.staged.data());
+    if (view.depths != nullptr) {
+      flight.depths.fit(queue_, kMostDepths, kMostDepths);
+      std::ranges::copy(view.depths->depths, flight.depths.staged.data());
+    }
     cudaStream_t way = view.photo != nullptr ? view_stream_.get() : stream();
     flight.upload.begin(way);
     flight.pages.send(view.pages.size(), way);
     flight.bounds.send(view.bounds.size(), way);
     flight.photo.send(view.photo != nullptr ? flight.pixels : 0, way);
+    flight.depths.send(view.depths != nullptr ? view.depths->depths.size() : 0, way);
     flight.upload.end("view", way);
     if (way != stream()) check(cudaStreamWaitEvent(stream(), flight.upload.end_event()), "sending a view");
   }
@@ -259,6 +279,7 @@ class CudaBackend final : public Backend {
     pass_.tile_lists = fitted(tile_lists_, tiles, limits_.tiles);
     pass_.colour = fitted(colour_, pixels, most_pixels);
     if (purpose == Purpose::rendering) return;
+    pass_.outliers = fitted(outliers_, kMostCells, kMostCells);
     pass_.gradients = fitted(gradients_, records, most_records);
     pass_.segments = fitted(segments_, segment_capacity(pass_.capacity, tiles), 0);
     pass_.colour_gradients = fitted(colour_gradients_, pixels, most_pixels);
@@ -304,6 +325,7 @@ class CudaBackend final : public Backend {
   DeviceArray<TileList> tile_lists_;
   DeviceArray<Vec3f> colour_, colour_gradients_;
   DeviceArray<float> depths_;
+  DeviceArray<std::uint8_t> outliers_;
 };
 
 }  // namespace
@@ -318,7 +340,7 @@ PassCosts pass_costs(Purpose purpose, std::size_t passes_in_flight) {
                               kPageSize * (sizeof(Record) + sizeof(std::uint32_t)),
                   .per_hit = sizeof(Candidate) + sizeof(std::uint64_t) + sizeof(Hit)};
   if (purpose == Purpose::training) {
-    costs.fixed += sizeof(RegrowthMemory);
+    costs.fixed += sizeof(RegrowthMemory) + passes_in_flight * kMostDepths * sizeof(float);
     costs.per_tile +=
         kPatchesPerTile * sizeof(Segment) + kTilePixels * (sizeof(Vec3f) + passes_in_flight * sizeof(Rgba8));
     costs.per_page += passes_in_flight * sizeof(PageBound) + kPageSize * sizeof(RecordGradient);

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "backend/view.h"
@@ -106,7 +107,7 @@ struct PassCounters {
   // Chunks above kChunkShift and candidates below it, so that one atomic addition claims both.
   unsigned long long claimed;
   std::uint32_t segments, segments_taken;
-  float loss;  // Summed over pixels.
+  Findings findings;  // But with the loss summed over pixels.
   // Set when the candidates do not fit. Until the host clears it, no stage after projection does anything.
   std::uint32_t overflowed;
 
@@ -142,7 +143,11 @@ struct Pass {
   Vec3f* colour;
   float *alpha, *depth, *median_depth;
   Vec3f* colour_gradients;
+  // For each cell of a RetouchPlan.
+  std::uint8_t* outliers;
 };
+
+inline constexpr auto kIgnoredBits = std::bit_cast<std::uint32_t>(kIgnoredPixel);
 
 // Where the kernels of a pass run.
 struct Target {
@@ -160,9 +165,11 @@ void launch_project(const Pass& pass, const View& view, const Target& target);
 void launch_bin(const Pass& pass, const Target& target);
 void launch_sort(const Pass& pass, const Target& target);
 void launch_blend(const Pass& pass, Blending blending, const Target& target);
+void launch_retouch(const Pass& pass, Rgba8* photo, const RetouchPlan& plan, const Target& target);
 void launch_compare(const Pass& pass, const Rgba8* photo, float ssim_share, const Target& target);
 void launch_blend_backward(const Pass& pass, const Target& target);
-void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, const Target& target);
+void launch_update(const Pass& pass, const View& view, const DepthFinder& finder, const UpdateRates& rates,
+                   const Target& target);
 // Copies the counters to `report`, in pinned memory, and readies them for the next pass.
 void launch_report(const Pass& pass, PassCounters* report, const Target& target);
 

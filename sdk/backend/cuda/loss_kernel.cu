@@ -61,8 +61,11 @@ struct Channel {
     const std::uint32_t place = inside ? index(x, y) : 0, pixel = __ldg(photo + place);
     const float2 pair{__ldg(render + std::size_t{3} * place),
                       photo_channel(int(pixel >> photo_shift & 0xFF), int(pixel >> 24), background)};
-    return {inside ? pair.x : 0, inside ? pair.y : 0};
+    const bool counts = inside && pixel != kIgnoredBits;
+    return {counts ? pair.x : 0, counts ? pair.y : 0};
   }
+
+  __device__ bool is_ignored(int x, int y) const { return __ldg(photo + index(x, y)) == kIgnoredBits; }
 };
 
 __device__ void blur_inputs_down(const Channel& image, Cells& cells) {
@@ -134,13 +137,13 @@ __global__ void __launch_bounds__(kThreads, 4)
     if (first + i >= kOwnHeight || !image.holds(x, first + i)) continue;
     const float2 pair = image.at(x, first + i);
     (&pass.colour_gradients[image.index(x, first + i)].x)[channel] =
-        channel_gradient(pair.x, pair.y, blurred[i], ssim_share);
+        image.is_ignored(x, first + i) ? 0 : channel_gradient(pair.x, pair.y, blurred[i], ssim_share);
     loss += channel_loss(pair.x, pair.y, cells[row(i + kSsimRadius)][x].w, ssim_share);
   }
   using Reduce = cub::BlockReduce<float, kThreads>;
   __shared__ Reduce::TempStorage reduce_storage;
   loss = Reduce(reduce_storage).Sum(loss);
-  if (threadIdx.x == 0) atomicAdd(&pass.counters->loss, loss);
+  if (threadIdx.x == 0) atomicAdd(&pass.counters->findings.loss, loss);
 }
 
 }  // namespace

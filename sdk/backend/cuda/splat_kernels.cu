@@ -3,6 +3,7 @@
 
 #include <cub/block/block_scan.cuh>
 
+#include "backend/cuda/block_sum.cuh"
 #include "backend/cuda/launch.cuh"
 #include "math/update.h"
 
@@ -92,20 +93,33 @@ __global__ void __launch_bounds__(kPageSize)
   if (threadIdx.x < 32 && total > 0) list_chunks(pass, total);
 }
 
-template <class Policy>
+// A plain step pays neither for measured depths nor for the camera's gradient.
+template <class Policy, bool kIsPlain>
 __global__ void __launch_bounds__(kPageSize, 2)
-    update_pages(const Pass pass, const ViewConstants<Policy> view, const UpdateRates rates) {
+    update_pages(const Pass pass, const ViewConstants<Policy> view, const DepthFinder finder,
+                 UpdateRates rates) {
   await_earlier_kernels();
   const std::uint32_t index = blockIdx.x * kPageSize + threadIdx.x;
   const VisiblePage page = pass.pages[blockIdx.x];
   const PageBound bound = pass.bounds[blockIdx.x];
   const RecordColour shading = pass.records[index].shading;
-  if (pass.counters->overflowed != 0 || shading.visible == 0) return;
-  const RecordGradient gradient = pass.gradients[index];
-  SplatLane splats{splats_of(page)};
-  OptimiserLane optimiser{static_cast<PackedState&>(splats.splats).optimiser};
-  update_splat(splats, optimiser, view, page.offset, bound, shading.colour, gradient.sums, rates);
-  pass.gradients[index] = {};
+  CameraGradient<float> d_camera;
+  if (pass.counters->overflowed == 0 && shading.visible != 0) {
+    const RecordGradient gradient = pass.gradients[index];
+    float measured_depth = 0;
+    if constexpr (kIsPlain) {
+      rates.depth_penalty = 0;
+    } else if (finder.depths != nullptr) {
+      const Footprint<float>& footprint = pass.records[index].shape.footprint;
+      measured_depth = finder.at(footprint.u, footprint.v);
+    }
+    SplatLane splats{splats_of(page)};
+    OptimiserLane optimiser{static_cast<PackedState&>(splats.splats).optimiser};
+    d_camera = update_splat(splats, optimiser, view, page.offset, bound, shading.colour, gradient.sums,
+                            measured_depth, rates);
+    pass.gradients[index] = {};
+  }
+  if constexpr (!kIsPlain) add_warps<kPageSize>(warp_sum(d_camera), &pass.counters->findings.camera);
 }
 
 __global__ void report_pass(PassCounters* counters, PassCounters* report) {
@@ -142,10 +156,13 @@ void launch_project(const Pass& pass, const View& view, const Target& target) {
   });
 }
 
-void launch_update(const Pass& pass, const View& view, const UpdateRates& rates, const Target& target) {
+void launch_update(const Pass& pass, const View& view, const DepthFinder& finder, const UpdateRates& rates,
+                   const Target& target) {
   if (view.pages.empty()) return;
   with_constants(view, [&]<class Policy>(const ViewConstants<Policy>& constants) {
-    launch(target, update_pages<Policy>, view.pages.size(), kPageSize, pass, constants, rates);
+    const bool is_plain = finder.depths == nullptr && !view.finds_camera_gradient;
+    launch(target, is_plain ? update_pages<Policy, true> : update_pages<Policy, false>, view.pages.size(),
+           kPageSize, pass, constants, finder, rates);
   });
 }
 

@@ -1,6 +1,7 @@
 #include "scene/mscene/training.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/image.h"
 #include "core/text.h"
@@ -30,6 +31,20 @@ Lens load_lens(const fb::View& view) {
   return lens;
 }
 
+using AdjustmentNumbers = std::array<float, sizeof(Adjustment) / sizeof(float)>;
+
+Adjustment load_adjustment(const fb::View& view) {
+  const flatbuffers::Vector<float>* given = view.adjustment();
+  if (given == nullptr) return {};
+  AdjustmentNumbers numbers;
+  if (given->size() != numbers.size() ||
+      !std::all_of(given->begin(), given->end(), [](float x) { return std::isfinite(x); })) {
+    fail(Status::corrupt, "its adjustment is not {} finite numbers", numbers.size());
+  }
+  std::copy(given->begin(), given->end(), numbers.begin());
+  return std::bit_cast<Adjustment>(numbers);
+}
+
 Camera load_camera(const fb::View& view) {
   if (std::min(view.width(), view.height()) < 1 || std::max(view.width(), view.height()) > kMaxImageSide) {
     fail(Status::corrupt, "the size is {}x{}", view.width(), view.height());
@@ -48,19 +63,24 @@ Camera load_camera(const fb::View& view) {
 Bytes encode_training(const TrainingRecord& record) {
   flatbuffers::FlatBufferBuilder builder;
   std::vector<flatbuffers::Offset<fb::View>> views;
-  for (const auto& [name, camera] : record.views) {
+  for (const auto& [name, camera, adjustment] : record.views) {
     const Mat3d& axes = camera.pose.rotation;
     const fb::Pose pose(stored(axes.x), stored(axes.y), stored(axes.z), stored(camera.pose.position));
     const std::vector<double> parameters = parameters_of(camera.lens);
+    const auto numbers = std::bit_cast<AdjustmentNumbers>(adjustment);
+    const std::vector<float> listed(numbers.begin(), numbers.end());
     views.push_back(fb::CreateViewDirect(builder, name.c_str(), camera.size.width, camera.size.height, &pose,
-                                         std::uint8_t(camera.lens.model), &parameters));
+                                         std::uint8_t(camera.lens.model), &parameters,
+                                         numbers == AdjustmentNumbers{} ? nullptr : &listed));
   }
   const MaintenanceRound& round = record.round;
+  const Remedies& remedies = record.remedies;
   return finish_payload(
       builder, fb::CreateTrainingDirect(builder, record.step, record.steps, record.max_splats, record.seed,
                                         record.holdout, record.downscale, &views, record.refining,
                                         record.ssim_share, record.view_window, round.step,
-                                        round.first_page_id, round.split_tension, round.prunes_hidden));
+                                        round.first_page_id, round.split_tension, round.prunes_hidden,
+                                        remedies.exposure, remedies.poses, remedies.robust, remedies.sky));
 }
 
 TrainingRecord decode_training(const Bytes& payload) {
@@ -69,25 +89,27 @@ TrainingRecord decode_training(const Bytes& payload) {
   if (!(table.ssim_share() >= 0 && table.ssim_share() <= 1 && table.round_split_tension() >= 0)) {
     fail(Status::corrupt, "the share of SSIM or the tension to split at is out of range");
   }
-  TrainingRecord record{.step = table.step(),
-                        .steps = table.steps(),
-                        .max_splats = table.max_splats(),
-                        .seed = table.seed(),
-                        .holdout = table.holdout(),
-                        .downscale = table.downscale(),
-                        .refining = table.refining(),
-                        .ssim_share = table.ssim_share(),
-                        .view_window = table.view_window(),
-                        .round = {table.round_step(), table.round_first_page_id(),
-                                  table.round_split_tension(), table.round_prunes_hidden()}};
+  TrainingRecord record{
+      .step = table.step(),
+      .steps = table.steps(),
+      .max_splats = table.max_splats(),
+      .seed = table.seed(),
+      .holdout = table.holdout(),
+      .downscale = table.downscale(),
+      .refining = table.refining(),
+      .ssim_share = table.ssim_share(),
+      .view_window = table.view_window(),
+      .round = {table.round_step(), table.round_first_page_id(), table.round_split_tension(),
+                table.round_prunes_hidden()},
+      .remedies = {table.fits_exposure(), table.refines_poses(), table.robust(), table.sky()}};
   std::uint64_t name_bytes = 0;
   for (const fb::View* view : *table.views()) {
     // Views can share one string, so the names could add up to far more than the payload.
     name_bytes += view->name()->size();
     if (name_bytes > kMaxPayloadBytes) fail(Status::corrupt, "the names of its views are too long");
     std::string name = view->name()->str();
-    const Camera camera = with_context("view " + printable(name), [&] { return load_camera(*view); });
-    record.views.push_back({std::move(name), camera});
+    with_context("view " + printable(name),
+                 [&] { record.views.push_back({name, load_camera(*view), load_adjustment(*view)}); });
   }
   return record;
 }

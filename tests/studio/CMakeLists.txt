@@ -1,0 +1,8 @@
+add_library(msp_studio STATIC studio.cpp)
+target_include_directories(msp_studio PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(msp_studio PUBLIC msp_synth msp_train)
+msp_warnings(msp_studio)
+
+add_executable(study study.cpp)
+target_link_libraries(study PRIVATE msp_studio)
+msp_warnings(study)
