@@ -185,10 +185,12 @@ Capture photograph(const Shoot& shoot) {
   Capture capture{.origin = "the studio",
                   .points = synth::scatter_points(still_life(), cameras, rays, random)};
   std::vector<Vec3d> errors = balanced_vectors(shoot.views - (shoot.views - 1) / kStudioHoldout - 1, random);
+  const bool is_parallel = shoot.lens == LensModel::orthographic;
   for (std::size_t index = 0; index < cameras.size(); ++index) {
     if (is_held_out(index, kStudioHoldout)) {
       capture.photos.push_back(
-          take(shoot.flaw == Flaw::sky ? Flaw::sky : Flaw::none, cameras[index], {}, random));
+          take(shoot.flaw == Flaw::sky ? Flaw::sky : Flaw::none,
+               through(is_parallel ? shoot.lens : LensModel::pinhole, cameras[index], random), {}, random));
     } else {
       capture.photos.push_back(
           take(shoot.flaw, through(shoot.lens, cameras[index], random), errors.back(), random));
@@ -209,7 +211,8 @@ Capture photograph(const Shoot& shoot) {
 Marks mark(const Device& device, Trainer& trainer, const Capture& capture) {
   const Score score = evaluate(device, *trainer.snapshot(WithOptimiser::no), capture, {}, Monitor()).mean;
   Marks marks{score.psnr, score.ssim};
-  double solid = 0, clear = 0;
+  std::vector<float> errors;
+  double clear = 0;
   Vec3d drawn, seen;
   for (std::size_t index = 0; index < capture.photos.size(); index += kStudioHoldout) {
     const Camera& camera = capture.photos[index].camera;
@@ -221,15 +224,15 @@ Marks mark(const Device& device, Trainer& trainer, const Capture& capture) {
       drawn = drawn + Vec3d{colours[3 * i], colours[3 * i + 1], colours[3 * i + 2]};
       seen = seen + cast<double>(colour_over(photo.pixels[i], {}));
       if (truth[i] > 0) {
-        marks.depth_error += std::min(std::abs(depths[i] / truth[i] - 1), 1.0F);
-        ++solid;
+        errors.push_back(std::abs(depths[i] / truth[i] - 1));
       } else if (!synth::Drum{1.75, 1.75, 0.8}.hit({ray.origin - synth::kUp * 0.6, ray.direction})) {
         marks.floaters += double(depths[i] > 0 && depths[i] < 20 * length(ray.origin));
         ++clear;
       }
     });
   }
-  marks.depth_error /= solid;
+  std::ranges::sort(errors);
+  marks.depth_error = errors[errors.size() * 9 / 10];
   marks.floaters /= clear;
   marks.tint = drawn * synth::reciprocal(seen);
   return marks;
