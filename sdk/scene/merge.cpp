@@ -32,9 +32,41 @@ Appearance merge_appearances(const Scenes& scenes, const Monitor& monitor) {
   return merged;
 }
 
+// Whether both put a box in one place, to a millionth of its size.
+bool agree(const Georeference& a, const Georeference& b, const Box& box) {
+  const double tolerance = 1e-6 * (1 + length(box.size()) * a.scale);
+  return a.crs == b.crs &&
+         std::ranges::all_of(
+             std::array{box.min, box.max, Vec3d{box.min.x, box.max.y, box.min.z}},
+             [&](const Vec3d& corner) { return length(a.to_map(corner) - b.to_map(corner)) <= tolerance; });
+}
+
+std::optional<Georeference> merge_georeferences(const Scenes& scenes, const Monitor& monitor) {
+  const auto& largest = *std::ranges::max_element(scenes, {}, [](const auto& scene) {
+    return std::pair(scene->summary().georeference.has_value(), scene->summary().splats);
+  });
+  const std::optional<Georeference>& kept = largest->summary().georeference;
+  for (std::size_t index = 0; kept && index < scenes.size(); ++index) {
+    const SceneSummary& own = scenes[index]->summary();
+    if (own.splats == 0) continue;
+    if (!own.georeference) {
+      monitor.warn(
+          fmt::format("input {} has no georeference, and is taken to share the others' frame", index + 1));
+    } else if (!agree(*kept, *own.georeference, own.centres)) {
+      monitor.warn(
+          fmt::format("input {} has another georeference; that of the largest input is kept and no "
+                      "splats are moved, so its own may lie in the wrong place on the map",
+                      index + 1));
+    }
+  }
+  return kept;
+}
+
 class MergedScene final : public SceneSource {
  public:
-  MergedScene(Scenes scenes, const Appearance& appearance) : scenes_(std::move(scenes)) {
+  MergedScene(Scenes scenes, const Appearance& appearance, std::optional<Georeference> georeference)
+      : scenes_(std::move(scenes)) {
+    summary_.georeference = std::move(georeference);
     summary_.appearance = appearance;
     for (const auto& scene : scenes_) {
       first_tiles_.push_back(summary_.tiles);
@@ -82,7 +114,8 @@ std::shared_ptr<const SceneSource> merge_scenes(Scenes scenes, const Monitor& mo
   if (scenes.empty()) fail(Status::argument, "there are no scenes to merge");
   if (scenes.size() == 1) return scenes.front();
   const Appearance appearance = merge_appearances(scenes, monitor);
-  return std::make_shared<MergedScene>(std::move(scenes), appearance);
+  std::optional<Georeference> georeference = merge_georeferences(scenes, monitor);
+  return std::make_shared<MergedScene>(std::move(scenes), appearance, std::move(georeference));
 }
 
 }  // namespace msp

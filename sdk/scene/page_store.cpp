@@ -5,7 +5,8 @@
 namespace msp {
 
 PageStore::PageStore(const Appearance& appearance, std::vector<Page> pages,
-                     std::optional<TrainingRecord> training, std::uint64_t bytes_read)
+                     std::optional<TrainingRecord> training, std::uint64_t bytes_read,
+                     std::optional<Georeference> georeference)
     : pages_((pages.size() + kPagesPerTile - 1) / kPagesPerTile),
       training_(std::move(training)),
       bytes_read_(bytes_read) {
@@ -13,6 +14,7 @@ PageStore::PageStore(const Appearance& appearance, std::vector<Page> pages,
     pages_[index / kPagesPerTile].push_back(std::move(pages[index]));
   }
   summarise(appearance);
+  summary_.georeference = std::move(georeference);
 }
 
 PageStore::PageStore(const SceneSource& scene, WithOptimiser with_optimiser)
@@ -23,6 +25,7 @@ PageStore::PageStore(const SceneSource& scene, WithOptimiser with_optimiser)
     for (Page& page : pages_[tile]) page.record.bound = page.tight_bound();
   });
   summarise(scene.summary().appearance);
+  summary_.georeference = scene.summary().georeference;
 }
 
 void PageStore::summarise(const Appearance& appearance) {

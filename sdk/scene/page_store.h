@@ -9,7 +9,8 @@ class PageStore final : public SceneSource {
  public:
   // `bytes_read` is what it took to load the pages, if they came from a file.
   PageStore(const Appearance& appearance, std::vector<Page> pages,
-            std::optional<TrainingRecord> training = {}, std::uint64_t bytes_read = 0);
+            std::optional<TrainingRecord> training = {}, std::uint64_t bytes_read = 0,
+            std::optional<Georeference> georeference = {});
   // A copy with the same tiles. Without the optimiser its bounds are tight.
   PageStore(const SceneSource& scene, WithOptimiser with_optimiser);
 

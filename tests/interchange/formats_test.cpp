@@ -81,11 +81,11 @@ TEST(Formats, PlyWarnsOnlyWhenFloatsCannotHoldThePositions) {
   const TempFolder folder;
   for (const double north : {100.1, 5e6}) {
     std::vector<Splat> splats = random_splats(500, 0);
-    for (Splat& splat : splats) splat.position.y += north;
+    for (std::size_t i = 0; i < splats.size(); ++i) splats[i].position.y += i % 2 == 0 ? north : -north;
     Log log;
     save(PageStore({}, make_pages(splats)), folder / "a.ply", log.monitor);
     EXPECT_EQ(bool(log.mentions("too far from the origin")), north == 5e6);
-    EXPECT_NEAR(open_scene(folder / "a.ply", {})->summary().centres.centre().y, north, 0.5);
+    EXPECT_NEAR(open_scene(folder / "a.ply", {})->summary().centres.max.y, north + 10, 0.5);
   }
 }
 

@@ -1,4 +1,4 @@
-// The header comments that say how splats are meant to be drawn.
+// The header comments that say where splats lie, and how they are meant to be drawn.
 #pragma once
 
 #include <span>
@@ -9,11 +9,17 @@
 
 namespace msp::ply {
 
+struct Remarks {
+  Appearance appearance;
+  Vec3d origin;  // What to add to the file's positions, to have them in the scene's frame.
+  std::optional<Georeference> georeference;
+};
+
 // Whole lines, for whatever differs from the defaults.
-std::string format_comments(const Appearance& appearance);
+std::string format_comments(const Remarks& remarks);
 
 // Changes what the comments speak of. `name` is the file's, for the log.
 void apply_comments(std::span<const std::string> comments, const std::string& name, const Monitor& monitor,
-                    Appearance& appearance);
+                    Remarks& remarks);
 
 }  // namespace msp::ply

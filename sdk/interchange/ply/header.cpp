@@ -29,9 +29,14 @@ constexpr std::array<TypeFacts, 10> kTypes{{{"char", "int8", 1},
 
 using Words = std::vector<std::string>;
 
+bool is_comment(const Words& words) {
+  return !words.empty() && (words[0] == "comment" || words[0] == "obj_info");
+}
+
 Words next_words(Cursor& cursor) {
   Words words;
-  for (const std::string_view word : cursor.next_words()) words.push_back(lower_case(word));
+  for (const std::string_view word : cursor.next_words())
+    words.push_back(is_comment(words) ? std::string(word) : lower_case(word));
   return words;
 }
 
@@ -111,7 +116,7 @@ Header read_header(Cursor& cursor) {
       fail(Status::corrupt, "line {} of the header is not valid: \"{}\"", cursor.line_number(),
            printable(joined(words)));
     };
-    if (words[0] == "comment" || words[0] == "obj_info") {
+    if (is_comment(words)) {
       header.comments.push_back(joined(std::span(words).subspan(1)));
     } else if (words[0] == "format") {
       encoding = valid(parse_format(words));

@@ -15,7 +15,7 @@ enum class Type : std::uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 
 
 std::size_t size_of(Type type);
 
-// Names and comments are in lower case.
+// Names are in lower case.
 struct Property {
   std::string name;
   Type type = Type::f32;

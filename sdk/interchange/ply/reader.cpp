@@ -35,11 +35,17 @@ const Element& find_vertices(const Header& header) {
 }
 
 std::vector<Page> page_valid_rows(const Table& table, std::uint64_t count, const Dialect& dialect,
-                                  const std::string& name, const Monitor& monitor) {
+                                  const Vec3d& origin, const std::string& name, const Monitor& monitor) {
+  const bool moved = length(origin) != 0;
+  const auto splat_at = [&](std::uint64_t row) {
+    Splat splat = dialect.splat(table, row);
+    if (moved) splat.position = splat.position + origin;  // Adding 0 would turn -0 into 0.
+    return splat;
+  };
   std::vector<Placement> placements(count);
   std::atomic<std::uint64_t> more_than_opaque = 0;
   for_each_index("checking splats", count, [&](std::uint64_t row) {
-    const Splat splat = dialect.splat(table, row);
+    const Splat splat = splat_at(row);
     placements[row] = {splat.position, is_valid(splat) ? max_element(splat.log_scale) : NAN};
     if (dialect.is_more_than_opaque(table, row)) ++more_than_opaque;
   });
@@ -59,7 +65,7 @@ std::vector<Page> page_valid_rows(const Table& table, std::uint64_t count, const
     monitor.warn(fmt::format("{}: the opacity of {} splats is above 1, and is cut to 1", name,
                              more_than_opaque.load()));
   }
-  return make_pages(placements, [&](std::size_t index) { return dialect.splat(table, rows[index]); });
+  return make_pages(placements, [&](std::size_t index) { return splat_at(rows[index]); });
 }
 
 std::shared_ptr<const SceneSource> read(const ByteSource& source, const Monitor& monitor) {
@@ -83,11 +89,11 @@ std::shared_ptr<const SceneSource> read(const ByteSource& source, const Monitor&
     monitor.warn(name +
                  ": Mip-Splatting trains with a narrower screen filter, so it will look a little softer");
   }
-  Appearance appearance{.sh_degree = dialect.sh_degree(), .antialiased = dialect.has_filter()};
-  apply_comments(header.comments, name, monitor, appearance);
-  return std::make_shared<PageStore>(appearance,
-                                     page_valid_rows(table, vertices.count, dialect, name, monitor),
-                                     std::nullopt, cursor.offset());
+  Remarks remarks{{.sh_degree = dialect.sh_degree(), .antialiased = dialect.has_filter()}};
+  apply_comments(header.comments, name, monitor, remarks);
+  return std::make_shared<PageStore>(
+      remarks.appearance, page_valid_rows(table, vertices.count, dialect, remarks.origin, name, monitor),
+      std::nullopt, cursor.offset(), remarks.georeference);
 }
 
 }  // namespace

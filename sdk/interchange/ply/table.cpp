@@ -117,12 +117,16 @@ void skip_element(Cursor& cursor, const Element& element, Encoding encoding) {
 
 }  // namespace
 
-Table::Table(Cursor& cursor, const Header& header, const Element& element, const Monitor& monitor)
-    : big_endian_(header.encoding == Encoding::big_endian) {
+void skip_to(Cursor& cursor, const Header& header, const Element& element) {
   for (const Element* before = header.elements.data(); before != &element; ++before) {
     skip_element(cursor, *before, header.encoding);
   }
   check_count(cursor, element, header.encoding);
+}
+
+Table::Table(Cursor& cursor, const Header& header, const Element& element, const Monitor& monitor)
+    : big_endian_(header.encoding == Encoding::big_endian) {
+  skip_to(cursor, header, element);
   const bool text = header.encoding == Encoding::ascii;
   for (const Property& property : element.properties) {
     columns_.push_back({row_bytes_, text && property.type != Type::f32 ? Type::f64 : property.type});

@@ -7,10 +7,14 @@
 
 namespace msp::ply {
 
+// Skips from the start of the data to `element`, which is one of the header's. Fails if the rest of the file
+// cannot hold it.
+void skip_to(Cursor& cursor, const Header& header, const Element& element);
+
 // The rows of one element, in memory. Binary rows without lists are kept as the file has them.
 class Table {
  public:
-  // Skips from the start of the data to `element`, which is one of the header's, and reads it.
+  // Skips to `element` likewise, and reads it.
   Table(Cursor& cursor, const Header& header, const Element& element, const Monitor& monitor);
 
   // `property` is an index from Element::find().

@@ -2,7 +2,9 @@
 
 #include "interchange/ply.h"
 #include "interchange/ply/comments.h"
+#include "scene/georeference_check.h"
 #include "scene/in_order.h"
+#include "scene/quantile.h"
 #include "scene/validity.h"
 
 namespace msp::ply {
@@ -35,9 +37,34 @@ std::vector<Column> make_columns(int sh_degree) {
   return columns;
 }
 
-std::string format_header(const SceneSummary& summary, std::span<const Column> columns) {
-  std::string header = fmt::format("ply\nformat binary_little_endian 1.0\n{}element vertex {}\n",
-                                   format_comments(summary.appearance), summary.splats);
+// Zero, unless most of the scene is far from there, both for a float and for its own size.
+Vec3d choose_origin(const SceneSource& scene) {
+  constexpr double kFar = 1e4;  // Where a float's step is 0.001.
+  constexpr double kFarInSizes = 10;
+  constexpr std::uint64_t kSampledTiles = 16;
+  const SceneSummary& summary = scene.summary();
+  if (summary.splats == 0 || max_element(max(summary.centres.max, summary.centres.min * -1.0)) < kFar)
+    return {};
+  std::vector<Vec3d> points;
+  const std::uint64_t samples = std::min(summary.tiles, kSampledTiles);
+  for (std::uint64_t sample = 0; sample < samples; ++sample) {
+    for (const Page& page : scene.read_tile(sample * summary.tiles / samples, WithOptimiser::no)) {
+      for (std::uint32_t lane = 0; lane < page.record.count; ++lane)
+        points.push_back(page.splat(lane).position);
+    }
+  }
+  std::erase_if(points, [](const Vec3d& point) { return !is_finite(point); });  // The save refuses them.
+  if (points.empty()) return {};
+  const Vec3d middle = quantile_of(points, 0.5);
+  const double size = quantile_of(points, 0.5, [&](const Vec3d& point) { return length(point - middle); });
+  if (length(middle) < std::max(kFar, kFarInSizes * size)) return {};
+  return {std::round(middle.x), std::round(middle.y), std::round(middle.z)};
+}
+
+std::string format_header(const SceneSummary& summary, const Vec3d& origin, std::span<const Column> columns) {
+  std::string header =
+      fmt::format("ply\nformat binary_little_endian 1.0\n{}element vertex {}\n",
+                  format_comments({summary.appearance, origin, summary.georeference}), summary.splats);
   for (const Column& column : columns) header += fmt::format("property float {}\n", column.name);
   return header + "end_header\n";
 }
@@ -52,7 +79,8 @@ struct Block {
   Rounding rounding;
 };
 
-void append_splat(const Page& page, std::uint32_t lane, std::span<const Column> columns, Block& block) {
+void append_splat(const Page& page, std::uint32_t lane, const Vec3d& origin, std::span<const Column> columns,
+                  Block& block) {
   const SplatRows& rows = *page.splats;
   const std::size_t first = block.values.size();
   for (const Column& column : columns) block.values.push_back(column.row ? rows[*column.row][lane] : 0);
@@ -60,9 +88,10 @@ void append_splat(const Page& page, std::uint32_t lane, std::span<const Column> 
   float log_scale = -HUGE_VALF;
   for (int axis = 0; axis < 3; ++axis) {
     log_scale = std::max(log_scale, rows[row::log_scale + axis][lane]);
-    if (page.record.origin[axis] == 0) continue;  // Adding it would turn -0 into 0.
+    const double offset = page.record.origin[axis] - origin[axis];
+    if (offset == 0) continue;  // Adding it would turn -0 into 0.
     float& position = block.values[first + axis];
-    const double exact = page.record.origin[axis] + position;
+    const double exact = offset + position;
     position = float(exact);
     shift = std::max(shift, std::abs(position - exact));
   }
@@ -81,7 +110,13 @@ void write_ply(const SceneSource& scene, OutputFile& file, const Monitor& monito
   const std::string refusal = file.name() + ": cannot save the scene";
   with_context(refusal, [&] { check_appearance(summary.appearance); });
   const std::vector<Column> columns = make_columns(summary.appearance.sh_degree);
-  file.write(format_header(summary, columns));
+  if (summary.georeference) with_context(refusal, [&] { check_georeference(*summary.georeference); });
+  const Vec3d origin = choose_origin(scene);
+  if (length(origin) != 0) {
+    monitor.info(fmt::format("{}: positions are written about ({}, {}, {}), as its header says", file.name(),
+                             origin.x, origin.y, origin.z));
+  }
+  file.write(format_header(summary, origin, columns));
 
   Rounding rounding;
   process_in_order(
@@ -93,7 +128,7 @@ void write_ply(const SceneSource& scene, OutputFile& file, const Monitor& monito
         for (const Page& page : pages) {
           with_context(refusal, [&] { check_splats(page, summary.appearance.sh_degree); });
           for (std::uint32_t lane = 0; lane < page.record.count; ++lane)
-            append_splat(page, lane, columns, block);
+            append_splat(page, lane, origin, columns, block);
         }
         return block;
       },
@@ -104,11 +139,10 @@ void write_ply(const SceneSource& scene, OutputFile& file, const Monitor& monito
       });
 
   if (double(rounding.noticeable) > kNoticeableShare * double(summary.splats)) {
-    monitor.warn(
-        fmt::format("{}: the scene is too far from the origin for the floats of a PLY: {} of {} splats move "
-                    "noticeably, by up "
-                    "to {:.2g}; a .mscene keeps them in place",
-                    file.name(), rounding.noticeable, summary.splats, rounding.largest_shift));
+    monitor.warn(fmt::format(
+        "{}: the scene reaches too far from the origin for the floats of a PLY: {} of {} splats move "
+        "noticeably, by up to {:.2g}; a .mscene keeps them in place",
+        file.name(), rounding.noticeable, summary.splats, rounding.largest_shift));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "scene/mscene/index.h"
 
 #include "format/index_generated.h"
+#include "scene/georeference_check.h"
 #include "scene/mscene/geometry.h"
 #include "scene/page_store.h"
 #include "scene/validity.h"
@@ -72,6 +73,22 @@ std::vector<Entry> load_entries(const StoredEntries& list) {
   return entries;
 }
 
+flatbuffers::Offset<fb::Georeference> store_georeference(flatbuffers::FlatBufferBuilder& builder,
+                                                         const Georeference& own) {
+  const fb::Vec3d x = stored(own.rotation.x), y = stored(own.rotation.y), z = stored(own.rotation.z);
+  const fb::Vec3d translation = stored(own.translation);
+  return fb::CreateGeoreferenceDirect(builder, own.crs.c_str(), &x, &y, &z, &translation, own.scale);
+}
+
+Georeference load_georeference(const fb::Georeference& table) {
+  Georeference own{table.crs()->str(),
+                   {loaded(*table.row_x()), loaded(*table.row_y()), loaded(*table.row_z())},
+                   loaded(*table.translation()),
+                   table.scale()};
+  check_georeference(own);
+  return own;
+}
+
 }  // namespace
 
 bool Entry::describes(const Entry& part) const {
@@ -99,11 +116,12 @@ Bytes encode_root(const Root& root) {
         fb::CreateAttachmentDirect(builder, attachment.type.c_str(), &chunk, attachment.essential));
   }
   const auto attachments = builder.CreateVector(offsets);
+  const auto georeference = root.georeference ? store_georeference(builder, *root.georeference) : 0;
   const Appearance& look = root.appearance;
   const fb::Vec3f background = stored(look.background);
   return finish_payload(
       builder, fb::CreateRoot(builder, entries, attachments, std::uint8_t(look.sh_degree), look.antialiased,
-                              &background, look.near_plane, root.checkpoint));
+                              &background, look.near_plane, root.checkpoint, georeference));
 }
 
 Root decode_root(const Bytes& payload) {
@@ -115,6 +133,7 @@ Root decode_root(const Bytes& payload) {
             .checkpoint = table.checkpoint(),
             .entries = load_entries(*table.entries())};
   check_appearance(root.appearance);
+  if (table.georeference() != nullptr) root.georeference = load_georeference(*table.georeference());
   check_length(table.attachments()->size(), "attachments");
   for (const fb::Attachment* attachment : *table.attachments()) {
     if (attachment->type()->size() > kMaxTypeLength)

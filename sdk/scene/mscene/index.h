@@ -33,6 +33,7 @@ struct Root {
   bool checkpoint = false;
   std::vector<Entry> entries;
   std::vector<Attachment> attachments;
+  std::optional<Georeference> georeference;
 };
 
 Bytes encode_root(const Root& root);

@@ -88,7 +88,8 @@ class SceneFile final : public SceneSource {
                 .splats = all.splats,
                 .tiles = all.tiles,
                 .centres = all.centres,
-                .has_optimiser = root_.checkpoint};
+                .has_optimiser = root_.checkpoint,
+                .georeference = root_.georeference};
     std::fill_n(head.data(), kFileHeaderBytes, std::byte{0});
     std::fill_n(head.data() + header.root.offset, header.root.length, std::byte{0});
     padding_is_clear_ = head == Bytes(head.size());

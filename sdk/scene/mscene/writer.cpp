@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "scene/georeference_check.h"
 #include "scene/in_order.h"
 #include "scene/mscene/tile.h"
 #include "scene/mscene/training.h"
@@ -11,7 +12,8 @@
 namespace msp::mscene {
 namespace {
 
-// A root of this many entries fills about half of the head, even if it does not compress.
+// A root of this many entries fills about half of the head, even if it does not compress, and a
+// georeference at most another quarter.
 constexpr std::size_t kEntriesPerNode = 64;
 
 struct PackedTile {
@@ -70,8 +72,11 @@ void write_mscene(const SceneSource& scene, OutputFile& file, WithOptimiser with
                   const Monitor& monitor) {
   using namespace mscene;
   const std::string refusal = file.name() + ": cannot save the scene";
-  Root root{.appearance = scene.summary().appearance, .checkpoint = with_optimiser == WithOptimiser::yes};
+  Root root{.appearance = scene.summary().appearance,
+            .checkpoint = with_optimiser == WithOptimiser::yes,
+            .georeference = scene.summary().georeference};
   with_context(refusal, [&] { check_appearance(root.appearance); });
+  if (root.georeference) with_context(refusal, [&] { check_georeference(*root.georeference); });
   file.write(Bytes(kHeadBytes));
 
   if (const std::optional<TrainingRecord> training = scene.training()) {
