@@ -1,10 +1,26 @@
 pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
 pkg_check_modules(SPNG REQUIRED IMPORTED_TARGET spng)
 pkg_check_modules(PUGIXML REQUIRED IMPORTED_TARGET pugixml)
+pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET libexif)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(nanoflann REQUIRED)
 
 msp_module(
   SOURCES capture.cpp colmap_binary.cpp colmap_lenses.cpp colmap_reader.cpp colmap_text.cpp colmap_writer.cpp finish.cpp
           image_io.cpp jpeg.cpp json_fields.cpp layout.cpp metashape_reader.cpp opensfm_reader.cpp photo.cpp png.cpp
           point_cloud.cpp reconstruction.cpp transforms_reader.cpp
-  PUBLIC msp_core msp_math
-  PRIVATE msp_interchange nlohmann_json::nlohmann_json PkgConfig::PUGIXML PkgConfig::SPNG PkgConfig::TURBOJPEG)
+          gps_fit.cpp gps_reader.cpp las.cpp laz.cpp lidar.cpp registration.cpp
+  PUBLIC msp_core msp_map msp_math
+  PRIVATE msp_interchange nlohmann_json::nlohmann_json PkgConfig::PUGIXML PkgConfig::SPNG PkgConfig::TURBOJPEG
+          Eigen3::Eigen nanoflann::nanoflann PkgConfig::EXIF)
+
+# Debian has no LASzip, so install-dependencies.sh puts conda-forge's in the checkout if it can.
+find_path(MSP_LASZIP_HEADERS laszip/laszip_api.h HINTS ${PROJECT_SOURCE_DIR}/.cache/laszip/include)
+find_library(MSP_LASZIP_LIBRARY laszip HINTS ${PROJECT_SOURCE_DIR}/.cache/laszip/lib)
+if(MSP_LASZIP_HEADERS AND MSP_LASZIP_LIBRARY)
+  target_include_directories(msp_capture SYSTEM PRIVATE ${MSP_LASZIP_HEADERS})
+  target_link_libraries(msp_capture PRIVATE ${MSP_LASZIP_LIBRARY})
+  set_source_files_properties(laz.cpp PROPERTIES COMPILE_DEFINITIONS MSP_HAS_LASZIP)
+else()
+  message(STATUS "LASzip was not found, so LAZ files will be refused")
+endif()

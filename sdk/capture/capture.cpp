@@ -5,9 +5,13 @@
 #include <mutex>
 
 #include "capture/colmap.h"
+#include "capture/gps.h"
 #include "capture/image_io.h"
 #include "capture/layout.h"
+#include "capture/lidar.h"
 #include "core/parallel.h"
+#include "core/text.h"
+#include "map/crs.h"
 #include "scene/validity.h"
 
 namespace msp {
@@ -82,9 +86,25 @@ Reconstruction read(const PoseFile& file, const std::string& /*origin*/, const M
   return with_context(file.path.string(), [&] { return file.read(file.path, monitor); });
 }
 
+Georeference stated_georeference(const Capture& capture, const std::string& crs, const Monitor& monitor) {
+  // Maps put their origins well away from what they cover, and reconstructions in the middle of it.
+  constexpr double kLeastMapCoordinate = 1000, kMostHeight = 1e5;
+  Georeference georeference = with_context(capture.origin, [&] { return in_crs(crs); });
+  const Vec3d at = capture.photos.front().camera.pose.position;
+  const Geodetic place = Crs({georeference.crs}).to_geodetic(at);
+  const std::string where =
+      fmt::format("{}: its first camera is at ({:.1f}, {:.1f}, {:.1f})", capture.origin, at.x, at.y, at.z);
+  if (!std::isfinite(place.latitude + place.longitude) || abs(place.height) > kMostHeight)
+    fail(Status::unsupported, "{}, which is nowhere on the Earth in {}", where, printable(georeference.crs));
+  if (length(at) < kLeastMapCoordinate)
+    monitor.warn(fmt::format("{}, so its poses are probably not in {}", where, printable(georeference.crs)));
+  return georeference;
+}
+
 }  // namespace
 
-Capture open_capture(const std::filesystem::path& path, const Monitor& monitor) {
+Capture open_capture(const std::filesystem::path& path, const Monitor& monitor,
+                     const CaptureOptions& options) {
   Reconstruction poses =
       std::visit([&](const auto& found) { return read(found, path.string(), monitor); }, find_poses(path));
   if (poses.photos.empty()) fail(Status::corrupt, "{}: it lists no photos", poses.listing.string());
@@ -92,6 +112,10 @@ Capture open_capture(const std::filesystem::path& path, const Monitor& monitor) 
   fit_cameras_to_files(poses.photos, monitor);
   Capture capture{path.string(), std::move(poses.photos), std::move(poses.points)};
   finish_capture(capture, Status::corrupt);
+  capture.georeference = std::move(poses.georeference);
+  if (!options.crs.empty()) capture.georeference = stated_georeference(capture, options.crs, monitor);
+  if (!capture.georeference) fit_to_gps(capture, read_gps(capture.photos, monitor), monitor);
+  add_lidar(capture, options, monitor);
   return capture;
 }
 

@@ -19,6 +19,12 @@ struct SeedPoint {
   Rgba8 colour;
 };
 
+// How well a georeference that was fitted to GPS agrees with it.
+struct GpsFit {
+  std::uint64_t photos = 0;  // Those whose positions counted; 0 if there was no fit.
+  double rms = 0;            // Metres.
+};
+
 // Posed photos and sparse points, in the frame and units of the input.
 struct Capture {
   std::string origin;         // What messages call it: its path, if it has one.
@@ -27,10 +33,19 @@ struct Capture {
   std::uint64_t camera_count = 0;  // Distinct calibrations.
   std::vector<SeedPoint> lidar;    // Measured points, which seed training and supervise its depths.
   std::optional<Georeference> georeference;
+  GpsFit gps;
+};
+
+struct CaptureOptions {
+  std::string crs;  // That of the poses, if they are in map coordinates. It overrides any other georeference.
+  std::vector<std::filesystem::path> lidar;
+  std::uint64_t max_lidar_points = 4'000'000;
+  bool align_lidar = true;  // Whether to correct a scan that is a little off the sparse points.
 };
 
 // Recognises the layout from what the folder or file holds. Reads the photos' headers, but no pixels.
-Capture open_capture(const std::filesystem::path& path, const Monitor& monitor);
+Capture open_capture(const std::filesystem::path& path, const Monitor& monitor,
+                     const CaptureOptions& options = {});
 
 // Checks a capture, sorts its photos by name and counts its calibrations. open_capture() has done this; one
 // that a host built in memory needs it before use. Fails with `blame`, naming the photo or point at fault.

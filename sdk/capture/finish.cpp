@@ -79,6 +79,10 @@ void finish_capture(Capture& capture, Status blame) {
     const std::string what = fault(capture.points[i].position);
     if (!what.empty()) fail(blame, "{}: the point at index {}: {}", origin, i, what);
   }
+  for (std::size_t i = 0; i < capture.lidar.size(); ++i) {
+    const std::string what = fault(capture.lidar[i].position);
+    if (!what.empty()) fail(blame, "{}: the lidar point at index {}: {}", origin, i, what);
+  }
   std::ranges::sort(capture.photos, {}, &Photo::name);
   const auto twin = std::ranges::adjacent_find(capture.photos, {}, &Photo::name);
   if (twin != capture.photos.end()) fail(blame, "{}: two photos are named \"{}\"", origin, twin->name);

@@ -6,6 +6,7 @@
 #include "capture/reconstruction.h"
 #include "core/text.h"
 #include "interchange/ply/cursor.h"
+#include "map/earth.h"
 #include "scene/validity.h"
 
 namespace msp {
@@ -169,7 +170,12 @@ Reconstruction read_metashape(const std::filesystem::path& file, const Monitor& 
   const Component& largest =
       *std::ranges::max_element(components, {}, [](const Component& one) { return one.cameras.size(); });
   warn_of_fragments(file, components.size(), std::to_string(largest.cameras.size()), monitor);
-  return {file, read_photos(largest)};
+  Reconstruction result{file, read_photos(largest)};
+  // The world of a chunk that has been placed on the map is geocentric, whatever system it is shown in.
+  constexpr double kMostHeight = 3e4;
+  if (abs(from_geocentric(result.photos.front().camera.pose.position).height) < kMostHeight)
+    result.georeference = {kGeocentricCrs};
+  return result;
 }
 
 }  // namespace msp

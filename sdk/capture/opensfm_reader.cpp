@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <sstream>
 
 #include "capture/json_fields.h"
+#include "capture/layout.h"
 #include "capture/point_cloud.h"
 #include "capture/reconstruction.h"
 #include "core/text.h"
+#include "map/earth.h"
 #include "scene/validity.h"
 
 namespace msp {
@@ -63,6 +66,39 @@ SeedPoint read_point(const Value& point) {
           {colour_channel(colour.x), colour_channel(colour.y), colour_channel(colour.z)}};
 }
 
+// OpenDroneMap's coords.txt starts as "WGS84 UTM 15N", and then has the easting and northing of the origin.
+std::optional<Georeference> read_offset_utm(const std::filesystem::path& file) {
+  if (!is_present(file)) return {};
+  const std::vector<std::byte> bytes = read_pose_file(file);
+  std::istringstream words(lower_case({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+  words.imbue(std::locale::classic());
+  std::string datum, projection;
+  int zone = 0;
+  char half = 0;
+  Vec3d origin;
+  words >> datum >> projection >> zone >> half >> origin.x >> origin.y;
+  if (!words || !datum.ends_with("wgs84") || projection != "utm" || zone < 1 || zone > 60 ||
+      (half != 'n' && half != 's'))
+    return {};
+  return Georeference{.crs = fmt::format("EPSG:{}", utm_code(zone, half == 'n')), .translation = origin};
+}
+
+std::optional<Georeference> read_georeference(const Value& model, const std::filesystem::path& file) {
+  // OpenDroneMap sets the original aside under this name, and puts one in UTM in its place.
+  const std::filesystem::path folder = file.parent_path();
+  if (lower_case(file.filename().string()) == "reconstruction.json" &&
+      is_present(folder / "reconstruction.topocentric.json"))
+    return read_offset_utm(folder / "../odm_georeferencing/coords.txt");
+  const Value* reference = json::find(model, "reference_lla");
+  if (reference == nullptr) return {};
+  const Geodetic origin{json::number(*reference, "latitude"), json::number(*reference, "longitude"),
+                        json::optional_number(*reference, "altitude").value_or(0)};
+  if (origin.latitude == 0 && origin.longitude == 0) return {};  // As it is written without GPS.
+  if (abs(origin.latitude) > 90 || abs(origin.longitude) > 360 || abs(origin.height) > 1e5)
+    fail(Status::corrupt, R"(its "reference_lla" is no place on the Earth)");
+  return east_north_up(origin);
+}
+
 }  // namespace
 
 Reconstruction read_opensfm(const std::filesystem::path& file, const Monitor& monitor) {
@@ -78,6 +114,7 @@ Reconstruction read_opensfm(const std::filesystem::path& file, const Monitor& mo
   });
   warn_of_fragments(file, root.size(), std::to_string(shots_of(model).size()), monitor);
 
+  result.georeference = read_georeference(model, file);
   const Value& cameras = json::field(model, "cameras", kObject);
   for (const auto& shot : shots_of(model).items()) {
     result.photos.push_back(with_context(fmt::format("shot \"{}\"", shot.key()),

@@ -16,6 +16,7 @@ struct Reconstruction {
   std::vector<Photo> photos;      // With no source, and cameras of the size that the file states.
   std::vector<SeedPoint> points;
   std::filesystem::path photo_folder;  // Empty if the file does not say.
+  std::optional<Georeference> georeference;
 };
 
 // The transforms.json of nerfstudio, instant-ngp and Blender data sets.

@@ -1,23 +1,37 @@
 #!/usr/bin/env bash
 # Installs what Metrosplat needs and the machine lacks, with apt. The CUDA Toolkit is optional and not among it.
+# LASzip, for LAZ files, is optional too: it comes from conda-forge if micromamba is installed.
 #   install-dependencies.sh [build|test|lint]    each includes those before it
 set -euo pipefail
 
 # Programs, as command:package. One that is on the PATH will do, wherever it came from.
 programs=(c++:g++ cmake:cmake ninja:ninja-build pkg-config:pkg-config flatc:flatbuffers-compiler)
-libraries=(libcli11-dev libflatbuffers-dev libfmt-dev libhwy-dev libnanoflann-dev libpugixml-dev libspng-dev
-  libtbb-dev libturbojpeg0-dev libxxhash-dev libzstd-dev nlohmann-json3-dev)
+libraries=(libcli11-dev libeigen3-dev libexif-dev libflatbuffers-dev libfmt-dev libgeographiclib-dev libgeotiff-dev
+  libhwy-dev libnanoflann-dev libproj-dev libpugixml-dev libspng-dev libtbb-dev libturbojpeg0-dev libxxhash-dev
+  libzstd-dev nlohmann-json3-dev zlib1g-dev)
 case "${1:-build}" in
   build) ;;
   lint)
     programs+=(clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22 git:git shellcheck:shellcheck)
     ;&
-  test) libraries+=(libgmock-dev libgtest-dev) ;;
+  test)
+    programs+=(gdalinfo:gdal-bin)
+    libraries+=(libgmock-dev libgtest-dev)
+    ;;
   *)
     echo "usage: $0 [build|test|lint]" >&2
     exit 2
     ;;
 esac
+
+laszip=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/../../.cache/laszip
+if [[ ! -e $laszip/lib/liblaszip.so && ! -e /usr/include/laszip/laszip_api.h ]]; then
+  # With its dependencies it would bring a C++ library that hides the system's.
+  command -v micromamba >/dev/null &&
+    micromamba create --yes --quiet --prefix "$(realpath -m "$laszip")" --override-channels --channel conda-forge \
+      --no-deps 'laszip>=3.4' >&2 ||
+    echo "LASzip could not be installed with micromamba. Without it, LAZ files are refused; LAS files are read." >&2
+fi
 
 if ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu, so nothing is installed. The build needs your system's packages for:" >&2

@@ -1,0 +1,58 @@
+// PROJ and libgeotiff, which are loaded at the first call into them.
+#pragma once
+
+#include <dlfcn.h>
+#include <proj.h>
+
+#include <memory>
+#include <string>
+
+#include "core/error.h"
+
+// A function of a library: MSP_PROJ(proj_trans)(...).
+#define MSP_LATE(soname, name)                                                                   \
+  ([] {                                                                                          \
+    static auto* const function = reinterpret_cast<decltype(&(name))>(msp::load(soname, #name)); \
+    return function;                                                                             \
+  }())
+#define MSP_PROJ(name) MSP_LATE(MSP_PROJ_SONAME, name)
+#define MSP_GEOTIFF(name) MSP_LATE(MSP_GEOTIFF_SONAME, name)
+
+namespace msp {
+
+inline void* load(const char* soname, const char* name) {
+  void* library = ::dlopen(soname, RTLD_NOW | RTLD_LOCAL);
+  void* function = library != nullptr ? ::dlsym(library, name) : nullptr;
+  if (function == nullptr)
+    fail(Status::unsupported, "it needs {}, which did not load: {}", soname, ::dlerror());
+  return function;
+}
+
+using ProjObject = std::unique_ptr<PJ, decltype(&proj_destroy)>;
+
+// A context that neither prints nor uses the network.
+class ProjContext {
+ public:
+  ProjContext() : context_(MSP_PROJ(proj_context_create)(), MSP_PROJ(proj_context_destroy)) {
+    if (!context_) throw std::bad_alloc();
+    MSP_PROJ(proj_log_func)(get(), &complaint_, [](void* complaint, int, const char* message) {
+      *static_cast<std::string*>(complaint) = message;
+    });
+    MSP_PROJ(proj_context_set_enable_network)(get(), 0);
+  }
+  ProjContext(const ProjContext&) = delete;
+  ProjContext& operator=(const ProjContext&) = delete;
+
+  PJ_CONTEXT* get() const { return context_.get(); }
+  // Fails, with PROJ's latest complaint, if there is no object.
+  ProjObject own(PJ* object) const {
+    if (object == nullptr) fail(Status::unsupported, "{}", complaint_);
+    return {object, MSP_PROJ(proj_destroy)};
+  }
+
+ private:
+  mutable std::string complaint_ = "no reason is given";
+  std::unique_ptr<PJ_CONTEXT, decltype(&proj_context_destroy)> context_;
+};
+
+}  // namespace msp
