@@ -164,13 +164,59 @@ typedef struct msp_camera {
 /** Changes a camera to the same view at round(size / downscale), as training and evaluation do. */
 MSP_API msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale);
 
+/* ---- The map ---- */
+
+/** Where a frame lies: a point p of it is at scale * rotation * p + translation in a coordinate reference
+ *  system. Eastings come before northings. Heights keep the datum that they came with. */
+typedef struct msp_georeference {
+  uint64_t struct_size;
+  /** Geocentric or projected: "EPSG:4978", WKT or a PROJ string, of at most 4096 bytes. As output it lasts as
+   *  long as the handle, and is NULL if there is no georeference. */
+  const char* crs;
+  double rotation[9]; /**< Row by row. */
+  double translation[3];
+  double scale;
+} msp_georeference;
+#define MSP_GEOREFERENCE_INIT {sizeof(msp_georeference), NULL, {1, 0, 0, 0, 1, 0, 0, 0, 1}, {0}, 1}
+
+typedef struct msp_place {
+  uint64_t struct_size;
+  double latitude; /**< Degrees of WGS 84, as is the longitude. */
+  double longitude;
+  double height; /**< Metres. */
+} msp_place;
+#define MSP_PLACE_INIT {sizeof(msp_place), 0, 0, 0}
+
+/** Where a point x y z of the frame is on the Earth.
+ *  Fails with MSP_ERROR_UNSUPPORTED if the CRS is not known, or does not reach there. */
+MSP_API msp_status msp_georeference_locate(const msp_georeference* georeference, const double* point,
+                                           msp_place* place);
+
 /* ---- Captures: posed photos and sparse points. A capture never changes. ---- */
+
+typedef struct msp_capture_options {
+  uint64_t struct_size;
+  /** NULL, or the CRS of poses that are in map coordinates, as in msp_georeference. Without it the
+   * georeference is the pose file's own, or else a fit to the photos' GPS positions. */
+  const char* crs;
+  /** Paths of LAS, LAZ or PLY point clouds. Those with no CRS are in the frame of the poses. */
+  const char* const* lidar;
+  uint64_t lidar_count;
+  /** The points near the capture are thinned to this many, of 32 bytes each. MSP_AUTO: 4,000,000. */
+  int64_t max_lidar_points;
+  /** 1 or MSP_AUTO to move lidar that is a little off onto the sparse points; 0 only to warn of it. */
+  int32_t align_lidar;
+  uint32_t reserved; /**< 0. */
+} msp_capture_options;
+#define MSP_CAPTURE_OPTIONS_INIT {sizeof(msp_capture_options), NULL, NULL, 0, MSP_AUTO, MSP_AUTO, 0}
 
 /** Opens a folder or file of poses: COLMAP's, transforms.json, OpenSfM's or Metashape's XML. Reads the
  *  photos' headers. Their pixels are read whenever they are needed, so the files must stay in place while a
  *  trainer or an evaluation uses them. A photo that is absent now is left out, with a warning.
- *  Reports progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
-MSP_API msp_status msp_capture_open(const msp_context* context, const char* path, msp_capture** out);
+ *  Reports progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED; the last also for lidar that
+ *  lies elsewhere. */
+MSP_API msp_status msp_capture_open(const msp_context* context, const char* path,
+                                    const msp_capture_options* options, msp_capture** out);
 MSP_API void msp_capture_release(msp_capture* capture);
 
 typedef struct msp_capture_info {
@@ -178,10 +224,15 @@ typedef struct msp_capture_info {
   uint64_t photos;
   uint64_t cameras; /**< Distinct calibrations. */
   uint64_t points;
+  uint64_t lidar_points;
+  uint64_t gps_photos; /**< Those that the georeference was fitted to; 0 if it did not come from GPS. */
+  double gps_rms;      /**< Metres from their cameras to their GPS positions, after that fit. */
 } msp_capture_info;
-#define MSP_CAPTURE_INFO_INIT {sizeof(msp_capture_info), 0, 0, 0}
+#define MSP_CAPTURE_INFO_INIT {sizeof(msp_capture_info), 0, 0, 0, 0, 0, 0}
 
 MSP_API msp_status msp_capture_get_info(const msp_capture* capture, msp_capture_info* info);
+/** A scene that is trained from the capture has the same. */
+MSP_API msp_status msp_capture_get_georeference(const msp_capture* capture, msp_georeference* georeference);
 /** Photos are sorted by name. A name is a relative path, with '/' between folders and no "..". It lasts as
  *  long as the handle. */
 MSP_API msp_status msp_capture_get_name(const msp_capture* capture, uint64_t photo, const char** name);
@@ -207,6 +258,13 @@ MSP_API msp_status msp_capture_builder_add_photo(msp_capture_builder* builder, c
  *  colours    3 * count bytes: R G B. */
 MSP_API msp_status msp_capture_builder_add_points(msp_capture_builder* builder, const double* positions,
                                                   const uint8_t* colours, uint64_t count);
+/** The same for measured points, such as a lidar's, in the frame of the cameras. They are neither thinned nor
+ *  moved. `colours` may be NULL. */
+MSP_API msp_status msp_capture_builder_add_lidar(msp_capture_builder* builder, const double* positions,
+                                                 const uint8_t* colours, uint64_t count);
+/** Fails with MSP_ERROR_UNSUPPORTED if the CRS is not known, or is in degrees. */
+MSP_API msp_status msp_capture_builder_set_georeference(msp_capture_builder* builder,
+                                                        const msp_georeference* georeference);
 /** A capture of all that has been added, which must include a photo. Checks the names, and that every
  *  position is within 1e12 of the origin. The builder stays as it is. */
 MSP_API msp_status msp_capture_builder_build(const msp_capture_builder* builder, msp_capture** out);
@@ -251,8 +309,8 @@ typedef struct msp_scene_options {
 MSP_API msp_status msp_scene_create(const msp_context* context, const msp_splats* splats,
                                     const msp_scene_options* options, msp_scene** out);
 
-/** The splats of both scenes, read from them on demand, with no training record. It is drawn as the one with
- *  more splats is, with a warning if they differ. */
+/** The splats of both scenes, read from them on demand, with no training record. It is drawn, and placed on
+ * the map, as the one with more splats is, with a warning if they differ. */
 MSP_API msp_status msp_scene_merge(const msp_context* context, const msp_scene* first,
                                    const msp_scene* second, msp_scene** out);
 
@@ -271,6 +329,7 @@ typedef struct msp_scene_info {
 #define MSP_SCENE_INFO_INIT {sizeof(msp_scene_info), 0, 0, {0}, {0}, {0}, 0, 0, 0, 0}
 
 MSP_API msp_status msp_scene_get_info(const msp_scene* scene, msp_scene_info* info);
+MSP_API msp_status msp_scene_get_georeference(const msp_scene* scene, msp_georeference* georeference);
 
 /** How a scene was trained. All zeros if it has no record, as when it comes from a PLY. */
 typedef struct msp_training_info {
@@ -383,6 +442,33 @@ MSP_API msp_status msp_write_colour_png(const char* path, uint32_t width, uint32
  *  with no depth. The folder must exist. Fails with MSP_ERROR_IO. */
 MSP_API msp_status msp_write_depth_png(const char* path, uint32_t width, uint32_t height,
                                        const msp_frame* frame, double unit);
+
+typedef struct msp_ortho_options {
+  uint64_t struct_size;
+  double pixel_size; /**< Metres; for a scene with no georeference, its own units. */
+  /** West, south, east and north, in the coordinates of the result. All 0 for the bulk of the splats. */
+  double bounds[4];
+} msp_ortho_options;
+#define MSP_ORTHO_OPTIONS_INIT {sizeof(msp_ortho_options), 0.1, {0}}
+
+typedef struct msp_ortho_info {
+  uint64_t struct_size;
+  uint64_t width; /**< Pixels, as is the height. */
+  uint64_t height;
+  double bounds[4];  /**< West, south, east and north. */
+  uint32_t epsg;     /**< The code of their CRS; 0 for a scene with no georeference. */
+  uint32_t reserved; /**< 0. */
+} msp_ortho_info;
+#define MSP_ORTHO_INFO_INIT {sizeof(msp_ortho_info), 0, 0, {0}, 0, 0}
+
+/** Draws a scene from straight above into two GeoTIFF files, a tile at a time: 8-bit R G B A, and float
+ *  heights. They are in the scene's CRS if that is a projected one of EPSG's, or else in its UTM zone. A
+ * scene with no georeference is drawn in its own frame, with a warning. Either path may be NULL; their
+ * folders must exist. Reports progress. Fails as a renderer does, or with MSP_ERROR_UNSUPPORTED for over 2^38
+ * pixels, a scene with nothing to draw or a CRS that is not known. */
+MSP_API msp_status msp_write_orthophoto(const msp_context* context, const msp_scene* scene,
+                                        const char* colour_path, const char* height_path,
+                                        const msp_ortho_options* options, msp_ortho_info* info);
 
 /* ---- Training ---- */
 

@@ -145,6 +145,12 @@ inline msp_camera downscaled(msp_camera camera, std::uint32_t downscale) {
   return camera;
 }
 
+inline msp_place locate(const msp_georeference& georeference, const double* point) {
+  msp_place place = MSP_PLACE_INIT;
+  detail::check(msp_georeference_locate(&georeference, point, &place));
+  return place;
+}
+
 inline bool is_scene_path(const std::string& path) { return msp_is_scene_path(path.c_str()) != 0; }
 
 inline void check_save_path(const std::string& path,
@@ -182,6 +188,15 @@ class Context : public detail::Handle<msp_context> {
                   const msp_synth_city_options& options = MSP_SYNTH_CITY_OPTIONS_INIT) const {
     finish(msp_synth_city(get(), folder.c_str(), &options));
   }
+  // An empty path is not written.
+  msp_ortho_info write_orthophoto(const detail::Handle<msp_scene>& scene, const std::string& colour_path,
+                                  const std::string& height_path,
+                                  const msp_ortho_options& options = MSP_ORTHO_OPTIONS_INIT) const {
+    msp_ortho_info info = MSP_ORTHO_INFO_INIT;
+    finish(msp_write_orthophoto(get(), scene.get(), colour_path.empty() ? nullptr : colour_path.c_str(),
+                                height_path.empty() ? nullptr : height_path.c_str(), &options, &info));
+    return info;
+  }
 
  private:
   static msp_context_options on_device(const std::string& device) {
@@ -201,12 +216,20 @@ class CaptureBuilder : public detail::Handle<msp_capture_builder> {
   void add_points(const double* positions, const std::uint8_t* colours, std::uint64_t count) {
     finish(msp_capture_builder_add_points(get(), positions, colours, count));
   }
+  void add_lidar(const double* positions, const std::uint8_t* colours, std::uint64_t count) {
+    finish(msp_capture_builder_add_lidar(get(), positions, colours, count));
+  }
+  void set_georeference(const msp_georeference& georeference) {
+    finish(msp_capture_builder_set_georeference(get(), &georeference));
+  }
 };
 
 class Capture : public detail::Handle<msp_capture> {
  public:
-  Capture(const Context& context, const std::string& path) : Handle(msp_capture_release, context) {
-    finish(msp_capture_open(context.get(), path.c_str(), out()));
+  Capture(const Context& context, const std::string& path,
+          const msp_capture_options& options = MSP_CAPTURE_OPTIONS_INIT)
+      : Handle(msp_capture_release, context) {
+    finish(msp_capture_open(context.get(), path.c_str(), &options, out()));
   }
   explicit Capture(const CaptureBuilder& builder) : Handle(msp_capture_release) {
     finish(msp_capture_builder_build(builder.get(), out()));
@@ -218,6 +241,9 @@ class Capture : public detail::Handle<msp_capture> {
 
   msp_capture_info info() const {
     return query<msp_capture_info>(MSP_CAPTURE_INFO_INIT, msp_capture_get_info);
+  }
+  msp_georeference georeference() const {
+    return query<msp_georeference>(MSP_GEOREFERENCE_INIT, msp_capture_get_georeference);
   }
   std::string name(std::uint64_t photo) const { return query<const char*>("", msp_capture_get_name, photo); }
   msp_camera camera(std::uint64_t photo) const {
@@ -278,6 +304,9 @@ class Scene : public detail::Handle<msp_scene> {
   }
 
   msp_scene_info info() const { return query<msp_scene_info>(MSP_SCENE_INFO_INIT, msp_scene_get_info); }
+  msp_georeference georeference() const {
+    return query<msp_georeference>(MSP_GEOREFERENCE_INIT, msp_scene_get_georeference);
+  }
   msp_training_info training() const {
     return query<msp_training_info>(MSP_TRAINING_INFO_INIT, msp_scene_get_training);
   }

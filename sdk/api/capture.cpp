@@ -1,12 +1,9 @@
 #include "arguments.h"
+#include "capture/point_cloud.h"
 #include "handles.h"
 
 using namespace msp;
 using namespace msp::api;
-
-struct msp_capture_builder {
-  Capture capture{.origin = "the capture in memory"};
-};
 
 namespace {
 
@@ -34,6 +31,30 @@ const Photo& photo_of(const msp_capture* capture, std::uint64_t index) {
   return item(capture_of(capture).photos, index, "photo");
 }
 
+CaptureOptions read_capture_options(const msp_capture_options* given) {
+  const auto own = read_options<msp_capture_options>(given, MSP_CAPTURE_OPTIONS_INIT);
+  CaptureOptions options;
+  if (own.crs != nullptr) options.crs = read_path(own.crs, "options->crs");
+  for (std::uint64_t i = 0; i < own.lidar_count; ++i)
+    options.lidar.push_back(read_path((&need(own.lidar, "options->lidar"))[i], "a path of options->lidar"));
+  options.max_lidar_points = read_automatic<std::uint64_t>(own.max_lidar_points, "max_lidar_points", 1)
+                                 .value_or(options.max_lidar_points);
+  options.align_lidar =
+      read_automatic<bool>(own.align_lidar, "align_lidar", 0, 1).value_or(options.align_lidar);
+  return options;
+}
+
+void append_points(std::vector<SeedPoint>& points, const double* positions, const uint8_t* colours,
+                   uint64_t count) {
+  check_finite(positions, count, 3, "positions");
+  const std::size_t first = points.size();
+  points.resize(first + count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto channel = [&](int index) { return colours != nullptr ? colours[3 * i + index] : kNoColour; };
+    points[first + i] = {load3(positions + 3 * i), {channel(0), channel(1), channel(2)}};
+  }
+}
+
 }  // namespace
 
 msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale) {
@@ -43,9 +64,12 @@ msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale) {
   });
 }
 
-msp_status msp_capture_open(const msp_context* context, const char* path, msp_capture** out) {
-  return guard_new(out,
-                   [&] { return msp_capture{open_capture(read_path(path), context_of(context)->monitor)}; });
+msp_status msp_capture_open(const msp_context* context, const char* path, const msp_capture_options* options,
+                            msp_capture** out) {
+  return guard_new(out, [&] {
+    return msp_capture{
+        open_capture(read_path(path), context_of(context)->monitor, read_capture_options(options))};
+  });
 }
 
 void msp_capture_release(msp_capture* capture) { delete capture; }
@@ -54,7 +78,12 @@ msp_status msp_capture_get_info(const msp_capture* capture, msp_capture_info* in
   return guard([&] {
     const Capture& own = capture_of(capture);
     write_struct(info,
-                 {.photos = own.photos.size(), .cameras = own.camera_count, .points = own.points.size()},
+                 {.photos = own.photos.size(),
+                  .cameras = own.camera_count,
+                  .points = own.points.size(),
+                  .lidar_points = own.lidar.size(),
+                  .gps_photos = own.gps.photos,
+                  .gps_rms = own.gps.rms},
                  "info");
   });
 }
@@ -88,14 +117,13 @@ msp_status msp_capture_builder_add_points(msp_capture_builder* builder, const do
   return guard([&] {
     std::vector<SeedPoint>& points = need(builder, "builder").capture.points;
     if (count != 0) need(colours, "colours");
-    check_finite(positions, count, 3, "positions");
-    const std::size_t first = points.size();
-    points.resize(first + count);
-    for (std::size_t i = 0; i < count; ++i) {
-      points[first + i] = {load3(positions + 3 * i),
-                           {colours[3 * i], colours[3 * i + 1], colours[3 * i + 2]}};
-    }
+    append_points(points, positions, colours, count);
   });
+}
+
+msp_status msp_capture_builder_add_lidar(msp_capture_builder* builder, const double* positions,
+                                         const uint8_t* colours, uint64_t count) {
+  return guard([&] { append_points(need(builder, "builder").capture.lidar, positions, colours, count); });
 }
 
 msp_status msp_capture_builder_build(const msp_capture_builder* builder, msp_capture** out) {

@@ -32,6 +32,10 @@ struct msp_capture {
   msp::Capture capture;
 };
 
+struct msp_capture_builder {
+  msp::Capture capture{.origin = "the capture in memory"};
+};
+
 struct msp_scene {
   std::shared_ptr<const msp::api::Context> context;
   std::shared_ptr<const msp::SceneSource> source;

@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(scenetool
-  arguments.cpp bench.cpp console.cpp interrupt.cpp json.cpp main.cpp numbers.cpp render.cpp
+  arguments.cpp bench.cpp console.cpp info.cpp interrupt.cpp json.cpp main.cpp numbers.cpp render.cpp
   short_commands.cpp text.cpp train.cpp training_watch.cpp usage.cpp)
 target_link_libraries(scenetool PRIVATE metrosplat CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # Nothing here is hot, and the two big headers build much faster so.

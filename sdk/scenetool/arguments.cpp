@@ -75,6 +75,21 @@ class Parser {
     text("--spill-folder", "DIR", invocation_.spill_folder, spill_help);
   }
 
+  void capture_extras(CaptureExtras& extras) {
+    text("--crs", "CRS", extras.crs, "That of poses in map coordinates, such as EPSG:32615");
+    CLI::Option* lidar =
+        app.add_option("--lidar", extras.lidar, "A LAS, LAZ or PLY point cloud; may be repeated")
+            ->type_name("FILE")
+            ->allow_extra_args(false);
+    count("--max-lidar-points", extras.options.max_lidar_points, "Thin the clouds to N points (default: 4M)",
+          1)
+        ->needs(lidar);
+    app.add_flag_callback(
+           "--lidar-as-is", [&extras] { extras.options.align_lidar = 0; },
+           "Do not move the clouds onto the sparse points")
+        ->needs(lidar);
+  }
+
   CLI::App& app;
 
  private:
@@ -89,6 +104,7 @@ void add_train(Parser parser) {
   msp_train_options& options = command.options;
   parser.text("CAPTURE", "", command.capture, kCaptureHelp)->required();
   parser.text("-o,--output", "SCENE", command.output, "The .mscene or .ply file to write")->required();
+  parser.capture_extras(command.extras);
   parser.count("--steps", options.steps, "Steps in all, counting those before --resume", 1);
   parser.count("--max-splats", options.max_splats, "The most splats to grow", 1);
   parser.count("--downscale", options.downscale, "Shrink the photos N times", 1, MSP_MAX_IMAGE_SIDE);
@@ -131,7 +147,7 @@ void add_eval(Parser parser) {
 void add_render(Parser parser) {
   auto& command = parser.command<RenderCommand>();
   parser.text("SCENE", "", command.scene, kSceneHelp)->required();
-  parser.text("-o,--output", "DIR", command.output, "The folder for the PNG files")->required();
+  parser.text("-o,--output", "DIR", command.output, "The folder for the images")->required();
   CLI::Option* cameras = parser.text("--cameras", "CAPTURE", command.cameras, "Draw the view of each photo");
   parser.text("--only", "NAME", command.only, "Draw only the view of the photo with this name")
       ->needs(cameras);
@@ -145,9 +161,18 @@ void add_render(Parser parser) {
       .positive("--depth-unit", "LENGTH", command.depth_unit,
                 "The depth of one grey level (default: fits the scene)")
       ->needs(depth);
+  CLI::Option* ortho = parser.positive("--ortho", "METRES_PER_PIXEL", command.ortho,
+                                       "Draw a map from above, as orthophoto.tif and height.tif");
+  for (const char* other : {"--cameras", "--orbit", "--downscale", "--background", "--depth"})
+    ortho->excludes(other);
+  parser
+      .value("--bounds", "W,S,E,N", "What the map covers, in its own coordinates (default: the scene)",
+             [&command](const std::string& text) { parse_bounds(text, command.ortho_options.bounds); })
+      ->needs(ortho);
   parser.device();
   parser.app.parse_complete_callback([&command] {
-    if (!command.cameras && command.orbit == 0) throw CLI::RequiredError("--cameras or --orbit");
+    if (!command.cameras && command.orbit == 0 && !command.ortho)
+      throw CLI::RequiredError("--cameras or --orbit or --ortho");
   });
 }
 
@@ -157,6 +182,12 @@ void add_convert(Parser parser) {
       ->type_name("")
       ->required()
       ->expected(2, -1);
+}
+
+void add_info(Parser parser) {
+  auto& command = parser.command<InfoCommand>();
+  parser.text("PATH", "", command.path, "A scene or a capture")->required();
+  parser.capture_extras(command.extras);
 }
 
 void add_synth_object(Parser parser) {
@@ -206,10 +237,9 @@ std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const
 
   add_train({app, "train", "Fit a scene to posed photos", invocation});
   add_eval({app, "eval", "Score a scene against held-out photos", invocation});
-  add_render({app, "render", "Draw a scene into PNG files", invocation});
+  add_render({app, "render", "Draw a scene into PNG files, or a GeoTIFF map", invocation});
   add_convert({app, "convert", "Change the format of scenes, and merge them", invocation});
-  Parser info(app, "info", "Describe a scene or a capture", invocation);
-  info.text("PATH", "", info.command<InfoCommand>().path, "A scene or a capture")->required();
+  add_info({app, "info", "Describe a scene or a capture", invocation});
   Parser verify(app, "verify", "Check every part of a scene file", invocation);
   verify.text("SCENE", "", verify.command<VerifyCommand>().scene, kSceneHelp)->required();
   CLI::App& synth = *app.add_subcommand("synth", "Make a ray-traced capture")->require_subcommand(1);

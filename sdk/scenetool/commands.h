@@ -11,8 +11,25 @@
 
 namespace scenetool {
 
+// What goes with a capture's path.
+struct CaptureExtras {
+  std::optional<std::string> crs;
+  std::vector<std::string> lidar;
+  msp_capture_options options = MSP_CAPTURE_OPTIONS_INIT;
+};
+metrosplat::Capture open_capture(const metrosplat::Context& context, const std::string& path,
+                                 const CaptureExtras& extras);
+
+// A georeference, with a copy of its text.
+struct Location {
+  std::string crs;
+  msp_georeference georeference;
+  std::optional<msp_place> middle;  // Of the cameras or the splats. Nothing if it cannot be found.
+};
+
 struct TrainCommand {
   std::string capture, output, checkpoint, resume, refine;
+  CaptureExtras extras;
   msp_train_options options = MSP_TRAIN_OPTIONS_INIT;
   std::optional<double> checkpoint_seconds;
 };
@@ -46,11 +63,18 @@ struct RenderCommand {
   msp_render_options options = MSP_RENDER_OPTIONS_INIT;
   bool depth = false;
   std::optional<double> depth_unit;
+  std::optional<double> ortho;
+  msp_ortho_options ortho_options = MSP_ORTHO_OPTIONS_INIT;
 };
 struct RenderResult {
   std::string output;
   std::uint64_t images = 0, bytes_read = 0;
   std::optional<double> depth_unit;
+};
+struct OrthoResult {
+  std::string colour, heights;
+  msp_ortho_info info;
+  std::uint64_t bytes_read = 0;
 };
 
 struct ConvertCommand {
@@ -63,10 +87,16 @@ struct ConvertResult {
 
 struct InfoCommand {
   std::string path;
+  CaptureExtras extras;
 };
 struct SceneResult {
   msp_scene_info info;
   msp_training_info training;
+  std::optional<Location> location;
+};
+struct CaptureResult {
+  msp_capture_info info;
+  std::optional<Location> location;
 };
 
 struct VerifyCommand {
@@ -115,8 +145,8 @@ struct Failure {
 using Command =
     std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, ConvertCommand, InfoCommand,
                  VerifyCommand, SynthObjectCommand, SynthCityCommand, BenchCityCommand>;
-using Result = std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, ConvertResult,
-                            SceneResult, msp_capture_info, VerifyResult, BenchCityResult>;
+using Result = std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, OrthoResult,
+                            ConvertResult, SceneResult, CaptureResult, VerifyResult, BenchCityResult>;
 
 class Console;
 

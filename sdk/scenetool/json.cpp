@@ -97,6 +97,28 @@ Json describe(const RenderResult& result) {
   return json;
 }
 
+Json describe(const OrthoResult& result) {
+  const msp_ortho_info& info = result.info;
+  return {{"images", 1},
+          {"bytes_read", result.bytes_read},
+          {"width", info.width},
+          {"height", info.height},
+          {"crs", info.epsg != 0 ? Json("EPSG:" + std::to_string(info.epsg)) : Json()},
+          {"bounds", info.bounds}};
+}
+
+Json describe(const std::optional<Location>& location) {
+  if (!location) return nullptr;
+  const msp_georeference& own = location->georeference;
+  Json json{{"crs", location->crs},
+            {"scale", own.scale},
+            {"rotation", own.rotation},
+            {"translation", own.translation}};
+  if (const std::optional<msp_place>& middle = location->middle)
+    json.update({{"latitude", middle->latitude}, {"longitude", middle->longitude}});
+  return json;
+}
+
 Json describe(const ConvertResult& result) { return {{"splats", result.splats}}; }
 
 Json describe(const msp_training_info& training) {
@@ -121,15 +143,19 @@ Json describe(const SceneResult& result) {
           {"antialiased", info.antialiased != 0},
           {"background", info.background},
           {"checkpoint", info.checkpoint != 0},
-          {"training", describe(result.training)}};
+          {"training", describe(result.training)},
+          {"georeference", describe(result.location)}};
 }
 
-Json describe(const msp_capture_info& info) {
+Json describe(const CaptureResult& result) {
+  const msp_capture_info& info = result.info;
   return {{"images", info.photos},
           {"cameras", info.cameras},
           {"points", info.points},
-          {"lidar_points", 0},
-          {"actors", 0}};
+          {"lidar_points", info.lidar_points},
+          {"actors", 0},
+          {"georeference", describe(result.location)},
+          {"gps", info.gps_photos != 0 ? Json{{"images", info.gps_photos}, {"rms", info.gps_rms}} : Json()}};
 }
 
 Json describe(const VerifyResult& result) {

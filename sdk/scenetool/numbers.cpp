@@ -79,6 +79,19 @@ void parse_colour(std::string_view text, std::span<float, 3> colour) {
   }
 }
 
+void parse_bounds(std::string_view text, std::span<double, 4> bounds) {
+  std::string_view rest = text;
+  for (double& edge : bounds) {
+    rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
+    const std::string_view field = rest.substr(0, rest.find(','));
+    edge = parse_whole_text<double>(field).value_or(NAN);
+    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
+  }
+  if (std::ranges::count(text, ',') != 3 || !(bounds[0] < bounds[2] && bounds[1] < bounds[3]))
+    throw std::invalid_argument(
+        fmt::format("'{}' is not west, south, east and north, such as 0,0,200,100", text));
+}
+
 std::string format_count(double count) {
   std::size_t suffix = 0;
   for (; count >= 999.5 && suffix < kSuffixes.size(); ++suffix) count /= 1000;

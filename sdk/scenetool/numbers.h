@@ -15,6 +15,8 @@ std::int64_t parse_size(std::string_view text);
 double parse_positive(std::string_view text);
 // "R,G,B", each from 0 to 1.
 void parse_colour(std::string_view text, std::span<float, 3> colour);
+// "WEST,SOUTH,EAST,NORTH".
+void parse_bounds(std::string_view text, std::span<double, 4> bounds);
 
 // "950", "25.8k", "1.5M".
 std::string format_count(double count);

@@ -98,10 +98,23 @@ void make_folder(const fs::path& folder) {
     throw Error(MSP_ERROR_IO, fmt::format("cannot make the folder {}: {}", folder.string(), error.message()));
 }
 
+OrthoResult draw_map(const RenderCommand& command, const metrosplat::Context& context,
+                     const metrosplat::Scene& scene) {
+  const fs::path folder = command.output;
+  make_folder(folder);
+  msp_ortho_options options = command.ortho_options;
+  options.pixel_size = *command.ortho;
+  OrthoResult result{folder / "orthophoto.tif", folder / "height.tif"};
+  result.info = context.write_orthophoto(scene, result.colour, result.heights, options);
+  result.bytes_read = scene.info().bytes_read;
+  return result;
+}
+
 }  // namespace
 
 Result run(const RenderCommand& command, const metrosplat::Context& context, Console& console) {
   const metrosplat::Scene scene(context, command.scene);
+  if (command.ortho) return draw_map(command, context, scene);
   const std::vector<Shot> all = list_shots(command, context, scene);
   const std::vector<Shot> shots = command.only ? std::vector{find_shot(all, command)} : all;
   check_names(shots, command.depth);

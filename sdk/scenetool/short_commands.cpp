@@ -1,6 +1,4 @@
 // The commands that are little more than one call of the API.
-#include <filesystem>
-
 #include "commands.h"
 
 namespace scenetool {
@@ -33,14 +31,6 @@ Result run(const ConvertCommand& command, const Context& context, Console&) {
   return ConvertResult{output, scene.info().splats};
 }
 
-Result run(const InfoCommand& command, const Context& context, Console&) {
-  if (!metrosplat::is_scene_path(command.path) || std::filesystem::is_directory(command.path)) {
-    return Capture(context, command.path).info();
-  }
-  const Scene scene(context, command.path);
-  return SceneResult{scene.info(), scene.training()};
-}
-
 Result run(const VerifyCommand& command, const Context& context, Console&) {
   const metrosplat::Verification verification(context, command.scene);
   VerifyResult result{command.scene, verification.info()};
@@ -52,12 +42,12 @@ Result run(const VerifyCommand& command, const Context& context, Console&) {
 
 Result run(const SynthObjectCommand& command, const Context& context, Console&) {
   context.synth_object(command.output, command.options);
-  return Capture(context, command.output).info();
+  return CaptureResult{Capture(context, command.output).info()};
 }
 
 Result run(const SynthCityCommand& command, const Context& context, Console&) {
   context.synth_city(command.output, command.options);
-  return Capture(context, command.output).info();
+  return CaptureResult{Capture(context, command.output).info()};
 }
 
 Result run(const DevicesCommand&, const Context&, Console&) { return metrosplat::devices(); }

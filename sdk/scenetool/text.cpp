@@ -66,6 +66,23 @@ std::string describe(const RenderResult& result) {
                      result.depth_unit ? fmt::format("; depth = grey level x {:g}", *result.depth_unit) : "");
 }
 
+std::string describe(const OrthoResult& result) {
+  const msp_ortho_info& info = result.info;
+  return fmt::format("{} and {}: {}x{} pixels, over {:.10g} in {}\n", result.colour, result.heights,
+                     info.width, info.height, fmt::join(info.bounds, ","),
+                     info.epsg != 0 ? fmt::format("EPSG:{}", info.epsg) : "the scene's own frame");
+}
+
+// A line, or nothing.
+std::string describe(const std::optional<Location>& location) {
+  if (!location) return "";
+  const std::optional<msp_place>& middle = location->middle;
+  return fmt::format(
+      "map         {}scale {:.6g} to {}\n",
+      middle ? fmt::format("latitude {:.6f}, longitude {:.6f}; ", middle->latitude, middle->longitude) : "",
+      location->georeference.scale, location->crs);
+}
+
 std::string describe(const ConvertResult& result) {
   return fmt::format("{}: {}\n", result.output, counted(result.splats, "splat"));
 }
@@ -86,16 +103,22 @@ std::string describe(const SceneResult& result) {
       "bounds      ({:.3f}) to ({:.3f})\n"
       "mode        {}\n"
       "background  {}\n"
-      "training    {}\n",
+      "training    {}\n{}",
       info.checkpoint != 0 ? "checkpoint" : "scene", counted(info.splats, "splat"),
       counted(info.tiles, "tile"), info.sh_degree, fmt::join(info.bounds_min, ", "),
       fmt::join(info.bounds_max, ", "), info.antialiased != 0 ? "anti-aliased" : "classic",
-      fmt::join(info.background, ","), describe(result.training));
+      fmt::join(info.background, ","), describe(result.training), describe(result.location));
 }
 
-std::string describe(const msp_capture_info& info) {
-  return fmt::format("capture of {} from {}, with {}\n", counted(info.photos, "photo"),
-                     counted(info.cameras, "camera"), counted(info.points, "point"));
+std::string describe(const CaptureResult& result) {
+  const msp_capture_info& info = result.info;
+  const std::string lidar = info.lidar_points != 0 ? " and " + counted(info.lidar_points, "lidar point") : "";
+  const std::string gps = info.gps_photos != 0 ? fmt::format("GPS fit     {:.2f} m rms over {}\n",
+                                                             info.gps_rms, counted(info.gps_photos, "photo"))
+                                               : "";
+  return fmt::format("capture of {} from {}, with {}{}\n{}{}", counted(info.photos, "photo"),
+                     counted(info.cameras, "camera"), counted(info.points, "point"), lidar,
+                     describe(result.location), gps);
 }
 
 std::string describe(const VerifyResult& result) {

@@ -32,7 +32,7 @@ void check_outputs(const TrainCommand& command) {
 }
 
 Trainer start(const TrainCommand& command, const metrosplat::Context& context) {
-  const metrosplat::Capture capture(context, command.capture);
+  const metrosplat::Capture capture = open_capture(context, command.capture, command.extras);
   if (!command.refine.empty()) {
     return Trainer::refine(context, capture, metrosplat::Scene(context, command.refine), command.options);
   }
