@@ -1,4 +1,4 @@
-// COLMAP's sparse models: the files cameras, images and points3D, as .bin or as .txt.
+// COLMAP's sparse models: the files cameras, images, points3D, rigs and frames, as .bin or as .txt.
 #pragma once
 
 #include <filesystem>
@@ -14,7 +14,7 @@ struct ColmapModel {
   std::filesystem::path folder;
   bool binary = true;
 
-  // `stem` is "cameras", "images" or "points3D".
+  // `stem` is one of those five names.
   std::filesystem::path file(const std::string& stem) const {
     return folder / (stem + (binary ? ".bin" : ".txt"));
   }

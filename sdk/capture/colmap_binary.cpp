@@ -46,6 +46,13 @@ class BinaryFields final : public ColmapFields {
                                               : fmt::format("number {}", id);
   }
 
+  std::uint64_t sensor_type() override {
+    const std::uint64_t type = integer(4, "sensor type");
+    if (type > kImuSensor)
+      refuse(Status::corrupt, "the sensor type is {}, not 0 (camera) or 1 (IMU)", std::int32_t(type));
+    return type;
+  }
+
   std::string image_name() override {
     constexpr std::size_t kMaxLength = 4096;
     std::string name;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "capture/colmap.h"
 #include "core/error.h"
 #include "core/monitor.h"
 
@@ -13,6 +14,8 @@ namespace msp {
 
 class ColmapFields {
  public:
+  static constexpr std::uint64_t kCameraSensor = 0, kImuSensor = 1;
+
   virtual ~ColmapFields() = default;
 
   // Moves to the next record. False at the end of the file.
@@ -22,6 +25,7 @@ class ColmapFields {
   virtual std::uint64_t integer(int bytes, const char* what) = 0;
   virtual double real(const char* what) = 0;
   virtual std::string camera_model() = 0;
+  virtual std::uint64_t sensor_type() = 0;
   virtual std::string image_name() = 0;
   virtual void skip_keypoints() = 0;
   virtual void skip_track() = 0;
@@ -42,5 +46,13 @@ class ColmapFields {
 std::unique_ptr<ColmapFields> open_colmap_binary(const std::filesystem::path& file);
 // Keeps a reference to the monitor, to warn of a file that looks cut short.
 std::unique_ptr<ColmapFields> open_colmap_text(const std::filesystem::path& file, const Monitor& monitor);
+// Whichever of those the model needs, for one of its files.
+std::unique_ptr<ColmapFields> open_colmap_fields(const ColmapModel& model, const char* stem,
+                                                 const Monitor& monitor);
+
+double read_finite(ColmapFields& fields, const char* what);
+Vec3d read_vector(ColmapFields& fields, const char* what);
+// A quaternion and a translation, which take points into the posed thing's own frame.
+Pose read_colmap_pose(ColmapFields& fields);
 
 }  // namespace msp

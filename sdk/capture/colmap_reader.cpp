@@ -1,29 +1,14 @@
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "capture/colmap.h"
 #include "capture/colmap_fields.h"
 #include "capture/colmap_lenses.h"
+#include "capture/colmap_rigs.h"
 #include "capture/reconstruction.h"
 
 namespace msp {
 namespace {
-
-std::unique_ptr<ColmapFields> open_fields(const ColmapModel& model, const char* stem,
-                                          const Monitor& monitor) {
-  return model.binary ? open_colmap_binary(model.file(stem)) : open_colmap_text(model.file(stem), monitor);
-}
-
-double read_finite(ColmapFields& fields, const char* what) {
-  const double value = fields.real(what);
-  if (!std::isfinite(value)) fields.refuse(Status::corrupt, "the {} is {}", what, value);
-  return value;
-}
-
-Vec3d read_vector(ColmapFields& fields, const char* what) {
-  return {read_finite(fields, what), read_finite(fields, what), read_finite(fields, what)};
-}
 
 std::uint32_t read_side(ColmapFields& fields, const char* what) {
   const std::uint64_t side = fields.integer(8, what);
@@ -67,37 +52,45 @@ std::map<std::uint64_t, Camera> read_cameras(ColmapFields& fields) {
   return cameras;
 }
 
-Pose read_pose(ColmapFields& fields) {
-  const double w = read_finite(fields, "rotation");
-  const Vec3d v = read_vector(fields, "rotation");
-  const double norm = std::hypot(w, length(v));
-  if (norm < 1e-6 || norm > 1e6)
-    fields.refuse(Status::corrupt, "the rotation's quaternion has length {}", norm);
-  return pose_from_translation({w, v.x, v.y, v.z}, read_vector(fields, "translation"));
+// To within what a text file's few digits can lose.
+bool is_same(const Pose& a, const Pose& b) {
+  constexpr double kTolerance = 1e-4;
+  return length(a.rotation.x - b.rotation.x) + length(a.rotation.z - b.rotation.z) <= kTolerance &&
+         length(a.position - b.position) <= kTolerance * (1 + length(a.position));
 }
 
 }  // namespace
 
 std::vector<Photo> read_colmap_photos(const ColmapModel& model, const Monitor& monitor) {
-  const auto cameras = read_cameras(*open_fields(model, "cameras", monitor));
-  const auto fields = open_fields(model, "images", monitor);
+  const auto cameras = read_cameras(*open_colmap_fields(model, "cameras", monitor));
+  const auto fields = open_colmap_fields(model, "images", monitor);
+  const ColmapRigs rigs(model, monitor);
   std::vector<Photo> photos;
+  std::uint64_t overruled = 0;
   while (fields->next_record()) {
-    fields->integer(4, "image id");
-    const Pose pose = read_pose(*fields);
+    const std::uint64_t id = fields->integer(4, "image id");
+    const Pose listed = read_colmap_pose(*fields);
     const std::uint64_t camera_id = fields->integer(4, "camera id");
     const auto camera = cameras.find(camera_id);
     if (camera == cameras.end()) {
       fields->refuse(Status::corrupt, "camera {} is not in {}", camera_id, model.file("cameras").string());
     }
+    const Pose pose = rigs.empty() ? listed : rigs.pose_of(id, camera_id, *fields);
+    if (!is_same(pose, listed)) ++overruled;
     photos.push_back({photo_name(fields->image_name()), {camera->second.size, camera->second.lens, pose}});
     fields->skip_keypoints();
+  }
+  if (overruled > 0) {
+    monitor.warn(
+        fmt::format("{}: {} of its poses differ from those of the rigs and frames beside it, which are "
+                    "used, as in COLMAP; if those two files are out of date, delete them",
+                    model.file("images").string(), overruled));
   }
   return photos;
 }
 
 std::vector<SeedPoint> read_colmap_points(const ColmapModel& model, const Monitor& monitor) {
-  const auto fields = open_fields(model, "points3D", monitor);
+  const auto fields = open_colmap_fields(model, "points3D", monitor);
   const auto channel = [&] { return std::uint8_t(fields->integer(1, "colour")); };
   std::vector<SeedPoint> points;
   while (fields->next_record()) {

@@ -83,6 +83,13 @@ class TextFields final : public ColmapFields {
 
   std::string camera_model() override { return printable(word("camera model")); }
 
+  std::uint64_t sensor_type() override {
+    const std::string_view type = word("sensor type");
+    if (lower_case(type) == "camera") return kCameraSensor;
+    if (lower_case(type) == "imu") return kImuSensor;
+    refuse(Status::corrupt, "the sensor type is \"{}\", not CAMERA or IMU", printable(type));
+  }
+
   // The rest of the line, so that names may hold spaces.
   std::string image_name() override {
     if (rest_.empty()) refuse(Status::corrupt, "the line ends before the name");
