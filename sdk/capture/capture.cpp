@@ -105,8 +105,8 @@ Georeference stated_georeference(const Capture& capture, const std::string& crs,
 
 Capture open_capture(const std::filesystem::path& path, const Monitor& monitor,
                      const CaptureOptions& options) {
-  Reconstruction poses =
-      std::visit([&](const auto& found) { return read(found, path.string(), monitor); }, find_poses(path));
+  Reconstruction poses = std::visit([&](const auto& found) { return read(found, path.string(), monitor); },
+                                    find_poses(path, monitor));
   if (poses.photos.empty()) fail(Status::corrupt, "{}: it lists no photos", poses.listing.string());
   attach_files(poses.photos, find_photo_folder(poses), monitor);
   fit_cameras_to_files(poses.photos, monitor);

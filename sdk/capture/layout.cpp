@@ -4,6 +4,7 @@
 #include <charconv>
 #include <optional>
 
+#include "capture/colmap_run.h"
 #include "core/file.h"
 #include "core/text.h"
 
@@ -11,6 +12,13 @@ namespace msp {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kExtensions[] = {".png", ".jpg", ".jpeg", ".PNG", ".JPG", ".JPEG"};
+constexpr std::size_t kLeastBarePhotos = 3;
+
+bool has_photo_extension(const fs::path& path) {
+  return std::ranges::count(kExtensions, lower_case_extension(path)) > 0;
+}
 
 std::optional<std::uint32_t> number_after(std::string_view prefix, std::string_view name) {
   if (!name.starts_with(prefix)) return std::nullopt;
@@ -51,21 +59,6 @@ std::optional<ColmapModel> model_in(const fs::path& folder) {
     }
   }
   return std::nullopt;
-}
-
-std::vector<ColmapModel> models_under(const fs::path& root) {
-  std::vector<fs::path> places{root, root / "sparse", root / "colmap/sparse", root / "dense/sparse"};
-  for (const fs::path& workspace : numbered_entries(root / "dense", ""))
-    places.push_back(workspace / "sparse");
-  for (const fs::path& place : places) {
-    if (const auto model = model_in(place)) return {*model};
-    std::vector<ColmapModel> models;
-    for (const fs::path& folder : numbered_entries(place, "")) {
-      if (const auto model = model_in(folder)) models.push_back(*model);
-    }
-    if (!models.empty()) return models;
-  }
-  return {};
 }
 
 // By its name alone. JSON that is not named as OpenSfM's is taken for transforms, which have many names.
@@ -123,6 +116,39 @@ std::vector<fs::path> usual_photo_folders(const fs::path& pose_folder) {
   return folders;
 }
 
+// Leaves out hidden files, and masks, which are named as in a.jpg.png.
+void list_photos(const fs::path& folder, int levels_below, BarePhotos& photos) {
+  for (const fs::path& entry : entries_of(folder)) {
+    std::error_code ignored;
+    if (entry.filename().native().starts_with('.')) continue;
+    if (fs::is_directory(entry, ignored)) {
+      if (levels_below > 0) list_photos(entry, levels_below - 1, photos);
+    } else if (has_photo_extension(entry) && !has_photo_extension(entry.stem())) {
+      photos.names.push_back(entry.lexically_relative(photos.folder));
+    }
+  }
+}
+
+// Only `images` is searched in depth, so that a folder given by mistake is not taken for one huge capture.
+BarePhotos bare_photos_in(const fs::path& root) {
+  constexpr int kMostLevels = 4;
+  BarePhotos photos{root / "images"};
+  list_photos(photos.folder, kMostLevels, photos);
+  if (photos.names.empty()) list_photos(photos.folder = root, 0, photos);
+  return photos;
+}
+
+// Posing them again would take long, and give another frame.
+void refuse_if_photos_of_capture(const fs::path& folder) {
+  const std::string name = folder.filename();
+  const fs::path parent = folder.parent_path();
+  if ((name == "images" || number_after("images_", name)) &&
+      (!find_colmap_models(parent).empty() || pose_file_under(parent))) {
+    fail(Status::unsupported, "{}: not a capture, but the photos of one; give {}", folder.string(),
+         parent.string());
+  }
+}
+
 fs::path real_folder(const fs::path& folder) {
   std::error_code error;
   fs::path real = fs::canonical(folder, error);
@@ -138,13 +164,28 @@ bool is_present(const fs::path& path) {
   return fs::status(path, error).type() != fs::file_type::not_found;
 }
 
-std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const fs::path& path) {
+std::vector<ColmapModel> find_colmap_models(const fs::path& root) {
+  std::vector<fs::path> places{root, root / "sparse", root / "colmap/sparse", root / "dense/sparse"};
+  for (const fs::path& workspace : numbered_entries(root / "dense", ""))
+    places.push_back(workspace / "sparse");
+  for (const fs::path& place : places) {
+    if (const auto model = model_in(place)) return {*model};
+    std::vector<ColmapModel> models;
+    for (const fs::path& folder : numbered_entries(place, "")) {
+      if (const auto model = model_in(folder)) models.push_back(*model);
+    }
+    if (!models.empty()) return models;
+  }
+  return {};
+}
+
+std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const fs::path& path, const Monitor& monitor) {
   if (path.empty()) fail(Status::argument, "the capture's path is empty");
   std::error_code error;
   if (fs::is_regular_file(path, error)) {
     const fs::path folder = real_folder(fs::absolute(path).parent_path());
     const fs::path stem = path.stem(), extension = path.extension();
-    if ((stem == "cameras" || stem == "images" || stem == "points3D") &&
+    if ((stem == "cameras" || stem == "images" || stem == "points3D" || stem == "rigs" || stem == "frames") &&
         (extension == ".bin" || extension == ".txt")) {
       return std::vector<ColmapModel>{{folder, extension == ".bin"}};
     }
@@ -154,14 +195,20 @@ std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const fs::path& path
          path.string());
   }
   const fs::path root = real_folder(path);
-  if (std::vector<ColmapModel> models = models_under(root); !models.empty()) return models;
+  if (std::vector<ColmapModel> models = find_colmap_models(root); !models.empty()) return models;
   if (const auto file = pose_file_under(root)) return *file;
   for (const fs::path& entry : entries_of(path)) refuse_if_other_format(entry);
+  refuse_if_photos_of_capture(root);
+  if (const BarePhotos photos = bare_photos_in(root); photos.names.size() >= kLeastBarePhotos) {
+    pose_with_colmap(root, photos, monitor);
+    return find_colmap_models(root);
+  }
   fail(Status::unsupported,
        "{}: not a capture: there is no COLMAP model (cameras and images, as .bin or .txt) in it or in its "
        "sparse/0, and no transforms.json, reconstruction.json or cameras.xml. If the poses are in a file of "
-       "another name, give that. Photos need poses, which `colmap automatic_reconstructor` computes",
-       path.string());
+       "another name, give that. To be posed with COLMAP, it needs {} or more JPEG or PNG photos, in it or "
+       "in its images",
+       path.string(), kLeastBarePhotos);
 }
 
 std::optional<fs::path> find_photo(const fs::path& path) {
@@ -170,9 +217,8 @@ std::optional<fs::path> find_photo(const fs::path& path) {
     return is_present(candidate) && !fs::is_directory(candidate, ignored);
   };
   if (is_file(path)) return path;
-  constexpr std::string_view kExtensions[] = {".png", ".jpg", ".jpeg", ".PNG", ".JPG", ".JPEG"};
   // Or the mask of a missing photo, a.jpg.png, would be taken for it.
-  if (std::ranges::count(kExtensions, lower_case_extension(path)) > 0) return {};
+  if (has_photo_extension(path)) return {};
   for (const std::string_view extension : kExtensions) {
     if (fs::path longer = fs::path(path).concat(extension); is_file(longer)) return longer;
   }

@@ -20,8 +20,12 @@ struct PoseFile {
 };
 
 // The poses that the path names or holds: COLMAP models, several if they are numbered, or else one file.
-// Fails if there are none.
-std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const std::filesystem::path& path);
+// A folder of bare photos is first posed with COLMAP, which takes long. Fails if there are none.
+std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const std::filesystem::path& path,
+                                                            const Monitor& monitor);
+
+// In a folder, or in the usual places below it.
+std::vector<ColmapModel> find_colmap_models(const std::filesystem::path& root);
 
 // The photo at this path. If that ends in no photo's extension, the usual ones are tried after it.
 std::optional<std::filesystem::path> find_photo(const std::filesystem::path& path);

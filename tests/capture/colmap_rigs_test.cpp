@@ -69,7 +69,7 @@ INSTANTIATE_TEST_SUITE_P(, ColmapRig, testing::Bool(),
 
 TEST_P(ColmapRig, ModelThatAgreesWithItselfOpensSilently) {
   write();
-  const auto [capture, warnings] = open(file("images"));
+  const auto [capture, warnings] = open(file("frames"));
   expect_default_model(capture);
   EXPECT_THAT(warnings, ElementsAre());
 }
