@@ -66,9 +66,11 @@ void Adjuster::prepare(TrainingStep& step) const {
   step.finds_camera_gradient = remedies.poses;
   if (!remedies.exposure && !remedies.robust) return;
   step.retouch = {remedies.exposure ? std::bit_cast<Tone>(own.tone) : Tone{}};
-  if (remedies.robust && own.misfit > 0 && progress() >= knob("RFROM", 0.05) &&
-      (run_.step / run_.views.size() + step.view) % int(knob("RSKIP", 1000)) != 0) {
-    step.retouch->outlier_misfit = std::max(knob("RLEAST", 0.1), knob("RFACTOR", 4) * own.misfit);
+  if (remedies.robust && own.misfit > 0 && progress() >= knob("RFROM", 0.15) &&
+      (run_.step / run_.views.size() + step.view) %
+              int(progress() < knob("RUNTIL", 1) ? knob("RSKIP", 1000) : 1000) !=
+          0) {
+    step.retouch->outlier_misfit = std::max(knob("RLEAST", 0.15), knob("RFACTOR", 4) * own.misfit);
   }
 }
 
@@ -97,7 +99,7 @@ void Adjuster::learn(const TrainingStep& step, const Findings& findings) {
 }
 
 void Adjuster::end_epoch(int pyramid_level) {
-  if (run_.remedies.exposure && progress() >= knob("TFROM", 0.0) && progress() < knob("TUNTIL", 0.25))
+  if (run_.remedies.exposure && progress() >= knob("TFROM", 0.0) && progress() < knob("TUNTIL", 0.5))
     settle_tones();
   if (run_.remedies.poses && progress() >= knob("PFROM", 0.0)) move_poses(pyramid_level);
   for (TrainedView& view : run_.views) view.adjustment.cells = 0;
@@ -156,7 +158,8 @@ void Adjuster::move_poses(int pyramid_level) {
       const Vec3d rows[2] = {axes.y * (1 / distances_[index]), axes.x * (-1 / distances_[index])};
       for (int i = 0; i < 2; ++i) {
         m = {m.x + rows[i] * rows[i].x, m.y + rows[i] * rows[i].y, m.z + rows[i] * rows[i].z};
-        b = b + rows[i] * double(run_.views[index].adjustment.pose[i] - before[index].adjustment.pose[i]);
+        b = b + rows[i] * double(run_.views[index].adjustment.pose[i] -
+                                 (knob("PGAUGE", 1) == 2 ? 0 : before[index].adjustment.pose[i]));
       }
     }
     const double ridge = 1e-3 * (m.x.x + m.y.y + m.z.z);
@@ -171,6 +174,14 @@ void Adjuster::move_poses(int pyramid_level) {
       run_.views[index].adjustment.pose[1] += float(dot(axes.x, a) / distances_[index]);
     }
   }
+  const auto centre = [&] {
+    for (std::size_t i = 0; i < 6; ++i) {
+      if ((int(knob("PCAM", 7)) >> i & 1) == 0) continue;
+      double m = 0;
+      for (const TrainedView& view : run_.views) m += view.adjustment.pose[i] / run_.views.size();
+      for (TrainedView& view : run_.views) view.adjustment.pose[i] -= float(m);
+    }
+  };
   Vec3d middle;
   for (const TrainedView& view : run_.views)
     middle = middle + view.camera.pose.position * (1 / double(run_.views.size()));
@@ -183,8 +194,8 @@ void Adjuster::move_poses(int pyramid_level) {
   }
   for (std::size_t index = 0; index < run_.views.size(); ++index) {
     const Pose& pose = run_.views[index].camera.pose;
-    const Vec3f shift =
-        cast<float>(pose.rotation * (pose.position - middle) * (outward / spread / distances_[index]));
+    const Vec3f shift = cast<float>(pose.rotation * (pose.position - middle) *
+                                    (knob("PGAUGE", 1) == 2 ? 0 : outward / spread / distances_[index]));
     const Six part{-shift.y, shift.x, 0, shift.x, shift.y, shift.z};
     for (std::size_t i = 0; i < part.size(); ++i) run_.views[index].adjustment.pose[i] -= part[i];
   }
@@ -196,12 +207,14 @@ void Adjuster::move_poses(int pyramid_level) {
     mean = {mean.turn + turn * view.camera.pose.rotation * share,
             mean.shift + shift * view.camera.pose.rotation * share};
   }
+  if (knob("PGAUGE", 1) == 2) mean.shift = {};
   for (TrainedView& view : run_.views) {
     const Vec3f turn = cast<float>(view.camera.pose.rotation * mean.turn),
                 shift = cast<float>(view.camera.pose.rotation * mean.shift);
     const Six part{turn.x - shift.y, turn.y + shift.x, turn.z, shift.x, shift.y, shift.z};
     for (std::size_t i = 0; i < part.size(); ++i) view.adjustment.pose[i] -= part[i];
   }
+  centre();
 }
 
 }  // namespace msp

@@ -64,7 +64,7 @@ int Schedule::pyramid_level(std::uint64_t step) const {
 int Schedule::sh_degree(std::uint64_t step, int final_degree) const {
   return refining_ ? final_degree
                    : std::min(final_degree,
-                              int(std::max(0.0, progress(step) - (exposure_ ? knob("SHDELAY", 0.17) : 0)) /
+                              int(std::max(0.0, progress(step) - (exposure_ ? knob("SHDELAY", 0.42) : 0)) /
                                   recipe::kBandInterval));
 }
 

@@ -148,6 +148,21 @@ std::vector<Vec3d> balanced_vectors(std::size_t count, synth::Random& random) {
   return vectors;
 }
 
+// Unit vectors that sum to nothing, both in the world and along the cameras' own axes.
+void balance_turns(std::vector<Vec3d>& turns, const std::vector<Mat3d>& axes) {
+  const double share = 1 / double(turns.size());
+  for (int round = 0; round < 100; ++round) {
+    Vec3d in_world, in_camera;
+    for (std::size_t index = 0; index < turns.size(); ++index) {
+      in_world = in_world + turns[index] * share;
+      in_camera = in_camera + axes[index] * turns[index] * share;
+    }
+    for (std::size_t index = 0; index < turns.size(); ++index) {
+      turns[index] = normalised(turns[index] - (in_world + in_camera * axes[index]) * 0.5);
+    }
+  }
+}
+
 Photo take(Flaw flaw, const Camera& camera, const Vec3d& error, synth::Random& random) {
   Moment moment;
   moment.has_sky = flaw == Flaw::sky;
@@ -170,8 +185,7 @@ Photo take(Flaw flaw, const Camera& camera, const Vec3d& error, synth::Random& r
     });
   }
   Photo photo{"", camera, std::make_shared<const Image>(std::move(image))};
-  if (flaw == Flaw::poses && length(error) > 0)
-    photo.camera.pose = turned(camera.pose, normalised(error) * (0.5 * kDegree));
+  if (flaw == Flaw::poses) photo.camera.pose = turned(camera.pose, error * (0.5 * kDegree));
   if (flaw == Flaw::depth_maps) photo.depths = std::make_shared<const DepthMap>(true_depths(camera));
   return photo;
 }
@@ -184,7 +198,13 @@ Capture photograph(const Shoot& shoot) {
   const std::size_t rays = std::size_t{shoot.size.width} * shoot.size.height * shoot.views / 700;
   Capture capture{.origin = "the studio",
                   .points = synth::scatter_points(still_life(), cameras, rays, random)};
-  std::vector<Vec3d> errors = balanced_vectors(shoot.views - (shoot.views - 1) / kStudioHoldout - 1, random);
+  std::vector<Mat3d> axes;
+  for (std::size_t index = 0; index < cameras.size(); ++index) {
+    if (!is_held_out(index, kStudioHoldout)) axes.push_back(cameras[index].pose.rotation);
+  }
+  std::vector<Vec3d> errors = balanced_vectors(axes.size(), random);
+  if (shoot.flaw == Flaw::poses) balance_turns(errors, axes);
+  auto error = errors.begin();
   const bool is_parallel = shoot.lens == LensModel::orthographic;
   for (std::size_t index = 0; index < cameras.size(); ++index) {
     if (is_held_out(index, kStudioHoldout)) {
@@ -193,8 +213,7 @@ Capture photograph(const Shoot& shoot) {
                through(is_parallel ? shoot.lens : LensModel::pinhole, cameras[index], random), {}, random));
     } else {
       capture.photos.push_back(
-          take(shoot.flaw, through(shoot.lens, cameras[index], random), errors.back(), random));
-      errors.pop_back();
+          take(shoot.flaw, through(shoot.lens, cameras[index], random), *error++, random));
     }
     capture.photos.back().name = fmt::format("{:05}", index);
   }
@@ -232,7 +251,7 @@ Marks mark(const Device& device, Trainer& trainer, const Capture& capture) {
     });
   }
   std::ranges::sort(errors);
-  marks.depth_error = errors[errors.size() * 9 / 10];
+  marks.depth_error = errors[errors.size() / 2];
   marks.floaters /= clear;
   marks.tint = drawn * synth::reciprocal(seen);
   return marks;

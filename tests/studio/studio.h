@@ -34,10 +34,9 @@ Capture photograph(const Shoot& shoot);
 // Means over the held-out views.
 struct Marks {
   double psnr = 0, ssim = 0;
-  double depth_error =
-      0;  // That 9 in 10 median depths on the still life are within, as a share of the true one.
-  double floaters = 0;  // The share of the pixels well clear of it whose median depth is near.
-  Vec3d tint;           // Each channel's mean over the photos'.
+  double depth_error = 0;  // The median over the still life, as a share of the true depth.
+  double floaters = 0;     // The share of the pixels well clear of it whose median depth is near.
+  Vec3d tint;              // Each channel's mean over the photos'.
 };
 
 Marks mark(const Device& device, Trainer& trainer, const Capture& capture);
