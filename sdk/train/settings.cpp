@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "math/footprint.h"
+#include "train/matching.h"
 #include "train/photo_cache.h"
 #include "train/recipe.h"
 #include "train/seeding.h"
@@ -141,11 +142,11 @@ std::uint64_t default_cap(const Device& device, const Effort& effort, const Sett
   return std::max(kLeastDefaultSplats, std::uint64_t(cap));
 }
 
-Workload workload_of(const Settings& settings, const Capture& capture) {
+Workload workload_of(const Settings& settings, const Capture& capture, const PointIndex& points) {
   const TrainingRecord& run = settings.run;
   Workload work{.purpose = Purpose::training,
                 .splats = run.max_splats,
-                .other_host_bytes = seeding_bytes(capture.points.size() + 2 * capture.lidar.size(), run) +
+                .other_host_bytes = seeding_bytes(points.points().size() + capture.lidar.size(), run) +
                                     kViewBytes * capture.photos.size(),
                 .share_in_view = settings.outlook.share_in_view};
   for (const TrainedView& view : run.views) {
@@ -187,6 +188,21 @@ Appearance choose_appearance(const TrainOptions& options, const Start& start) {
 
 }  // namespace
 
+std::optional<std::vector<SeedPoint>> more_points(const Capture& capture, const TrainOptions& options,
+                                                  const Start& start, const Monitor& monitor) {
+  std::vector<SeedPoint> points = capture.lidar;
+  if (points.empty() && double(capture.points.size()) <= knob("FEW", 0) * double(capture.photos.size())) {
+    Settings settings{.run = run_before(start)};
+    if (settings.run.refining) return {};
+    settings.run.holdout = options.holdout.value_or(settings.run.holdout);
+    choose_views(capture, settings);
+    points = match_points(settings.photos, monitor);
+  }
+  if (points.empty()) return {};
+  points.insert(points.end(), capture.points.begin(), capture.points.end());
+  return points;
+}
+
 Settings choose_settings(const Device& device, const Capture& capture, const PointIndex& points,
                          const TrainOptions& options, const Start& start) {
   check(options);
@@ -225,7 +241,7 @@ Settings choose_settings(const Device& device, const Capture& capture, const Poi
     if (!start.refine) run.views = resumed_views(std::move(run.views), before.views);
   }
 
-  settings.capacity = plan_capacity(budgeted, workload_of(settings, capture));
+  settings.capacity = plan_capacity(budgeted, workload_of(settings, capture, points));
   const double cached_share = double(settings.capacity.device_pages) * kPageSize / double(run.max_splats);
   settings.view_window = options.view_window.value_or(window_for_cache(run.views.size(), cached_share));
   return settings;

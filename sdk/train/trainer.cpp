@@ -184,9 +184,8 @@ struct Trainer::State {
 Trainer::Trainer(const Device& device, const Capture& capture, const TrainOptions& options,
                  const Start& start, const Monitor& monitor) {
   const Stage stage("preparing to train");
-  std::vector<SeedPoint> seeds = capture.lidar;
-  if (!seeds.empty()) seeds.insert(seeds.end(), capture.points.begin(), capture.points.end());
-  const PointIndex points(seeds.empty() ? capture.points : seeds);
+  const std::optional<std::vector<SeedPoint>> more = more_points(capture, options, start, monitor);
+  const PointIndex points(more ? *more : capture.points);
   Settings settings = choose_settings(device, capture, points, options, start);
   const std::uint64_t room = settings.capacity.device_pages * kPageSize, window = settings.view_window;
   state_ = std::make_unique<State>(device, std::move(settings), capture, points, start, monitor);
