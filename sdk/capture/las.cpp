@@ -12,7 +12,7 @@ namespace {
 
 using Bytes = std::vector<std::byte>;
 
-constexpr std::uint64_t kHeaderBytes = 227, kHeaderBytes14 = 375, kMaxCrsRecordBytes = 1 << 20;
+constexpr std::uint64_t kHeaderBytes = 227, kHeaderBytes14 = 375, kMaxRecordBytes = 1 << 20;
 constexpr std::uint32_t kMaxRecords = 1 << 16;
 constexpr std::uint8_t kFirstExtendedFormat = 6, kLowNoise = 7, kHighNoise = 18;
 
@@ -58,25 +58,27 @@ Bytes read_part(const ByteSource& source, std::uint64_t offset, std::uint64_t le
   return source.read(offset, length);
 }
 
-struct CrsRecords {
+struct Records {
   std::string wkt;
   GeoKeys keys;
+  Bytes codec;  // LASzip's.
 };
 
 // Goes through a list of variable-length records, whose lengths are of type Length.
 template <class Length>
-void find_crs_records(const ByteSource& source, std::uint64_t offset, std::uint32_t count,
-                      CrsRecords& found) {
+void find_records(const ByteSource& source, std::uint64_t offset, std::uint32_t count, Records& found) {
   if (count > kMaxRecords)
     fail(Status::unsupported, "it lists {} records, and the limit is {}", count, kMaxRecords);
   for (std::uint32_t index = 0; index < count; ++index) {
     const Bytes head = read_part(source, offset, 52 + sizeof(Length), "records");
     const std::uint64_t length = std::min<std::uint64_t>(field<Length>(head, 20), source.size());
     offset += head.size();
-    if (text_in(std::span(head).subspan(2, 16)) == "LASF_Projection" && length <= kMaxCrsRecordBytes) {
+    const std::string user = text_in(std::span(head).subspan(2, 16));
+    if ((user == "LASF_Projection" || user == "laszip encoded") && length <= kMaxRecordBytes) {
       const Bytes content = read_part(source, offset, length, "records");
       const auto id = field<std::uint16_t>(head, 18);
       if (id == 2112) found.wkt = tidy_crs(text_in(content));
+      if (id == 22204) found.codec = content;
       if (id == 34735) found.keys.directory = array_in<std::uint16_t>(content);
       if (id == 34736) found.keys.numbers = array_in<double>(content);
     }
@@ -84,11 +86,35 @@ void find_crs_records(const ByteSource& source, std::uint64_t offset, std::uint3
   }
 }
 
-std::optional<StatedCrs> crs_of(const CrsRecords& records) {
+std::optional<StatedCrs> crs_of(const Records& records) {
   const std::string wkt = lower_case(records.wkt);
   if (wkt.starts_with("local_cs") || wkt.starts_with("engcrs")) return {};
   if (wkt.find('[') == std::string::npos) return read_geo_keys(records.keys);
   return StatedCrs{.definition = records.wkt, .height_unit = read_height_unit(records.keys)};
+}
+
+// LASzip trusts its list of a point's items, each a type, a size and a version.
+void check_codec(const Bytes& codec) {
+  constexpr std::size_t kFirstItem = 34, kItemBytes = 6;
+  bool sound =
+      codec.size() > kFirstItem && codec.size() == kFirstItem + kItemBytes * field<std::uint16_t>(codec, 32);
+  for (std::size_t at = kFirstItem; sound && at < codec.size(); at += kItemBytes)
+    sound = field<std::uint16_t>(codec, at + 4) != 0;
+  if (!sound)
+    fail(Status::corrupt, "damaged LAZ: its record of how it is compressed is missing or not valid");
+}
+
+// LASzip allocates for whatever count of chunks it finds. Each starts with a whole point, which bounds them.
+void check_chunk_count(const ByteSource& source, const LasHeader& header) {
+  const auto offset_at = [&](std::uint64_t at) {
+    return field<std::uint64_t>(read_part(source, at, 8, "points"), 0);
+  };
+  std::uint64_t table = offset_at(header.first_point);
+  if (table == UINT64_MAX) table = offset_at(source.size() - 8);  // As a writer that cannot seek leaves it.
+  if (table > source.size() - 8) return;                          // LASzip manages without one.
+  const auto chunks = field<std::uint32_t>(source.read(table, 8), 4);
+  if (chunks > source.size() / header.record_bytes)
+    fail(Status::corrupt, "damaged LAZ: it claims {} chunks", chunks);
 }
 
 LasRecordReader open_plain(const ByteSource& source, const LasHeader& header) {
@@ -125,14 +151,14 @@ LasHeader read_las_header(const ByteSource& source) {
                    .compressed = (format & 0xc0) != 0,
                    .scale = field<Vec3d>(bytes, 131),
                    .offset = field<Vec3d>(bytes, 155)};
-  CrsRecords records;
-  find_crs_records<std::uint16_t>(source, field<std::uint16_t>(bytes, 94), field<std::uint32_t>(bytes, 100),
-                                  records);
+  Records records;
+  find_records<std::uint16_t>(source, field<std::uint16_t>(bytes, 94), field<std::uint32_t>(bytes, 100),
+                              records);
   if (minor == 4) {
     bytes = read_part(source, 0, kHeaderBytes14, "header");
     header.points = std::max(header.points, field<std::uint64_t>(bytes, 247));
-    find_crs_records<std::uint64_t>(source, field<std::uint64_t>(bytes, 235),
-                                    field<std::uint32_t>(bytes, 243), records);
+    find_records<std::uint64_t>(source, field<std::uint64_t>(bytes, 235), field<std::uint32_t>(bytes, 243),
+                                records);
   }
   if (header.format >= kLayouts.size())
     fail(Status::unsupported, "its point format, {}, is not known", header.format);
@@ -146,6 +172,10 @@ LasHeader read_las_header(const ByteSource& source) {
       (!header.compressed && header.points > (source.size() - header.first_point) / header.record_bytes)) {
     fail(Status::corrupt, "truncated: its header lists {} points, but it has only {} bytes", header.points,
          source.size());
+  }
+  if (header.compressed) {
+    check_codec(records.codec);
+    check_chunk_count(source, header);
   }
   header.crs = crs_of(records);
   return header;

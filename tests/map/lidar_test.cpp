@@ -132,6 +132,19 @@ TEST_F(Lidar, ThatIsCutShortIsRefusedByName) {
   }
 }
 
+TEST_F(Lidar, WithDamageThatWouldCrashLaszipIsRefused) {
+  MSP_SKIP_WITHOUT_DATA("lidar");
+  const std::string sound = read_bytes(real_data("lidar/autzen_trim.laz"));
+  const std::size_t codec = sound.find("laszip encoded") + 52;
+  // The count of chunks, the count of items, and an item's version.
+  for (const auto& [at, value] :
+       {std::pair{sound.size() - 13, '\xff'}, {codec + 33, '\xff'}, {codec + 50, '\0'}}) {
+    std::string bytes = sound;
+    bytes[at] = value;
+    EXPECT_TRUE(fails_with(Status::corrupt, "a.laz: damaged LAZ", [&] { add("a.laz", bytes); }));
+  }
+}
+
 TEST_F(Lidar, GivesColourAndLeavesOutNoise) {
   std::string bytes = las_bytes({{1, 2, 3}, {4, 5, 6}, {7, 8, 9}});
   bytes[375 + 16] = 7;
