@@ -28,7 +28,7 @@ Exif load_exif(const ByteSource& file) {
 
 // A tag's whole, sixtieths and so on, negated if the tag before it starts with `negative`. NaN if it is
 // absent.
-double signed_value(ExifData& exif, int tag, char negative) {
+double signed_value(ExifData& exif, int tag, unsigned char negative) {
   const ExifEntry* value = exif_content_get_entry(exif.ifd[EXIF_IFD_GPS], ExifTag(tag));
   const ExifEntry* sign = exif_content_get_entry(exif.ifd[EXIF_IFD_GPS], ExifTag(tag - 1));
   constexpr std::size_t kPartBytes = 8;

@@ -130,7 +130,8 @@ std::optional<Registration> register_scan(const std::vector<Vec3d>& scan, const 
     const Motion lift{.shift = *up * -quantile_of(plumb, 0.5, [](const Match& one) { return one.miss; })};
     std::vector<Match> lifted = matches_after(lift);
     if (lifted.size() >= kLeastMatches && median_miss(lifted) < before) {
-      if (std::isinf(before)) before = median_miss(plumb);
+      // From afar, patches that lean make the distance seem less than it is.
+      if (median_miss(lifted) < before / 2) before = median_miss(plumb);
       start = lift;
       matches = std::move(lifted);
     }

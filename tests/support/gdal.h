@@ -16,9 +16,9 @@ namespace msp::test {
 
 // Standard output and error.
 inline std::string output_of(const std::string& command) {
+  const std::string line = "export PROJ_NETWORK=OFF; " + command + " 2>&1";
   // NOLINTNEXTLINE(bugprone-command-processor): the tests write these commands themselves.
-  const std::unique_ptr<FILE, int (*)(FILE*)> pipe(
-      popen(("export PROJ_NETWORK=OFF; " + command + " 2>&1").c_str(), "r"), pclose);
+  const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(line.c_str(), "r"), pclose);
   std::string text;
   for (int c = std::fgetc(pipe.get()); c != EOF; c = std::fgetc(pipe.get())) text += char(c);
   return text;
