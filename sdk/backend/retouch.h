@@ -64,7 +64,7 @@ struct CellSums {
   // Returns whether the cell is an outlier.
   MSP_HD bool judge(float outlier_misfit, PhotoFit& fit) const {
     constexpr float kExact = 1e-3F;  // As only a plain background is.
-    constexpr float noise = 0.005F;
+    constexpr float kNoise = 0.005F;
     if (pixels == 0) return false;
     const Vec3f f = photo * (1 / pixels), r = render * (1 / pixels) - f;
     const float misfit = length(r);
@@ -74,7 +74,7 @@ struct CellSums {
     }
     if (misfit > outlier_misfit) return true;
     // Weighted so that the fit is that of L1, as the model's own is, and highlights do not sway it.
-    const Vec3f w = f * (noise / (misfit + noise)), wf = w * f;
+    const Vec3f w = f * (kNoise / (misfit + kNoise)), wf = w * f;
     fit.ff = fit.ff + wf;
     fit.fff = fit.fff + wf * f;
     fit.ffff = fit.ffff + wf * f * f;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -37,6 +38,14 @@ struct TrainedView {
   Camera camera;  // As the capture gave it.
   Adjustment adjustment;
 };
+
+// The mean of their positions. There must be one.
+inline Vec3d middle_of(std::span<const TrainedView> views) {
+  const Vec3d first = views.front().camera.pose.position;
+  Vec3d sum;
+  for (const TrainedView& view : views) sum = sum + (view.camera.pose.position - first);
+  return first + sum * (1 / double(views.size()));
+}
 
 // The round of pruning and splitting that is under way.
 struct MaintenanceRound {

@@ -70,4 +70,16 @@ double depth_ratio(const PointsInView& points, const DepthMap& map) {
   return ratios.sample.size() < kLeastPoints ? 1 : ratios.depth_quantile(0.5);
 }
 
+void check_depth_ratios(std::span<const double> ratios, std::span<const TrainedView> views) {
+  // Hidden points count too, so these are wide.
+  constexpr double kLeast = 0.7, kMost = 3;
+  const auto is_wrong = [](double ratio) { return ratio < kLeast || ratio > kMost; };
+  if (2 * std::size_t(std::ranges::count_if(ratios, is_wrong)) <= ratios.size()) return;
+  const auto first = std::ranges::find_if(ratios, is_wrong);
+  fail(Status::corrupt,
+       "{}: the capture's points lie {:.3g} times as deep as its measured depths say, and most photos are "
+       "like it; the depths must be in the unit of the poses",
+       views[first - ratios.begin()].name, *first);
+}
+
 }  // namespace msp

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "scene/training_record.h"
 #include "train/point_index.h"
 
 namespace msp {
@@ -26,5 +27,8 @@ class MeasuredDepths {
 
 // The median, over the points in view, of their depth over the map's. 1 if too few have both.
 double depth_ratio(const PointsInView& points, const DepthMap& map);
+
+// Fails if most of the views have one that is far from 1: depths in another unit would wreck the model.
+void check_depth_ratios(std::span<const double> ratios, std::span<const TrainedView> views);
 
 }  // namespace msp

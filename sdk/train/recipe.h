@@ -4,13 +4,6 @@
 #include "math/rates.h"
 #include "math/regrowth.h"
 
-#include <cstdlib>
-namespace msp {
-inline float knob(const char* name, double usual) {
-  const char* v = std::getenv(name);
-  return float(v ? std::atof(v) : usual);
-}
-}  // namespace msp
 namespace msp::recipe {
 
 // Seeding.
@@ -29,6 +22,25 @@ inline constexpr float kSsimShare = 0.15F;
 inline constexpr float kBackgroundJitter = 0.25F;
 // The near penalty reaches this share of the way to a view's nearest points.
 inline constexpr float kClearance = 0.85F;
+
+// Measured depths. The pull of a photo on a splat grows with the size of the image, so the first is for each
+// pixel of its longer side.
+inline constexpr float kDepthPenalty = 4e-3F, kObstructionPenalty = 0.1F;
+
+// Exposure. Tones take this share of their step in an epoch. The higher SH bands could explain them too, and
+// the two would drift apart without end, so those wait until the tones are fixed.
+inline constexpr float kToneRate = 0.5F;
+inline constexpr double kTonesUntil = 0.5;
+
+// Poses move by about this many pixels in an epoch, which falls exponentially to this share.
+inline constexpr double kPoseRate = 0.3, kFinalPoseRate = 0.05;
+inline constexpr float kPoseBeta1 = 0.5F, kPoseBeta2 = 0.9F;
+
+// A cell is an outlier if its misfit is more than the least, and more than so many times its photo's mean.
+inline constexpr double kOutliersFrom = 0.15;
+inline constexpr float kLeastOutlier = 0.15F, kOutlierOverMean = 4;
+// Once in this many epochs a photo has none, or what the model has missed would be ignored for good.
+inline constexpr unsigned kLenientEvery = 16;
 
 // Rates. That of the scales is high, so that seeds soon close the gaps between them.
 inline constexpr UpdateRates kRates{.position = 3.3e-4F,

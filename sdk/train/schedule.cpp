@@ -34,7 +34,7 @@ Schedule::Schedule(const TrainingRecord& run, double share_in_view)
       views_(run.views.size()),
       seed_(run.seed),
       refining_(run.refining),
-      exposure_(run.remedies.exposure),
+      fits_tones_(run.remedies.exposure),
       interval_(maintenance_interval(steps_, views_)),
       haste_(refining_ ? 1 : haste_for(double(steps_) * share_in_view)),
       max_size_(std::clamp(float(recipe::kSizePerShare * share_in_view), recipe::kLeastMaxSize,
@@ -62,10 +62,9 @@ int Schedule::pyramid_level(std::uint64_t step) const {
 }
 
 int Schedule::sh_degree(std::uint64_t step, int final_degree) const {
-  return refining_ ? final_degree
-                   : std::min(final_degree,
-                              int(std::max(0.0, progress(step) - (exposure_ ? knob("SHDELAY", 0.42) : 0)) /
-                                  recipe::kBandInterval));
+  if (refining_) return final_degree;
+  const double delay = fits_tones_ ? recipe::kTonesUntil - recipe::kBandInterval : 0;
+  return std::clamp(int((progress(step) - delay) / recipe::kBandInterval), 0, final_degree);
 }
 
 Vec3f Schedule::jittered(std::uint64_t step, const Vec3f& background) const {

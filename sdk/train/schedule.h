@@ -28,7 +28,7 @@ class Schedule {
   double progress(std::uint64_t step) const { return double(step) / double(steps_); }
 
   std::uint64_t steps_, views_, seed_;
-  bool refining_, exposure_;
+  bool refining_, fits_tones_;
   std::uint64_t interval_;
   float haste_, max_size_;
 };

@@ -30,13 +30,6 @@ constexpr double kOpenDepthFactor = 6;
 // Limits on a seed's sigma, as shares of its distance from the nearest camera.
 constexpr double kLeastSigma = 1e-4, kMostSigma = 0.06;
 
-Vec3d camera_middle(std::span<const TrainedView> views) {
-  const Vec3d first = views.front().camera.pose.position;
-  Vec3d sum;
-  for (const TrainedView& view : views) sum = sum + (view.camera.pose.position - first);
-  return first + sum * (1 / double(views.size()));
-}
-
 // The root mean square distance of the cameras from their middle, or 1 if they all coincide.
 double camera_spread(std::span<const TrainedView> views, const Vec3d& middle) {
   double sum = 0;
@@ -157,7 +150,7 @@ Seeder::Seeder(const PointIndex& points, const TrainingRecord& run, const Vec3f&
     : points_(points),
       run_(run),
       background_(background),
-      camera_middle_(camera_middle(run.views)),
+      camera_middle_(middle_of(run.views)),
       camera_spread_(camera_spread(run.views, camera_middle_)),
       guesses_(run.views.size()),
       distances_(run.views.size()) {}

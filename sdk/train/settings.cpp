@@ -191,7 +191,7 @@ Appearance choose_appearance(const TrainOptions& options, const Start& start) {
 std::optional<std::vector<SeedPoint>> more_points(const Capture& capture, const TrainOptions& options,
                                                   const Start& start, const Monitor& monitor) {
   std::vector<SeedPoint> points = capture.lidar;
-  if (points.empty() && double(capture.points.size()) <= knob("FEW", 0) * double(capture.photos.size())) {
+  if (points.empty() && capture.points.empty()) {
     Settings settings{.run = run_before(start)};
     if (settings.run.refining) return {};
     settings.run.holdout = options.holdout.value_or(settings.run.holdout);
@@ -218,10 +218,6 @@ Settings choose_settings(const Device& device, const Capture& capture, const Poi
   Remedies& remedies = run.remedies;
   remedies = {options.exposure.value_or(remedies.exposure), options.refine_poses.value_or(remedies.poses),
               options.robust.value_or(remedies.robust), options.sky.value_or(remedies.sky)};
-  if (knob("EXPOSURE", 0) > 0) remedies.exposure = true;  // KNOB
-  if (knob("POSES", 0) > 0) remedies.poses = true;        // KNOB
-  if (knob("ROBUST", 0) > 0) remedies.robust = true;      // KNOB
-  if (knob("SKY", 0) > 0) remedies.sky = true;            // KNOB
   run.views.clear();
   choose_views(capture, settings);
   settings.outlook = outlook_of(points, run.views);

@@ -17,7 +17,7 @@ struct Settings {
 };
 
 // The points that a run goes by, if they are more than the capture's own: with its lidar, or else with those
-// that the training photos give where there are too few.
+// that the training photos give where there are none.
 std::optional<std::vector<SeedPoint>> more_points(const Capture& capture, const TrainOptions& options,
                                                   const Start& start, const Monitor& monitor);
 

@@ -5,7 +5,6 @@
 
 #include "core/parallel.h"
 #include "train/neighbours.h"
-#include "train/recipe.h"
 
 namespace msp {
 namespace {
@@ -16,6 +15,7 @@ constexpr std::size_t kMostDomeSeeds = 10000;
 constexpr double kOverhang = 0.2;
 // A guess is sky if it is within this many levels of the median of this many in like directions.
 constexpr std::size_t kVoters = 9;
+constexpr int kLikeLevels = 24;
 
 class Directions {
  public:
@@ -58,7 +58,7 @@ std::vector<Guess> take_sky(std::vector<Guess>& guesses) {
     if (length(guesses[index].direction) == 0) return;
     const Rgba8 own = guesses[index].seed.colour, usual = all.about(guesses[index].direction).colour;
     is_sky[index] = std::uint8_t(std::max({std::abs(own.r - usual.r), std::abs(own.g - usual.g),
-                                           std::abs(own.b - usual.b)}) <= knob("SKYTOL", 24));
+                                           std::abs(own.b - usual.b)}) <= kLikeLevels);
   });
   std::vector<Guess> sky, rest;
   for (std::size_t index = 0; index < guesses.size(); ++index)

@@ -36,19 +36,6 @@ Regions regions_to_refine(const SceneSource& scene) {
           }};
 }
 
-// Depth maps in another unit than the poses would wreck the model. Hidden points count too, so the bounds are
-// wide.
-void check_depth_ratios(std::vector<double> ratios, std::span<const TrainedView> views) {
-  constexpr double kLeast = 0.7, kMost = 3;
-  const auto is_wrong = [](double ratio) { return ratio < kLeast || ratio > kMost; };
-  if (2 * std::size_t(std::ranges::count_if(ratios, is_wrong)) <= ratios.size()) return;
-  const auto first = std::ranges::find_if(ratios, is_wrong);
-  fail(Status::corrupt,
-       "{}: the capture's points lie {:.3g} times as deep as its measured depths say, and most photos are "
-       "like it; the depths must be in the unit of the poses",
-       views[first - ratios.begin()].name, *first);
-}
-
 }  // namespace
 
 struct Trainer::State {
@@ -161,9 +148,8 @@ struct Trainer::State {
     step.view = view;
     adjuster.prepare(step);
     if (step.depths) {
-      // The pull of the photo on a splat grows with the size of the image, and so must this.
-      step.rates.depth_penalty = knob("DPULL", 1e-3) * float(std::max(photo->width, photo->height));
-      step.rates.obstruction_penalty = knob("DBLOCK", 0.05);
+      step.rates.depth_penalty = recipe::kDepthPenalty * float(std::max(photo->width, photo->height));
+      step.rates.obstruction_penalty = recipe::kObstructionPenalty;
     }
     maintain(step.camera);
     step.appearance.sh_degree = schedule.sh_degree(run.step, appearance.sh_degree);

@@ -1,6 +1,6 @@
 pkg_check_modules(TURBOJPEG REQUIRED IMPORTED_TARGET libturbojpeg)
 
 msp_tests(
-  SOURCES bare_photos_test.cpp capture_test.cpp colmap_rigs_test.cpp colmap_test.cpp diagnosis_test.cpp fixtures.cpp
+  SOURCES bare_photos_test.cpp capture_test.cpp colmap_rigs_test.cpp colmap_test.cpp companion_test.cpp diagnosis_test.cpp fixtures.cpp
     image_test.cpp lens_test.cpp pose_file_test.cpp
   LIBRARIES msp_capture msp_reference nlohmann_json::nlohmann_json PkgConfig::TURBOJPEG)

@@ -56,8 +56,9 @@ std::vector<double> pixel_losses(const Picture& picture, const Photo& photo, con
   for (int channel = 0; channel < 3; ++channel) {
     std::vector<Moments> moments(losses.size());
     for (std::size_t i = 0; i < losses.size(); ++i) {
-      const double x = picture.pixels[i].colour[channel];
-      const double y = photo[i][channel] + (1 - photo[i][3]) * view.background[channel];
+      const bool is_masked = photo[i][0] == 1 && photo[i][3] == 0;
+      const double x = is_masked ? 0 : picture.pixels[i].colour[channel];
+      const double y = is_masked ? 0 : photo[i][channel] + (1 - photo[i][3]) * view.background[channel];
       moments[i] = {x, y, x * x, y * y, x * y};
       losses[i] += (1 - ssim_share) * std::abs(x - y) / 3;
     }

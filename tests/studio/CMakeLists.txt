@@ -6,3 +6,5 @@ msp_warnings(msp_studio)
 add_executable(study study.cpp)
 target_link_libraries(study PRIVATE msp_studio)
 msp_warnings(study)
+
+msp_tests(SOURCES remedies_test.cpp LIBRARIES msp_studio msp_interchange)

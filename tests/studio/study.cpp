@@ -39,8 +39,6 @@ void apply(const std::string& word, Shoot& shoot, TrainOptions& options) {
     options.max_splats = number();
   } else if (key == "seed") {
     options.seed = number();
-  } else if (std::isupper(key[0])) {
-    setenv(key.c_str(), word.substr(key.size() + 1).c_str(), 1);  // KNOB
   } else {
     fail(Status::argument, "\"{}\" is not known", word);
   }
@@ -62,11 +60,6 @@ void study(const Device& device, const std::string& run) {
       "\n",
       run, trainer.status().train_seconds, psnr, ssim, depth_error, floaters, tint.x, tint.y, tint.z);
   std::fflush(stdout);
-  {
-    std::istringstream again(run);
-    for (std::string w; std::getline(again, w, ',');)
-      if (std::isupper(w[0])) unsetenv(w.substr(0, w.find('=')).c_str());
-  }  // KNOB
 }
 
 }  // namespace

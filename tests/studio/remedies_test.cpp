@@ -1,0 +1,121 @@
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+#include "backend/on_device.h"
+#include "interchange/formats.h"
+#include "studio/studio.h"
+#include "support/errors.h"
+#include "support/files.h"
+#include "train/evaluation.h"
+
+namespace msp::test {
+namespace {
+
+// The studio in small.
+class Studio : public OnDevice {
+ protected:
+  static Capture capture_with(Flaw flaw, std::uint32_t views = 48, LensModel lens = LensModel::pinhole) {
+    return photograph({flaw, lens, views, {96, 72}});
+  }
+  static TrainOptions sized(TrainOptions options) {
+    options.steps = options.steps.value_or(1600);
+    options.max_splats = 5000;
+    options.holdout = kStudioHoldout;
+    return options;
+  }
+
+  Marks train(const Capture& capture, const TrainOptions& options = {}) const {
+    Trainer trainer(device(), capture, sized(options), {}, Monitor());
+    trainer.run(UINT64_MAX, Monitor());
+    return mark(device(), trainer, capture);
+  }
+
+  // Returns the marks with the remedy.
+  Marks expect_won_back(Flaw flaw, const TrainOptions& remedy, double share = 0.75) const {
+    const Capture flawed = capture_with(flaw);
+    const double clean = train(capture_with(Flaw::none)).psnr, lost = clean - train(flawed).psnr;
+    const Marks marks = train(flawed, remedy);
+    EXPECT_GT(lost, 1);
+    EXPECT_GT(marks.psnr, clean - (1 - share) * lost) << "of " << clean << ", with " << lost << " lost";
+    return marks;
+  }
+};
+MSP_ON_EVERY_DEVICE(Studio);
+
+TEST_P(Studio, FittedExposureWinsBackItsLossAndLeavesNoTint) {
+  const Vec3d tint = expect_won_back(Flaw::exposure, {.exposure = true}).tint;
+  EXPECT_THAT((std::array{tint.x, tint.y, tint.z}), testing::Each(testing::DoubleNear(1, 0.025)));
+}
+
+TEST_P(Studio, RefinedPosesWinBackTheirLoss) { expect_won_back(Flaw::poses, {.refine_poses = true}); }
+
+// What the distractors hide is lost to any remedy, and at this size that is much of their harm.
+TEST_P(Studio, TheRobustLossDoesNearlyAsWellAsTrueMasks) {
+  const Capture flawed = capture_with(Flaw::distractors);
+  const double plain = train(flawed).psnr, masked = train(capture_with(Flaw::masked_distractors)).psnr;
+  EXPECT_GT(masked, plain + 0.5);
+  EXPECT_GT(train(flawed, {.robust = true}).psnr, std::midpoint(plain, masked)) << plain << " " << masked;
+}
+
+TEST_P(Studio, TheSkyGoesFarAwayAndLeavesNoFloaters) {
+  const Capture capture = capture_with(Flaw::sky);
+  const Marks plain = train(capture), domed = train(capture, {.sky = true});
+  EXPECT_GT(plain.floaters, 0.5);
+  EXPECT_LT(domed.floaters, 0.05);
+  EXPECT_GT(domed.psnr, plain.psnr + 1);
+}
+
+TEST_P(Studio, MeasuredDepthsImproveAModelOfFewPhotos) {
+  const Marks plain = train(capture_with(Flaw::none, 9));
+  for (const Flaw help : {Flaw::depth_maps, Flaw::lidar}) {
+    const Marks helped = train(capture_with(help, 9));
+    EXPECT_LT(helped.depth_error, plain.depth_error);
+    EXPECT_GT(helped.ssim, plain.ssim);
+  }
+}
+
+TEST_P(Studio, DepthsInAnotherUnitAreRefused) {
+  Capture capture = photograph({.flaw = Flaw::depth_maps, .views = 4});
+  for (Photo& photo : capture.photos) {
+    DepthMap map = load_depths(photo);
+    for (float& depth : map.depths) depth *= 10;
+    if (!map.depths.empty()) photo.depths = std::make_shared<const DepthMap>(map);
+  }
+  EXPECT_TRUE(fails_with([&] { train(capture); }, Status::corrupt, "unit of the poses"));
+}
+
+TEST_P(Studio, EachFamilyOfLensScoresWithinADecibelOfThePinhole) {
+  const TrainOptions brief{.steps = 600};
+  const double twin = train(capture_with(Flaw::none, 24), brief).psnr;
+  for (const LensModel lens :
+       {LensModel::opencv, LensModel::fisheye, LensModel::equirectangular, LensModel::orthographic}) {
+    EXPECT_GT(train(capture_with(Flaw::none, 24, lens), brief).psnr, twin - 1) << name_of(lens);
+  }
+}
+
+TEST_P(Studio, ARunWithEveryRemedyResumesAsIfItHadNotStopped) {
+  const Capture capture = capture_with(Flaw::distractors, 16);
+  const TrainOptions options =
+      sized({.steps = 300, .exposure = true, .refine_poses = true, .robust = true, .sky = true});
+  Trainer whole(device(), capture, options, {}, Monitor());
+  whole.run(101, Monitor());
+  const TempFolder folder;
+  save_scene(whole.model(), folder / "a.mscene", WithOptimiser::yes, Monitor());
+  Trainer resumed(device(), capture, {}, {open_scene(folder / "a.mscene", Monitor()).get()}, Monitor());
+  for (Trainer* trainer : {&whole, &resumed}) trainer->run(UINT64_MAX, Monitor());
+  EXPECT_NEAR(mark(device(), resumed, capture).psnr, mark(device(), whole, capture).psnr,
+              is_repeatable() ? 0 : 1);
+}
+
+TEST_P(Studio, MaskedPixelsAreLeftOutOfScores) {
+  Capture capture = capture_with(Flaw::none, 2);
+  Image photo{96, 72, std::vector<Rgba8>(std::size_t{96} * 72, {51, 51, 51})};
+  std::fill_n(photo.pixels.begin(), 4000, kIgnoredPixel);
+  capture.photos[0].source = std::make_shared<const Image>(photo);
+  const PageStore nothing(Appearance{}, std::vector<Page>{});
+  EXPECT_NEAR(evaluate(device(), nothing, capture, {}, Monitor()).mean.psnr, -20 * std::log10(0.2), 1e-4);
+}
+
+}  // namespace
+}  // namespace msp::test
