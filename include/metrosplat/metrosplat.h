@@ -143,9 +143,26 @@ MSP_API void msp_context_clear_cancel(const msp_context* context);
 
 /* ---- Cameras ---- */
 
+/** Every lens's parameters begin with fx, fy, cx and cy, in pixels; comments list the rest. A point lands at
+ *  (fx x' + cx, fy y' + cy), and docs/lenses.md gives x' and y'. Depth is z for the first three and the last,
+ *  and distance for the others. */
 typedef enum msp_lens {
-  MSP_LENS_PINHOLE = 0 /**< fx, fy, cx, cy in pixels: (u, v) = (fx x / z + cx, fy y / z + cy). */
+  MSP_LENS_PINHOLE = 0,
+  MSP_LENS_OPENCV = 1,           /**< k1 k2 p1 p2 k3 k4 k5 k6 */
+  MSP_LENS_BROWN = 2,            /**< k1 k2 p1 p2 k3 k4 sx sy skew */
+  MSP_LENS_FISHEYE = 3,          /**< The same. */
+  MSP_LENS_FISHEYE624 = 4,       /**< k1 k2 k3 k4 k5 k6 p2 p1 s1 s2 s3 s4 */
+  MSP_LENS_FOV = 5,              /**< omega */
+  MSP_LENS_DIVISION = 6,         /**< k */
+  MSP_LENS_EUCM = 7,             /**< alpha beta */
+  MSP_LENS_F_THETA = 8,          /**< k2 k3 k4 k5 skew skew_y */
+  MSP_LENS_INVERSE_F_THETA = 9,  /**< The same. */
+  MSP_LENS_EQUIRECTANGULAR = 10, /**< fx and fy are pixels to a radian. */
+  MSP_LENS_ORTHOGRAPHIC = 11     /**< fx and fy are pixels to a unit of length. */
 } msp_lens;
+
+/** A few words, such as "fisheye". Always valid; NULL if it is no lens. */
+MSP_API const char* msp_lens_name(uint32_t lens);
 
 /** A point p of the world lies at rotation * (p - position) in the camera's frame. Every number is finite. */
 typedef struct msp_camera {
@@ -206,13 +223,16 @@ typedef struct msp_capture_options {
   int64_t max_lidar_points;
   /** 1 or MSP_AUTO to move lidar that is a little off onto the sparse points; 0 only to warn of it. */
   int32_t align_lidar;
-  uint32_t reserved; /**< 0. */
+  /** 1 or MSP_AUTO to pose a folder of bare photos with the `colmap` on the PATH, which takes long and writes
+   *  to the folder; 0 to refuse it. */
+  int32_t run_colmap;
 } msp_capture_options;
-#define MSP_CAPTURE_OPTIONS_INIT {sizeof(msp_capture_options), NULL, NULL, 0, MSP_AUTO, MSP_AUTO, 0}
+#define MSP_CAPTURE_OPTIONS_INIT {sizeof(msp_capture_options), NULL, NULL, 0, MSP_AUTO, MSP_AUTO, MSP_AUTO}
 
 /** Opens a folder or file of poses: COLMAP's, transforms.json, OpenSfM's or Metashape's XML. Reads the
  *  photos' headers. Their pixels are read whenever they are needed, so the files must stay in place while a
  *  trainer or an evaluation uses them. A photo that is absent now is left out, with a warning.
+ *  It also warns of whatever looks wrong in the poses, lenses and points.
  *  Reports progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED; the last also for lidar that
  *  lies elsewhere. */
 MSP_API msp_status msp_capture_open(const msp_context* context, const char* path,
@@ -227,8 +247,10 @@ typedef struct msp_capture_info {
   uint64_t lidar_points;
   uint64_t gps_photos; /**< Those that the georeference was fitted to; 0 if it did not come from GPS. */
   double gps_rms;      /**< Metres from their cameras to their GPS positions, after that fit. */
+  uint64_t masks;      /**< Photos that have a mask file. */
+  uint64_t depth_maps;
 } msp_capture_info;
-#define MSP_CAPTURE_INFO_INIT {sizeof(msp_capture_info), 0, 0, 0, 0, 0, 0}
+#define MSP_CAPTURE_INFO_INIT {sizeof(msp_capture_info), 0, 0, 0, 0, 0, 0, 0, 0}
 
 MSP_API msp_status msp_capture_get_info(const msp_capture* capture, msp_capture_info* info);
 /** A scene that is trained from the capture has the same. */
@@ -245,8 +267,12 @@ typedef struct msp_photo {
   uint64_t pixel_bytes;  /**< width * height * channels. */
   uint32_t channels;     /**< 3 for R G B; 4 for R G B A, not premultiplied. */
   uint32_t reserved;     /**< 0. */
+  /** NULL, or width * height bytes: 0 where the photo is to be neither trained on nor scored. */
+  const uint8_t* mask;
+  /** NULL, or width * height measured depths, finite and as the lens counts them: 0 where there is none. */
+  const float* depths;
 } msp_photo;
-#define MSP_PHOTO_INIT {sizeof(msp_photo), NULL, NULL, 0, 3, 0}
+#define MSP_PHOTO_INIT {sizeof(msp_photo), NULL, NULL, 0, 3, 0, NULL, NULL}
 
 /** A builder makes a capture from the host's memory, which it copies. A failed call adds nothing. */
 MSP_API msp_status msp_capture_builder_create(msp_capture_builder** out);
@@ -418,11 +444,16 @@ typedef struct msp_frame {
   uint64_t pixels; /**< How many each array has room for: at least the camera's width * height. */
   float* colour;   /**< 3 a pixel: R G B over the background. May exceed 1. */
   float* alpha;    /**< 1 a pixel: how much of the background the splats hide. */
-  /** 1 a pixel: expected depth, the blend-weighted mean of the z of the splats' centres in the camera's
-   *  frame. 0 where alpha is 0. At an edge it lies between the two surfaces. */
+  /** 1 a pixel: expected depth, the blend-weighted mean of the depths of the splats' centres.
+   *  0 where alpha is 0. At an edge it lies between the two surfaces. */
   float* depth;
+  /** 1 a pixel: the depth of the splat that takes alpha to a half, which is always on one surface; or 0. */
+  float* median_depth;
+  /** 3 a pixel: x y z in the world, of unit length and facing the camera; or zeros. It is the mean of the
+   *  splats' shortest axes, and takes a second pass. */
+  float* normal;
 } msp_frame;
-#define MSP_FRAME_INIT {sizeof(msp_frame), 0, NULL, NULL, NULL}
+#define MSP_FRAME_INIT {sizeof(msp_frame), 0, NULL, NULL, NULL, NULL, NULL}
 
 /** Loads a scene for the context's device. It may be larger than the context's budgets. Reports progress.
  *  Fails with MSP_ERROR_IO, _CORRUPT or _DEVICE. For a budget that is too small it fails with _MEMORY, and
@@ -434,6 +465,18 @@ MSP_API void msp_renderer_release(msp_renderer* renderer);
  *  Fails with MSP_ERROR_DEVICE, or with _IO if the spill folder's disk is full. */
 MSP_API msp_status msp_renderer_render(msp_renderer* renderer, const msp_camera* camera,
                                        const msp_render_options* options, const msp_frame* frame);
+
+typedef struct msp_pick {
+  uint64_t struct_size;
+  double depth;       /**< The pixel's median depth. 0 if it shows no surface, and then so is the position. */
+  double position[3]; /**< In the world, at that depth on the ray through (u, v). */
+} msp_pick;
+#define MSP_PICK_INIT {sizeof(msp_pick), 0, {0}}
+
+/** The point of the scene at (u, v), which is in pixels and within the image. It draws that pixel alone, and
+ *  fails as msp_renderer_render() does. */
+MSP_API msp_status msp_renderer_pick(msp_renderer* renderer, const msp_camera* camera, double u, double v,
+                                     msp_pick* pick);
 
 /** Writes frame->colour, clamped to 0..1, as an 8-bit PNG. The folder must exist. Fails with MSP_ERROR_IO. */
 MSP_API msp_status msp_write_colour_png(const char* path, uint32_t width, uint32_t height,
@@ -488,14 +531,23 @@ typedef struct msp_train_options {
   /** Views are shuffled among about this many neighbours: fewer means less paging, and the number of photos
    *  or more is a full shuffle. Default: suits the device's budget. */
   int64_t view_window;
+  /* Remedies for flawed captures, each 1 or 0. Default: 0, since each costs a flawless capture something. */
+  int32_t exposure; /**< Fits each photo's exposure and white balance. The scene has their average. */
+  int32_t
+      refine_poses; /**< Corrects errors of up to about a degree. The scene stays in the capture's frame. */
+  int32_t robust;   /**< Ignores things that moved between photos. */
+  /** Seeds a far dome of splats for the sky. The default background is then the sky's colour. */
+  int32_t sky;
 } msp_train_options;
 /* clang-format off */
 #define MSP_TRAIN_OPTIONS_INIT {sizeof(msp_train_options), MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, \
-                                MSP_AUTO, MSP_AUTO, {MSP_AUTO, MSP_AUTO, MSP_AUTO}, MSP_AUTO, MSP_AUTO}
+                                MSP_AUTO, MSP_AUTO, {MSP_AUTO, MSP_AUTO, MSP_AUTO}, MSP_AUTO, MSP_AUTO, \
+                                MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO}
 /* clang-format on */
 
-/** Checks the photos, seeds a model from the capture's points, and logs the settings it picked. The model and
- *  the photos may be larger than the context's budgets. Reports progress.
+/** Checks the photos, seeds a model from the capture's points, and logs the settings it picked. With no
+ *  points, it first matches some in the photos. The model and the photos may be larger than the context's
+ *  budgets. Reports progress.
  *  Fails with MSP_ERROR_IO, _CORRUPT, _UNSUPPORTED or _DEVICE. For a budget that is too small it fails with
  *  _MEMORY, and the message names the least that would do. */
 MSP_API msp_status msp_trainer_create(const msp_context* context, const msp_capture* capture,

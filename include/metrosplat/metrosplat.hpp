@@ -350,7 +350,7 @@ class Verification : public detail::Handle<msp_verification> {
 // Owns the arrays that an msp_frame points to. Rendering sizes them, and leaves the unwanted ones empty.
 class Frame {
  public:
-  enum Output : unsigned { kColour = 1, kAlpha = 2, kDepth = 4 };
+  enum Output : unsigned { kColour = 1, kAlpha = 2, kDepth = 4, kMedianDepth = 8, kNormal = 16 };
   // `outputs` is a sum of Output.
   explicit Frame(unsigned outputs = kColour) : outputs_(outputs) {}
 
@@ -359,13 +359,17 @@ class Frame {
   const std::vector<float>& colour() const { return colour_; }
   const std::vector<float>& alpha() const { return alpha_; }
   const std::vector<float>& depth() const { return depth_; }
+  const std::vector<float>& median_depth() const { return median_depth_; }
+  const std::vector<float>& normal() const { return normal_; }
 
   void write_colour_png(const std::string& path) const {
     const msp_frame frame = view();
     detail::check(msp_write_colour_png(path.c_str(), width_, height_, &frame));
   }
-  void write_depth_png(const std::string& path, double unit) const {
-    const msp_frame frame = view();
+  // `kind` is kDepth or kMedianDepth.
+  void write_depth_png(const std::string& path, double unit, Output kind = kDepth) const {
+    msp_frame frame = view();
+    if (kind == kMedianDepth) frame.depth = frame.median_depth;
     detail::check(msp_write_depth_png(path.c_str(), width_, height_, &frame, unit));
   }
 
@@ -377,7 +381,10 @@ class Frame {
     return values.empty() ? nullptr : const_cast<float*>(values.data());
   }
   msp_frame view() const {
-    return {sizeof(msp_frame), std::uint64_t{width_} * height_, data(colour_), data(alpha_), data(depth_)};
+    return {sizeof(msp_frame), std::uint64_t{width_} * height_,
+            data(colour_),     data(alpha_),
+            data(depth_),      data(median_depth_),
+            data(normal_)};
   }
   msp_frame fit(const msp_camera& camera) {
     downscaled(camera, 1);  // Checks the size before it is allocated.
@@ -386,6 +393,8 @@ class Frame {
     if ((outputs_ & kColour) != 0) colour_.resize(3 * pixels);
     if ((outputs_ & kAlpha) != 0) alpha_.resize(pixels);
     if ((outputs_ & kDepth) != 0) depth_.resize(pixels);
+    if ((outputs_ & kMedianDepth) != 0) median_depth_.resize(pixels);
+    if ((outputs_ & kNormal) != 0) normal_.resize(3 * pixels);
     width_ = camera.width;
     height_ = camera.height;
     return view();
@@ -393,7 +402,7 @@ class Frame {
 
   unsigned outputs_;
   std::uint32_t width_ = 0, height_ = 0;
-  std::vector<float> colour_, alpha_, depth_;
+  std::vector<float> colour_, alpha_, depth_, median_depth_, normal_;
 };
 
 class Renderer : public detail::Handle<msp_renderer> {
@@ -406,6 +415,9 @@ class Renderer : public detail::Handle<msp_renderer> {
               const msp_render_options& options = MSP_RENDER_OPTIONS_INIT) {
     const msp_frame view = frame.fit(camera);
     finish(msp_renderer_render(get(), &camera, &options, &view));
+  }
+  msp_pick pick(const msp_camera& camera, double u, double v) {
+    return query<msp_pick>(MSP_PICK_INIT, msp_renderer_pick, &camera, u, v);
   }
 };
 

@@ -7,6 +7,7 @@ namespace {
 
 static_assert(kMaxImageSide == MSP_MAX_IMAGE_SIDE && kMaxShDegree == MSP_MAX_SH_DEGREE);
 
+static_assert(MSP_LENS_ORTHOGRAPHIC == int(LensModel::orthographic));
 static_assert(MSP_MAX_LENS_PARAMETERS == 4 + std::tuple_size_v<Lens::Coefficients>);
 
 Lens read_lens(const msp_camera& camera) {
@@ -82,7 +83,7 @@ Frame read_frame(const msp_frame* given, ImageSize size) {
   if (frame.pixels < std::uint64_t{size.width} * size.height) {
     fail(Status::argument, "frame->pixels is {}, too few for {}x{}", frame.pixels, size.width, size.height);
   }
-  return {frame.colour, frame.alpha, frame.depth};
+  return {frame.colour, frame.alpha, frame.depth, frame.median_depth, frame.normal};
 }
 
 Appearance read_appearance(const msp_render_options* given, Appearance appearance) {

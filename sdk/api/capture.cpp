@@ -1,4 +1,5 @@
 #include "arguments.h"
+#include "capture/diagnosis.h"
 #include "capture/point_cloud.h"
 #include "handles.h"
 
@@ -24,7 +25,18 @@ std::shared_ptr<const Image> read_pixels(const msp_photo& photo, ImageSize size)
     pixel = {premultiplied(0), premultiplied(1), premultiplied(2), alpha};
     bytes += photo.channels;
   }
+  for (std::size_t i = 0; photo.mask != nullptr && i < count; ++i) {
+    if (photo.mask[i] == 0) image->pixels[i] = kIgnoredPixel;
+  }
   return image;
+}
+
+std::shared_ptr<const DepthMap> read_depths(const float* depths, ImageSize size) {
+  const std::span all(depths, std::size_t{size.width} * size.height);
+  check_finite(depths, all.size(), 1, "photo->depths");
+  if (const float least = std::ranges::min(all); least < 0)
+    fail(Status::argument, "photo->depths holds {}", least);
+  return std::make_shared<DepthMap>(DepthMap{size.width, size.height, {all.begin(), all.end()}});
 }
 
 const Photo& photo_of(const msp_capture* capture, std::uint64_t index) {
@@ -41,6 +53,8 @@ CaptureOptions read_capture_options(const msp_capture_options* given) {
                                  .value_or(options.max_lidar_points);
   options.align_lidar =
       read_automatic<bool>(own.align_lidar, "align_lidar", 0, 1).value_or(options.align_lidar);
+  options.runs_colmap =
+      read_automatic<bool>(own.run_colmap, "run_colmap", 0, 1).value_or(options.runs_colmap);
   return options;
 }
 
@@ -57,6 +71,8 @@ void append_points(std::vector<SeedPoint>& points, const double* positions, cons
 
 }  // namespace
 
+const char* msp_lens_name(uint32_t lens) { return lens < kLensModels ? name_of(LensModel(lens)) : nullptr; }
+
 msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale) {
   return guard([&] {
     check_range(downscale, 1, kMaxImageSide, "downscale");
@@ -67,8 +83,10 @@ msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale) {
 msp_status msp_capture_open(const msp_context* context, const char* path, const msp_capture_options* options,
                             msp_capture** out) {
   return guard_new(out, [&] {
-    return msp_capture{
-        open_capture(read_path(path), context_of(context)->monitor, read_capture_options(options))};
+    const Monitor& monitor = context_of(context)->monitor;
+    msp_capture opened{open_capture(read_path(path), monitor, read_capture_options(options))};
+    diagnose(opened.capture, monitor);
+    return opened;
   });
 }
 
@@ -77,13 +95,18 @@ void msp_capture_release(msp_capture* capture) { delete capture; }
 msp_status msp_capture_get_info(const msp_capture* capture, msp_capture_info* info) {
   return guard([&] {
     const Capture& own = capture_of(capture);
+    const auto count = [&](const auto& test) {
+      return std::uint64_t(std::ranges::count_if(own.photos, test));
+    };
     write_struct(info,
                  {.photos = own.photos.size(),
                   .cameras = own.camera_count,
                   .points = own.points.size(),
                   .lidar_points = own.lidar.size(),
                   .gps_photos = own.gps.photos,
-                  .gps_rms = own.gps.rms},
+                  .gps_rms = own.gps.rms,
+                  .masks = count([](const Photo& photo) { return !photo.mask.empty(); }),
+                  .depth_maps = count(&Photo::has_depths)},
                  "info");
   });
 }
@@ -108,7 +131,9 @@ msp_status msp_capture_builder_add_photo(msp_capture_builder* builder, const msp
     std::vector<Photo>& photos = need(builder, "builder").capture.photos;
     const auto given = read_struct<msp_photo>(photo, MSP_PHOTO_INIT, "photo");
     const Camera own = read_camera(camera);
-    photos.push_back({read_path(given.name, "photo->name"), own, read_pixels(given, own.size)});
+    Photo made{read_path(given.name, "photo->name"), own, read_pixels(given, own.size)};
+    if (given.depths != nullptr) made.depths = read_depths(given.depths, own.size);
+    photos.push_back(std::move(made));
   });
 }
 

@@ -31,6 +31,27 @@ msp_status msp_renderer_render(msp_renderer* renderer, const msp_camera* camera,
   });
 }
 
+msp_status msp_renderer_pick(msp_renderer* renderer, const msp_camera* camera, double u, double v,
+                             msp_pick* pick) {
+  return guard([&] {
+    msp_renderer& own = need(renderer, "renderer");
+    const Camera view = read_camera(camera);
+    if (!(u >= 0 && u < view.size.width && v >= 0 && v < view.size.height)) {
+      fail(Status::argument, "({}, {}) is not within the image of {}x{}", u, v, view.size.width,
+           view.size.height);
+    }
+    float depth = 0;
+    own.renderer.render(view, own.appearance,
+                        {.median_depth = &depth, .area = Window{{1, 1}, std::uint32_t(u), std::uint32_t(v)}});
+    msp_pick result{};
+    if (const std::optional<PixelRay> ray = view.optics().ray(u, v); ray && depth > 0) {
+      result.depth = depth;
+      store3(result.position, view.point_at(*ray, depth));
+    }
+    write_struct(pick, result, "pick");
+  });
+}
+
 msp_status msp_write_colour_png(const char* path, uint32_t width, uint32_t height, const msp_frame* frame) {
   return guard([&] {
     const ImageSize size = read_size(width, height);

@@ -42,7 +42,11 @@ TrainOptions read_train_options(const msp_train_options* options) {
           .antialiased = read_automatic<bool>(given.antialiased, "antialiased", 0, 1),
           .background = read_background(given.background),
           .ssim_share = given.ssim_share == MSP_AUTO ? std::nullopt : std::optional(given.ssim_share),
-          .view_window = read_automatic<std::uint64_t>(given.view_window, "view_window", 1)};
+          .view_window = read_automatic<std::uint64_t>(given.view_window, "view_window", 1),
+          .exposure = read_automatic<bool>(given.exposure, "exposure", 0, 1),
+          .refine_poses = read_automatic<bool>(given.refine_poses, "refine_poses", 0, 1),
+          .robust = read_automatic<bool>(given.robust, "robust", 0, 1),
+          .sky = read_automatic<bool>(given.sky, "sky", 0, 1)};
 }
 
 msp_trainer start(const msp_context* context, const msp_capture* capture, const Start& from,

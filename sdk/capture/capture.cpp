@@ -1,6 +1,5 @@
 #include "capture/capture.h"
 
-#include <algorithm>
 #include <cmath>
 #include <mutex>
 
@@ -9,6 +8,7 @@
 #include "capture/image_io.h"
 #include "capture/layout.h"
 #include "capture/lidar.h"
+#include "capture/masks.h"
 #include "core/parallel.h"
 #include "core/text.h"
 #include "map/crs.h"
@@ -16,12 +16,6 @@
 
 namespace msp {
 namespace {
-
-// Whether one size can be the other one scaled, and rounded or trimmed a little.
-bool has_same_shape(ImageSize a, ImageSize b) {
-  const double stretch = (double(a.width) / b.width) / (double(a.height) / b.height);
-  return std::abs(stretch - 1) <= 0.01 + 2.0 / std::min({a.width, a.height, b.width, b.height});
-}
 
 // Gives each photo its file, and drops those that have none.
 void attach_files(std::vector<Photo>& photos, const std::filesystem::path& folder, const Monitor& monitor) {
@@ -51,7 +45,7 @@ void fit_cameras_to_files(std::vector<Photo>& photos, const Monitor& monitor) {
   });
   for (std::size_t i = 0; i < photos.size(); ++i) {
     Camera& camera = photos[i].camera;
-    if (!has_same_shape(sizes[i], camera.size)) {
+    if (!has_like_shape(sizes[i], camera.size)) {
       monitor.warn(fmt::format(
           "{}: it is {}x{} pixels but the model says {}x{}; if it was turned or cropped "
           "after it was posed, its camera is wrong",
@@ -106,9 +100,11 @@ Georeference stated_georeference(const Capture& capture, const std::string& crs,
 Capture open_capture(const std::filesystem::path& path, const Monitor& monitor,
                      const CaptureOptions& options) {
   Reconstruction poses = std::visit([&](const auto& found) { return read(found, path.string(), monitor); },
-                                    find_poses(path, monitor));
+                                    find_poses(path, options.runs_colmap, monitor));
   if (poses.photos.empty()) fail(Status::corrupt, "{}: it lists no photos", poses.listing.string());
-  attach_files(poses.photos, find_photo_folder(poses), monitor);
+  const std::filesystem::path folder = find_photo_folder(poses);
+  attach_files(poses.photos, folder, monitor);
+  find_masks(poses.photos, folder);
   fit_cameras_to_files(poses.photos, monitor);
   Capture capture{path.string(), std::move(poses.photos), std::move(poses.points)};
   finish_capture(capture, Status::corrupt);

@@ -41,6 +41,7 @@ struct CaptureOptions {
   std::vector<std::filesystem::path> lidar;
   std::uint64_t max_lidar_points = 4'000'000;
   bool align_lidar = true;  // Whether to correct a scan that is a little off the sparse points.
+  bool runs_colmap = true;  // On a folder of bare photos. If not, that is refused.
 };
 
 // Recognises the layout from what the folder or file holds. Reads the photos' headers, but no pixels.

@@ -8,6 +8,7 @@
 #include "core/parallel.h"
 #include "scene/bounds_tree.h"
 #include "scene/paging.h"
+#include "scene/quantile.h"
 
 namespace msp {
 namespace {
@@ -25,12 +26,6 @@ constexpr std::size_t kLeastSample = 1 << 16, kSampleForPhoto = 8;
 // The pages of it that are searched, in all. A photo still in doubt after its share is let off, or wide
 // lenses, for which little is culled, would take quadratic time.
 constexpr std::size_t kMostPages = 50000;
-
-double quantile(std::vector<double> values, double share) {
-  const auto nth = values.begin() + std::ptrdiff_t(share * double(values.size() - 1));
-  std::ranges::nth_element(values, nth);
-  return *nth;
-}
 
 // At most `count`, evenly spaced in the list.
 std::vector<Placement> sample_of(std::span<const SeedPoint> points, std::size_t count) {
@@ -106,7 +101,7 @@ class Diagnosis {
     for (int axis = 0; axis < 3; ++axis) {
       std::ranges::transform(photos_, values.begin(),
                              [&](const Photo& photo) { return photo.camera.pose.position[axis]; });
-      middle[axis] = quantile(values, 0.5);
+      middle[axis] = quantile_of(values, 0.5);
     }
     std::ranges::transform(photos_, values.begin(),
                            [&](const Photo& photo) { return length(photo.camera.pose.position - middle); });
@@ -114,12 +109,12 @@ class Diagnosis {
     std::ranges::transform(polled_, depths.begin(),
                            [&](const Placement& point) { return length(point.position - middle); });
     // Without points that fit there is no scale, and only rounding is allowed for.
-    const double least = points_fit ? kLeastSpread * quantile(depths, 0.5) : 1e-12 * length(middle);
+    const double least = points_fit ? kLeastSpread * quantile_of(depths, 0.5) : 1e-12 * length(middle);
     if (std::ranges::max(values) <= least) {
       warn("all its photos were taken from one place, so they say nothing of depth");
       return false;
     }
-    const double usual = quantile(values, 0.9);
+    const double usual = quantile_of(values, 0.9);
     if (photos_.size() >= kFewPhotos && usual > least)
       warn_of("taken far from all the rest; the pose may be wrong",
               [&](std::size_t i) { return values[i] > kStrayFactor * usual; });

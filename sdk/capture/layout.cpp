@@ -179,7 +179,8 @@ std::vector<ColmapModel> find_colmap_models(const fs::path& root) {
   return {};
 }
 
-std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const fs::path& path, const Monitor& monitor) {
+std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const fs::path& path, bool runs_colmap,
+                                                            const Monitor& monitor) {
   if (path.empty()) fail(Status::argument, "the capture's path is empty");
   std::error_code error;
   if (fs::is_regular_file(path, error)) {
@@ -200,6 +201,11 @@ std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const fs::path& path
   for (const fs::path& entry : entries_of(path)) refuse_if_other_format(entry);
   refuse_if_photos_of_capture(root);
   if (const BarePhotos photos = bare_photos_in(root); photos.names.size() >= kLeastBarePhotos) {
+    if (!runs_colmap) {
+      fail(Status::unsupported,
+           "{}: it has {} photos but no poses; training on it finds them first, with COLMAP", path.string(),
+           photos.names.size());
+    }
     pose_with_colmap(root, photos, monitor);
     return find_colmap_models(root);
   }

@@ -20,9 +20,9 @@ struct PoseFile {
 };
 
 // The poses that the path names or holds: COLMAP models, several if they are numbered, or else one file.
-// A folder of bare photos is first posed with COLMAP, which takes long. Fails if there are none.
+// A folder of bare photos is first posed with COLMAP, if that is allowed. Fails if there are none.
 std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const std::filesystem::path& path,
-                                                            const Monitor& monitor);
+                                                            bool runs_colmap, const Monitor& monitor);
 
 // In a folder, or in the usual places below it.
 std::vector<ColmapModel> find_colmap_models(const std::filesystem::path& root);

@@ -26,6 +26,8 @@ struct Photo {
   std::filesystem::path
       mask;  // If not empty: an image of the same shape, black where the photo is to be ignored.
   std::variant<std::monostate, DepthFile, std::shared_ptr<const DepthMap>> depths;
+
+  bool has_depths() const { return depths.index() != 0; }
 };
 
 // The camera of the image that load_photo() gives.

@@ -1,9 +1,9 @@
 #include "capture/registration.h"
 
 #include <array>
-#include <nanoflann.hpp>
 
 #include "capture/eigen.h"
+#include "capture/neighbours.h"
 #include "scene/quantile.h"
 
 namespace msp {
@@ -13,33 +13,6 @@ constexpr std::size_t kNeighbours = 10, kLeastMatches = 20;
 constexpr int kRounds = 30;
 // A larger motion is a fit to the wrong surfaces: radians, and shares of the size.
 constexpr double kMostAngle = 0.1, kMostShift = 0.2;
-
-// The scan's points nearest to a place.
-class Neighbours {
- public:
-  explicit Neighbours(const std::vector<Vec3d>& points) : cloud_{points}, tree_(3, cloud_) {}
-
-  std::array<std::uint32_t, kNeighbours> of(const Vec3d& place) const {
-    std::array<std::uint32_t, kNeighbours> indices{};
-    std::array<double, kNeighbours> squares{};
-    tree_.knnSearch(std::array{place.x, place.y, place.z}.data(), kNeighbours, indices.data(),
-                    squares.data());
-    return indices;
-  }
-
- private:
-  struct Cloud {
-    const std::vector<Vec3d>& points;
-
-    std::size_t kdtree_get_point_count() const { return points.size(); }
-    double kdtree_get_pt(std::size_t index, std::size_t axis) const { return points[index][int(axis)]; }
-    bool kdtree_get_bbox(auto& /*box*/) const { return false; }
-  };
-
-  Cloud cloud_;
-  nanoflann::KDTreeSingleIndexAdaptor<nanoflann::L2_Simple_Adaptor<double, Cloud>, Cloud, 3, std::uint32_t>
-      tree_;
-};
 
 // A point over a patch of the scan.
 struct Match {
@@ -74,7 +47,8 @@ std::vector<Match> plumb_matches(const std::vector<Vec3d>& scan, const std::vect
   const Neighbours neighbours(plan);
   std::vector<Match> matches;
   for (const Vec3d& point : sparse) {
-    if (const auto found = match(point, scan, neighbours.of(flat(point)), up)) matches.push_back(*found);
+    if (const auto found = match(point, scan, neighbours.nearest<kNeighbours>(flat(point)).indices, up))
+      matches.push_back(*found);
   }
   return matches;
 }
@@ -116,7 +90,8 @@ std::optional<Registration> register_scan(const std::vector<Vec3d>& scan, const 
   const auto matches_after = [&](const Motion& motion) {
     std::vector<Match> matches;
     for (const Vec3d& point : sparse) {
-      if (const auto found = match(motion(point), scan, neighbours.of(motion(point))))
+      if (const auto found =
+              match(motion(point), scan, neighbours.nearest<kNeighbours>(motion(point)).indices))
         matches.push_back(*found);
     }
     return matches;

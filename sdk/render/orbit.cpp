@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "scene/quantile.h"
+
 namespace msp {
 namespace {
 
@@ -18,15 +20,6 @@ constexpr Lens kDefaultLens{900, 900, 640, 360};
 // The share of the splats, or of the cameras, that an orbit heeds. The rest are mostly strays.
 constexpr double kBulk = 0.8;
 constexpr std::uint64_t kSampledTiles = 64;
-
-template <class Item, class Measure>
-double quantile(const std::vector<Item>& items, double share, Measure measure) {
-  std::vector<double> values(items.size());
-  std::ranges::transform(items, values.begin(), measure);
-  const auto nth = values.begin() + std::ptrdiff_t(share * double(values.size()));
-  std::ranges::nth_element(values, nth);
-  return *nth;
-}
 
 template <class Measure>
 Vec3d mean(const Views& views, Measure measure) {
@@ -58,11 +51,9 @@ Sphere bulk_of_splats(const SceneSource& scene) {
     }
   }
   if (points.empty()) return {};
-  Vec3d centre;
-  for (int axis = 0; axis < 3; ++axis) {
-    centre[axis] = quantile(points, 0.5, [&](const Vec3d& point) { return point[axis]; });
-  }
-  const double radius = quantile(points, kBulk, [&](const Vec3d& point) { return length(point - centre); });
+  const Vec3d centre = quantile_of(points, 0.5);
+  const double radius =
+      quantile_of(points, kBulk, [&](const Vec3d& point) { return length(point - centre); });
   return {centre, radius > 0 ? radius : 1};
 }
 
@@ -78,7 +69,7 @@ std::optional<Vec3d> common_target(const Views& views) {
   const Vec3d target = b * Mat3d{cross(y, z), cross(z, x), cross(x, y)} * (1 / determinant);
   // Cameras that turn on one spot are at the target, give or take rounding, and do not look at it.
   const double rounding = 1e-11 * (1 + length(target));
-  const double aim = quantile(views, 0.5, [&](const TrainedView& view) {
+  const double aim = quantile_of(views, 0.5, [&](const TrainedView& view) {
     const Vec3d offset = target - view.camera.pose.position;
     return dot(offset, view.camera.pose.rotation.z) / (length(offset) + rounding);
   });
@@ -92,8 +83,8 @@ bool is_overhead(const Views& views) {
   const Vec3d axis = normalised(forward);
   const Vec3d middle = mean(views, [](const Pose& pose) { return pose.position; });
   const auto spread = [&](auto part) {
-    return quantile(views, kBulk,
-                    [&](const TrainedView& view) { return part(view.camera.pose.position - middle); });
+    return quantile_of(views, kBulk,
+                       [&](const TrainedView& view) { return part(view.camera.pose.position - middle); });
   };
   return spread([&](const Vec3d& offset) { return abs(dot(offset, axis)); }) <
          0.3 * spread([&](const Vec3d& offset) { return length(across(offset, axis)); });
@@ -156,16 +147,17 @@ Orbit within_views(Orbit orbit, const Views& views) {
   }
   if (gap <= kMaxGap) return orbit;
   const auto along_arc = [&](double angle) { return angle < first ? angle + kFullTurn : angle; };
-  const double from = quantile(angles, (1 - kBulk) / 2, along_arc);
+  const double from = quantile_of(angles, (1 - kBulk) / 2, along_arc);
   orbit.start = turned(orbit.start, orbit.up, from);
-  orbit.sweep = quantile(angles, (1 + kBulk) / 2, along_arc) - from;
+  orbit.sweep = quantile_of(angles, (1 + kBulk) / 2, along_arc) - from;
   return orbit;
 }
 
 Orbit around_target(const Views& views, const Vec3d& target, const Vec3d& up) {
   const auto offset = [&](const TrainedView& view) { return view.camera.pose.position - target; };
-  const double distance = quantile(views, 0.5, [&](const TrainedView& view) { return length(offset(view)); });
-  const double elevation = quantile(views, 0.5, [&](const TrainedView& view) {
+  const double distance =
+      quantile_of(views, 0.5, [&](const TrainedView& view) { return length(offset(view)); });
+  const double elevation = quantile_of(views, 0.5, [&](const TrainedView& view) {
     return std::atan2(dot(offset(view), up), length(across(offset(view), up)));
   });
   const Vec3d from = direction(up, offset(views.front()), clamp(elevation, -kMaxElevation, kMaxElevation));

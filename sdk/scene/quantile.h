@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "math/vector.h"
@@ -8,8 +9,8 @@
 namespace msp {
 
 // The measure below which this share of the items lies. There must be some, and none may measure NaN.
-template <class Items, class Measure>
-double quantile_of(const Items& items, double share, const Measure& measure) {
+template <class Items, class Measure = std::identity>
+double quantile_of(const Items& items, double share, const Measure& measure = {}) {
   std::vector<double> values(items.size());
   std::ranges::transform(items, values.begin(), measure);
   const auto nth =

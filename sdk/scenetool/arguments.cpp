@@ -58,6 +58,10 @@ class Parser {
     return value(name, type, help, [&target](const std::string& text) { target = parse_positive(text); });
   }
 
+  void flag(const char* name, std::int32_t& target, const char* help) {
+    app.add_flag_callback(name, [&target] { target = 1; }, help);
+  }
+
   void size(const char* name, std::int64_t& target, const char* help) {
     value(name, "SIZE", help, [&target](const std::string& text) { target = parse_size(text); });
   }
@@ -112,8 +116,11 @@ void add_train(Parser parser) {
   parser.count("--seed", options.seed, "Seeds the random choices", 0);
   parser.count("--sh-degree", options.sh_degree, "View-dependent colour, from 0 (none) to 3", 0,
                MSP_MAX_SH_DEGREE);
-  parser.app.add_flag_callback(
-      "--antialiased", [&options] { options.antialiased = 1; }, "Train in the anti-aliased mode");
+  parser.flag("--antialiased", options.antialiased, "Train in the anti-aliased mode");
+  parser.flag("--exposure", options.exposure, "Fit each photo's exposure and white balance");
+  parser.flag("--refine-poses", options.refine_poses, "Correct small errors in the poses");
+  parser.flag("--robust", options.robust, "Ignore things that moved between photos");
+  parser.flag("--sky", options.sky, "Put the sky on a far dome");
   parser.background(options.background, "The colour behind the splats, each from 0 to 1 (default: black)");
   parser.count("--view-window", options.view_window,
                "Shuffle views among N neighbours (default: suits --device-memory)", 1);
@@ -161,9 +168,12 @@ void add_render(Parser parser) {
       .positive("--depth-unit", "LENGTH", command.depth_unit,
                 "The depth of one grey level (default: fits the scene)")
       ->needs(depth);
+  parser.app.add_flag("--median", command.median, "Median depth, which never lies between two surfaces")
+      ->needs(depth);
+  parser.app.add_flag("--normals", command.normals, "Also write each view's normals as NAME.normal.png");
   CLI::Option* ortho = parser.positive("--ortho", "METRES_PER_PIXEL", command.ortho,
                                        "Draw a map from above, as orthophoto.tif and height.tif");
-  for (const char* other : {"--cameras", "--orbit", "--downscale", "--background", "--depth"})
+  for (const char* other : {"--cameras", "--orbit", "--downscale", "--background", "--depth", "--normals"})
     ortho->excludes(other);
   parser
       .value("--bounds", "W,S,E,N", "What the map covers, in its own coordinates (default: the scene)",
@@ -174,6 +184,17 @@ void add_render(Parser parser) {
     if (!command.cameras && command.orbit == 0 && !command.ortho)
       throw CLI::RequiredError("--cameras or --orbit or --ortho");
   });
+}
+
+void add_pick(Parser parser) {
+  auto& command = parser.command<PickCommand>();
+  parser.text("SCENE", "", command.scene, kSceneHelp)->required();
+  parser.text("CAPTURE", "", command.capture, kCaptureHelp)->required();
+  parser.text("NAME", "", command.name, "The name of one of its photos")->required();
+  parser.count("COLUMN", command.column, "Of a pixel of it, from 0 at the left", 0, MSP_MAX_IMAGE_SIDE)
+      ->required();
+  parser.count("ROW", command.row, "From 0 at the top", 0, MSP_MAX_IMAGE_SIDE)->required();
+  parser.device();
 }
 
 void add_convert(Parser parser) {
@@ -188,6 +209,7 @@ void add_info(Parser parser) {
   auto& command = parser.command<InfoCommand>();
   parser.text("PATH", "", command.path, "A scene or a capture")->required();
   parser.capture_extras(command.extras);
+  command.extras.options.run_colmap = 0;
 }
 
 void add_synth_object(Parser parser) {
@@ -238,6 +260,7 @@ std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const
   add_train({app, "train", "Fit a scene to posed photos", invocation});
   add_eval({app, "eval", "Score a scene against held-out photos", invocation});
   add_render({app, "render", "Draw a scene into PNG files, or a GeoTIFF map", invocation});
+  add_pick({app, "pick", "Find the point of a scene at a pixel of a photo", invocation});
   add_convert({app, "convert", "Change the format of scenes, and merge them", invocation});
   add_info({app, "info", "Describe a scene or a capture", invocation});
   Parser verify(app, "verify", "Check every part of a scene file", invocation);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -61,7 +62,7 @@ struct RenderCommand {
   std::optional<std::string> cameras, only;
   std::uint32_t orbit = 0, downscale = 1;
   msp_render_options options = MSP_RENDER_OPTIONS_INIT;
-  bool depth = false;
+  bool depth = false, median = false, normals = false;
   std::optional<double> depth_unit;
   std::optional<double> ortho;
   msp_ortho_options ortho_options = MSP_ORTHO_OPTIONS_INIT;
@@ -75,6 +76,15 @@ struct OrthoResult {
   std::string colour, heights;
   msp_ortho_info info;
   std::uint64_t bytes_read = 0;
+};
+
+struct PickCommand {
+  std::string scene, capture, name;
+  std::uint32_t column = 0, row = 0;
+};
+struct PickResult {
+  msp_pick point;
+  std::optional<msp_place> place;
 };
 
 struct ConvertCommand {
@@ -97,6 +107,8 @@ struct SceneResult {
 struct CaptureResult {
   msp_capture_info info;
   std::optional<Location> location;
+  std::map<std::string, std::uint64_t> lenses;  // How many photos have each kind.
+  std::vector<std::string> warnings;
 };
 
 struct VerifyCommand {
@@ -143,16 +155,18 @@ struct Failure {
 };
 
 using Command =
-    std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, ConvertCommand, InfoCommand,
-                 VerifyCommand, SynthObjectCommand, SynthCityCommand, BenchCityCommand>;
-using Result = std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, OrthoResult,
-                            ConvertResult, SceneResult, CaptureResult, VerifyResult, BenchCityResult>;
+    std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, PickCommand, ConvertCommand,
+                 InfoCommand, VerifyCommand, SynthObjectCommand, SynthCityCommand, BenchCityCommand>;
+using Result =
+    std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, OrthoResult, PickResult,
+                 ConvertResult, SceneResult, CaptureResult, VerifyResult, BenchCityResult>;
 
 class Console;
 
 // They throw metrosplat::Error.
 Result run(const TrainCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const RenderCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const PickCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const EvalCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const ConvertCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const InfoCommand& command, const metrosplat::Context& context, Console& console);

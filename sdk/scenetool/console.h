@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace scenetool {
 
@@ -33,8 +34,10 @@ class Console {
   Console();
 
   void info(std::string_view message) { line("", message); }
-  void warn(std::string_view message) { line("warning: ", message); }
+  void warn(std::string_view message) { line("warning: ", warnings_.emplace_back(message)); }
   void error(std::string_view message) { line("error: ", message); }
+
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   // Returns whether the job should go on.
   bool progress(std::string_view stage, std::uint64_t done, std::uint64_t total);
@@ -58,6 +61,7 @@ class Console {
   std::string stage_;
   Mark older_, newer_;
   Watcher watcher_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace scenetool

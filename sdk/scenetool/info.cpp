@@ -68,7 +68,10 @@ metrosplat::Capture open_capture(const metrosplat::Context& context, const std::
 Result run(const InfoCommand& command, const metrosplat::Context& context, Console& console) {
   if (!metrosplat::is_scene_path(command.path) || std::filesystem::is_directory(command.path)) {
     const metrosplat::Capture capture = open_capture(context, command.path, command.extras);
-    return CaptureResult{capture.info(), location_of(capture, console)};
+    CaptureResult result{capture.info(), location_of(capture, console), {}, console.warnings()};
+    for (std::uint64_t photo = 0; photo < result.info.photos; ++photo)
+      ++result.lenses[msp_lens_name(capture.camera(photo).lens)];
+    return result;
   }
   if (command.extras.crs || !command.extras.lidar.empty())
     throw metrosplat::Error(MSP_ERROR_ARGUMENT,

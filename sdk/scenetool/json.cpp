@@ -119,6 +119,14 @@ Json describe(const std::optional<Location>& location) {
   return json;
 }
 
+Json describe(const PickResult& result) {
+  if (result.point.depth == 0) return {{"position", nullptr}};
+  Json json{{"position", result.point.position}, {"depth", result.point.depth}};
+  if (const std::optional<msp_place>& place = result.place)
+    json.update({{"latitude", place->latitude}, {"longitude", place->longitude}, {"height", place->height}});
+  return json;
+}
+
 Json describe(const ConvertResult& result) { return {{"splats", result.splats}}; }
 
 Json describe(const msp_training_info& training) {
@@ -153,6 +161,10 @@ Json describe(const CaptureResult& result) {
           {"cameras", info.cameras},
           {"points", info.points},
           {"lidar_points", info.lidar_points},
+          {"lenses", result.lenses},
+          {"masks", info.masks},
+          {"depth_maps", info.depth_maps},
+          {"warnings", result.warnings},
           {"actors", 0},
           {"georeference", describe(result.location)},
           {"gps", info.gps_photos != 0 ? Json{{"images", info.gps_photos}, {"rms", info.gps_rms}} : Json()}};

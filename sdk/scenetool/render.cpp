@@ -21,15 +21,18 @@ struct Shot {
   msp_camera camera;
 };
 
+std::vector<Shot> shots_of(const metrosplat::Capture& capture) {
+  std::vector<Shot> shots(capture.info().photos);
+  for (std::size_t photo = 0; photo < shots.size(); ++photo)
+    shots[photo] = {capture.name(photo), capture.camera(photo)};
+  return shots;
+}
+
 std::vector<Shot> list_shots(const RenderCommand& command, const metrosplat::Context& context,
                              const metrosplat::Scene& scene) {
+  if (command.cameras) return shots_of({context, *command.cameras});
   std::vector<Shot> shots;
-  if (command.cameras) {
-    const metrosplat::Capture capture(context, *command.cameras);
-    for (std::uint64_t photo = 0; photo < capture.info().photos; ++photo) {
-      shots.push_back({capture.name(photo), capture.camera(photo)});
-    }
-  }
+  shots.reserve(command.orbit);
   const std::size_t digits = std::max<std::size_t>(std::to_string(command.orbit - 1).size(), 4);
   for (std::uint32_t index = 0; index < command.orbit; ++index) {
     shots.push_back(
@@ -38,11 +41,11 @@ std::vector<Shot> list_shots(const RenderCommand& command, const metrosplat::Con
   return shots;
 }
 
-Shot find_shot(const std::vector<Shot>& shots, const RenderCommand& command) {
-  const auto found = std::ranges::find(shots, *command.only, &Shot::name);
+Shot find_shot(const std::vector<Shot>& shots, const std::string& name, const std::string& capture) {
+  const auto found = std::ranges::find(shots, name, &Shot::name);
   if (found == shots.end()) {
-    throw Error(MSP_ERROR_IO, fmt::format("{} has no photo named {}; its first is {}", *command.cameras,
-                                          *command.only, shots.front().name));
+    throw Error(MSP_ERROR_IO,
+                fmt::format("{} has no photo named {}; its first is {}", capture, name, shots.front().name));
   }
   return *found;
 }
@@ -52,7 +55,7 @@ fs::path file_of(const Shot& shot, const char* extension) {
   return fs::path(shot.name).lexically_normal().replace_extension(extension);
 }
 
-void check_names(const std::vector<Shot>& shots, bool depth) {
+void check_names(const std::vector<Shot>& shots, const RenderCommand& command) {
   std::map<fs::path, const Shot*> owners;
   const auto clash = [](const Shot& a, const Shot& b, const fs::path& file) {
     return Error(MSP_ERROR_UNSUPPORTED,
@@ -65,7 +68,8 @@ void check_names(const std::vector<Shot>& shots, bool depth) {
   };
   for (const Shot& shot : shots) {
     claim(shot, ".png");
-    if (depth) claim(shot, ".depth.png");
+    if (command.depth) claim(shot, ".depth.png");
+    if (command.normals) claim(shot, ".normal.png");
   }
   for (const auto& [file, shot] : owners) {
     for (fs::path folder = file.parent_path(); !folder.empty(); folder = folder.parent_path()) {
@@ -98,6 +102,15 @@ void make_folder(const fs::path& folder) {
     throw Error(MSP_ERROR_IO, fmt::format("cannot make the folder {}: {}", folder.string(), error.message()));
 }
 
+// Each axis from -1 to 1 becomes a channel from 0 to 1.
+void write_normals(const Frame& frame, const fs::path& file) {
+  std::vector<float> levels = frame.normal();
+  for (float& level : levels) level = (level + 1) / 2;
+  const msp_frame image{sizeof(msp_frame), levels.size() / 3, levels.data()};
+  const msp_status status = msp_write_colour_png(file.c_str(), frame.width(), frame.height(), &image);
+  if (status != MSP_OK) throw Error(status, msp_last_error());
+}
+
 OrthoResult draw_map(const RenderCommand& command, const metrosplat::Context& context,
                      const metrosplat::Scene& scene) {
   const fs::path folder = command.output;
@@ -116,15 +129,17 @@ Result run(const RenderCommand& command, const metrosplat::Context& context, Con
   const metrosplat::Scene scene(context, command.scene);
   if (command.ortho) return draw_map(command, context, scene);
   const std::vector<Shot> all = list_shots(command, context, scene);
-  const std::vector<Shot> shots = command.only ? std::vector{find_shot(all, command)} : all;
-  check_names(shots, command.depth);
+  const std::vector<Shot> shots =
+      command.only ? std::vector{find_shot(all, *command.only, command.cameras.value_or(""))} : all;
+  check_names(shots, command);
 
   metrosplat::Renderer renderer(context, scene);
   RenderResult result{.output = command.output, .depth_unit = command.depth_unit};
   // From all the views, so that a depth image is the same with --only and without.
   if (command.depth && !result.depth_unit)
     result.depth_unit = fitting_depth_unit(renderer, all, command.downscale);
-  Frame frame(command.depth ? Frame::kColour | Frame::kDepth : Frame::kColour);
+  const Frame::Output depth = command.median ? Frame::kMedianDepth : Frame::kDepth;
+  Frame frame(Frame::kColour | (command.depth ? depth : 0U) | (command.normals ? Frame::kNormal : 0U));
   const fs::path folder = command.output;
   for (const Shot& shot : shots) {
     if (interrupted()) {
@@ -135,10 +150,22 @@ Result run(const RenderCommand& command, const metrosplat::Context& context, Con
     make_folder(file.parent_path());
     renderer.render(metrosplat::downscaled(shot.camera, command.downscale), frame, command.options);
     frame.write_colour_png(file);
-    if (command.depth) frame.write_depth_png(folder / file_of(shot, ".depth.png"), *result.depth_unit);
+    if (command.depth) frame.write_depth_png(folder / file_of(shot, ".depth.png"), *result.depth_unit, depth);
+    if (command.normals) write_normals(frame, folder / file_of(shot, ".normal.png"));
     console.progress("drawing", ++result.images, shots.size());
   }
   result.bytes_read = scene.info().bytes_read;
+  return result;
+}
+
+Result run(const PickCommand& command, const metrosplat::Context& context, Console& /*console*/) {
+  const metrosplat::Scene scene(context, command.scene);
+  const Shot shot = find_shot(shots_of({context, command.capture}), command.name, command.capture);
+  PickResult result{
+      metrosplat::Renderer(context, scene).pick(shot.camera, command.column + 0.5, command.row + 0.5)};
+  const msp_georeference georeference = scene.georeference();
+  if (result.point.depth > 0 && georeference.crs != nullptr)
+    result.place = metrosplat::locate(georeference, result.point.position);
   return result;
 }
 

@@ -40,14 +40,14 @@ Result run(const VerifyCommand& command, const Context& context, Console&) {
   return result;
 }
 
-Result run(const SynthObjectCommand& command, const Context& context, Console&) {
+Result run(const SynthObjectCommand& command, const Context& context, Console& console) {
   context.synth_object(command.output, command.options);
-  return CaptureResult{Capture(context, command.output).info()};
+  return run(InfoCommand{command.output}, context, console);
 }
 
-Result run(const SynthCityCommand& command, const Context& context, Console&) {
+Result run(const SynthCityCommand& command, const Context& context, Console& console) {
   context.synth_city(command.output, command.options);
-  return CaptureResult{Capture(context, command.output).info()};
+  return run(InfoCommand{command.output}, context, console);
 }
 
 Result run(const DevicesCommand&, const Context&, Console&) { return metrosplat::devices(); }

@@ -83,6 +83,16 @@ std::string describe(const std::optional<Location>& location) {
       location->georeference.scale, location->crs);
 }
 
+std::string describe(const PickResult& result) {
+  if (result.point.depth == 0) return "no surface shows there\n";
+  const std::optional<msp_place>& place = result.place;
+  return fmt::format("({:.10g}) at a depth of {:.6g}{}\n", fmt::join(result.point.position, ", "),
+                     result.point.depth,
+                     place ? fmt::format("; latitude {:.7f}, longitude {:.7f}, height {:.2f} m",
+                                         place->latitude, place->longitude, place->height)
+                           : "");
+}
+
 std::string describe(const ConvertResult& result) {
   return fmt::format("{}: {}\n", result.output, counted(result.splats, "splat"));
 }
@@ -116,8 +126,13 @@ std::string describe(const CaptureResult& result) {
   const std::string gps = info.gps_photos != 0 ? fmt::format("GPS fit     {:.2f} m rms over {}\n",
                                                              info.gps_rms, counted(info.gps_photos, "photo"))
                                                : "";
-  return fmt::format("capture of {} from {}, with {}{}\n{}{}", counted(info.photos, "photo"),
-                     counted(info.cameras, "camera"), counted(info.points, "point"), lidar,
+  std::string details;
+  for (const auto& [name, photos] : result.lenses)
+    details += fmt::format("lens        {} for {}\n", name, counted(photos, "photo"));
+  if (info.masks != 0) details += fmt::format("masks       for {}\n", counted(info.masks, "photo"));
+  if (info.depth_maps != 0) details += fmt::format("depth maps  for {}\n", counted(info.depth_maps, "photo"));
+  return fmt::format("capture of {} from {}, with {}{}\n{}{}{}", counted(info.photos, "photo"),
+                     counted(info.cameras, "camera"), counted(info.points, "point"), lidar, details,
                      describe(result.location), gps);
 }
 

@@ -13,6 +13,8 @@ case "${1:-build}" in
   build) ;;
   lint)
     programs+=(clang-format-22:clang-format-22 clang-tidy-22:clang-tidy-22 git:git shellcheck:shellcheck)
+    # Large, so only CI is made to run the tests that need it.
+    programs+=(colmap:colmap)
     ;&
   test)
     programs+=(gdalinfo:gdal-bin)

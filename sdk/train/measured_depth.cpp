@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scene/quantile.h"
+
 namespace msp {
 namespace {
 
@@ -61,13 +63,13 @@ DepthMap MeasuredDepths::from_lidar(const Camera& camera) const {
 
 double depth_ratio(const PointsInView& points, const DepthMap& map) {
   constexpr std::size_t kLeastPoints = 20;
-  PointsInView ratios;
+  std::vector<double> ratios;
   for (const PointInView& point : points.sample) {
     if (const float depth = map.depths[map.index(point.x, point.y)]; depth > 0) {
-      ratios.sample.push_back({.depth = point.depth / depth});
+      ratios.push_back(point.depth / depth);
     }
   }
-  return ratios.sample.size() < kLeastPoints ? 1 : ratios.depth_quantile(0.5);
+  return ratios.size() < kLeastPoints ? 1 : quantile_of(ratios, 0.5);
 }
 
 void check_depth_ratios(std::span<const double> ratios, std::span<const TrainedView> views) {

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <queue>
 
+#include "capture/neighbours.h"
 #include "core/parallel.h"
 #include "math/spherical_harmonics.h"
 #include "math/ssim.h"
 #include "scene/paging.h"
+#include "scene/quantile.h"
 #include "train/backdrop.h"
-#include "train/neighbours.h"
 #include "train/random.h"
 #include "train/recipe.h"
 #include "train/slack.h"
@@ -100,7 +101,7 @@ std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, std::span<c
   std::ranges::transform(seeds, positions.begin(), &SeedPoint::position);
   std::ranges::transform(views, eyes.begin(),
                          [](const TrainedView& view) { return view.camera.pose.position; });
-  const Neighbours other_seeds(std::move(positions)), cameras(std::move(eyes));
+  const Neighbours other_seeds(positions), cameras(eyes);
   std::vector<Placement> placements(seeds.size());
   for_each_index("sizing seeds", seeds.size(), [&](std::size_t index) {
     const Vec3d& position = seeds[index].position;
@@ -188,12 +189,7 @@ void Seeder::look_at(std::size_t view, const Image& photo, const DepthMap* measu
   }
 }
 
-double Seeder::usual_distance() const {
-  std::vector<double> distances = distances_;
-  const auto middle = distances.begin() + std::ptrdiff_t(distances.size() / 2);
-  std::ranges::nth_element(distances, middle);
-  return *middle;
-}
+double Seeder::usual_distance() const { return quantile_of(distances_, 0.5); }
 
 Regions Seeder::make_seeds() {
   const Stage stage("seeding");

@@ -156,8 +156,7 @@ Workload workload_of(const Settings& settings, const Capture& capture, const Poi
     work.photo_bytes = std::max(work.photo_bytes, pyramid_bytes(camera, 0));
     work.all_photo_bytes += pyramid_bytes(camera, kPyramidLevels - 1);
   }
-  const auto has_depths = [](const Photo& photo) { return photo.depths.index() != 0; };
-  if (!capture.lidar.empty() || std::ranges::any_of(settings.photos, has_depths)) {
+  if (!capture.lidar.empty() || std::ranges::any_of(settings.photos, &Photo::has_depths)) {
     constexpr std::uint64_t kDepthBytes = sizeof(float) * kMaxDepthSide * kMaxDepthSide;
     work.photo_bytes += kDepthBytes;
     work.all_photo_bytes += kDepthBytes * kPyramidLevels * run.views.size();

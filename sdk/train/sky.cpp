@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "capture/neighbours.h"
 #include "core/parallel.h"
-#include "train/neighbours.h"
 
 namespace msp {
 namespace {
@@ -20,7 +20,7 @@ constexpr int kLikeLevels = 24;
 class Directions {
  public:
   explicit Directions(const std::vector<Guess>& guesses)
-      : guesses_(guesses), index_(directions_of(guesses)) {}
+      : guesses_(guesses), directions_(directions_of(guesses)) {}
 
   struct Consensus {
     Rgba8 colour;
@@ -47,7 +47,8 @@ class Directions {
   }
 
   const std::vector<Guess>& guesses_;
-  Neighbours index_;
+  std::vector<Vec3d> directions_;
+  Neighbours index_{directions_};
 };
 
 // Moves them out of `guesses`.

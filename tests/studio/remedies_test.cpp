@@ -82,7 +82,7 @@ TEST_P(Studio, DepthsInAnotherUnitAreRefused) {
     for (float& depth : map.depths) depth *= 10;
     if (!map.depths.empty()) photo.depths = std::make_shared<const DepthMap>(map);
   }
-  EXPECT_TRUE(fails_with([&] { train(capture); }, Status::corrupt, "unit of the poses"));
+  EXPECT_TRUE(fails_with(Status::corrupt, "unit of the poses", [&] { train(capture); }));
 }
 
 TEST_P(Studio, EachFamilyOfLensScoresWithinADecibelOfThePinhole) {

@@ -4,7 +4,6 @@
 #include <nanoflann.hpp>
 #include <numeric>
 #include <span>
-#include <vector>
 
 #include "math/vector.h"
 
@@ -24,7 +23,8 @@ class Neighbours {
     }
   };
 
-  explicit Neighbours(std::vector<Vec3d> points) : cloud_{std::move(points)} {}
+  // The points must outlive it.
+  explicit Neighbours(std::span<const Vec3d> points) : cloud_{points} {}
 
   template <std::size_t Count>
   Found<Count> nearest(const Vec3d& place) const {
@@ -37,7 +37,7 @@ class Neighbours {
  private:
   // What nanoflann needs of a point set.
   struct Cloud {
-    std::vector<Vec3d> points;
+    std::span<const Vec3d> points;
     std::size_t kdtree_get_point_count() const { return points.size(); }
     double kdtree_get_pt(std::size_t index, std::size_t axis) const { return points[index][int(axis)]; }
     template <class Bounds>
