@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Measures the figures of docs/performance.md, and prints each run as a line of JSON. It needs jq.
 #   tests/benchmark.sh DATA [SECTION...]
-# DATA holds the captures plush and caliterra. With no section it runs them all.
+# DATA holds the captures plush, caliterra, fox and brighton. With no section it runs them all.
 set -euo pipefail
-all_sections=(quality curve caps idle kernels city_steps city_growth paging cpu)
+all_sections=(quality as_they_are remedies studio curve caps idle kernels city_steps city_growth paging cpu)
 scenetool=${SCENETOOL:-$(dirname "$(realpath "${BASH_SOURCE[0]}")")/../build/bin/scenetool}
+study=$(dirname "$scenetool")/study
 
 usage() {
   echo "usage: $0 DATA [SECTION...]    sections: ${all_sections[*]}" >&2
@@ -58,6 +59,23 @@ quality() {
   done
   synthesise object object
   score "$synthetic/object"
+}
+
+as_they_are() {
+  for capture in fox brighton; do
+    for seed in 0 1 2; do score "$data/$capture" --seed "$seed"; done
+  done
+}
+
+remedies() {
+  for capture in "${captures[@]}"; do
+    for remedy in --exposure --refine-poses --robust --sky; do score "$capture" --max-splats 500k "$remedy"; done
+  done
+}
+
+studio() {
+  "$study" auto none lens={1..11} none,+{exposure,poses,robust} exposure{,',+exposure'} poses{,',+poses'} \
+    distractors{,',+robust'} masked sky{,',+sky'} {none,depth,lidar},views=9
 }
 
 curve() {

@@ -20,13 +20,13 @@ struct Tone {
 
 struct Retouch {
   Tone tone;
-  // A cell whose colour is further than this from the render's is ignored, and so are its neighbours.
+  // A cell whose colour is further than this from the render's is an outlier. Patches of them are ignored.
   float outlier_misfit = HUGE_VALF;
 };
 
 // A Retouch as kernels take it.
 struct RetouchPlan {
-  static constexpr std::uint32_t kCellsAlong = 64, kLeastCellSide = 2;
+  static constexpr std::uint32_t kCellsAlong = 64, kLeastCellSide = 3;
 
   std::array<std::array<std::uint8_t, 256>, 3> levels;
   float outlier_misfit;
@@ -39,7 +39,8 @@ RetouchPlan plan_retouch(const Retouch& retouch, ImageSize image, ImageSize wind
 // Sums over cells, with f as a cell's mean in the photo and r as what the render has over that.
 struct PhotoFit {
   Vec3f ff, fff, ffff, rf, rff;  // Over those that are no outliers: what a least-squares Tone needs.
-  float misfit = 0, cells = 0;   // Of the length of r, up to the outliers', where there is anything to see.
+  // Over those with anything to see. A misfit is the length of r; a mean of logs is little moved by outliers.
+  float log2_misfit = 0, cells = 0;
 };
 
 struct CellSums {
@@ -69,7 +70,7 @@ struct CellSums {
     const Vec3f f = photo * (1 / pixels), r = render * (1 / pixels) - f;
     const float misfit = length(r);
     if (misfit > kExact) {
-      fit.misfit += min(misfit, outlier_misfit);
+      fit.log2_misfit += log2(misfit);
       fit.cells += 1;
     }
     if (misfit > outlier_misfit) return true;
@@ -84,16 +85,17 @@ struct CellSums {
   }
 };
 
-// `outliers` has a flag for each cell, in rows.
-MSP_HD bool is_near_outlier(const std::uint8_t* outliers, ImageSize cells, std::uint32_t column,
-                            std::uint32_t row) {
-  bool found = false;
+// Whether a cell is within a patch of outliers, or on its edge. One or two alone are more often a highlight,
+// or an edge that is still blurred. `outliers` has a flag for each cell, in rows.
+MSP_HD bool is_among_outliers(const std::uint8_t* outliers, ImageSize cells, std::uint32_t column,
+                              std::uint32_t row) {
+  int found = 0;
   for (std::uint32_t y = row > 0 ? row - 1 : 0; y <= row + 1 && y < cells.height; ++y) {
     for (std::uint32_t x = column > 0 ? column - 1 : 0; x <= column + 1 && x < cells.width; ++x) {
-      found |= outliers[y * cells.width + x] != 0;
+      found += outliers[y * cells.width + x];
     }
   }
-  return found;
+  return found >= 3;
 }
 
 }  // namespace msp

@@ -52,14 +52,14 @@ void Adjuster::prepare(TrainingStep& step) const {
 void Adjuster::learn(const TrainingStep& step, const Findings& findings) {
   Adjustment& own = run_.views[step.view].adjustment;
   const PhotoFit& fit = findings.photo;
-  if (step.retouch && fit.cells > 0 && std::isfinite(fit.misfit)) {
+  if (step.retouch && fit.cells > 0 && std::isfinite(fit.log2_misfit)) {
     const Six used = std::bit_cast<Six>(step.retouch->tone), change = tone_step(fit);
     own.cells += fit.cells;
     const float share = fit.cells / own.cells;
     for (std::size_t i = 0; i < used.size(); ++i) {
       own.wanted_tone[i] = std::lerp(own.wanted_tone[i], used[i] + change[i], share);
     }
-    own.misfit = std::lerp(own.misfit, fit.misfit / fit.cells, share);
+    own.misfit = std::lerp(own.misfit, std::exp2(fit.log2_misfit / fit.cells), share);
   }
   if (!step.finds_camera_gradient) return;
   const Six gradient = correction_gradient(step.camera.pose, findings.camera, distances_[step.view]);

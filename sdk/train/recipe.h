@@ -36,9 +36,10 @@ inline constexpr double kTonesUntil = 0.5;
 inline constexpr double kPoseRate = 0.3, kFinalPoseRate = 0.05;
 inline constexpr float kPoseBeta1 = 0.5F, kPoseBeta2 = 0.9F;
 
-// A cell is an outlier if its misfit is more than the least, and more than so many times its photo's mean.
+// A cell is an outlier if its misfit is more than the least, and more than so many times its photo's
+// geometric mean.
 inline constexpr double kOutliersFrom = 0.15;
-inline constexpr float kLeastOutlier = 0.15F, kOutlierOverMean = 4;
+inline constexpr float kLeastOutlier = 0.1F, kOutlierOverMean = 3.5F;
 // Once in this many epochs a photo has none, or what the model has missed would be ignored for good.
 inline constexpr unsigned kLenientEvery = 16;
 

@@ -120,7 +120,7 @@ TEST_P(Retouching, AppliesTheToneAndSumsWhatIsLeftToFit) {
   // The levels become 0.2, 0.4 and 0.6.
   EXPECT_NEAR(found.loss, 0.4 / 3, 1e-4);
   EXPECT_EQ(found.photo.cells, 63 * 18);
-  EXPECT_NEAR(found.photo.misfit / found.photo.cells, std::hypot(0.2, 0.2), 1e-4);
+  EXPECT_NEAR(found.photo.log2_misfit / found.photo.cells, std::log2(std::hypot(0.2, 0.2)), 1e-3);
   for (int channel = 0; channel < 3; ++channel) {
     const double level = 0.2 * (1 + channel);
     EXPECT_NEAR(found.photo.rf[channel] / found.photo.ff[channel], 0.4 / level - 1, 1e-3);
@@ -134,12 +134,15 @@ TEST_P(Retouching, TakesAClippedLevelOnlyAsALeast) {
   EXPECT_NEAR(retouched(grey_photo(view_, 250), darker).loss, 0.4 - 34.0 / 255, 1e-4);
 }
 
-TEST_P(Retouching, IgnoresOutlyingCellsAndTheirNeighbours) {
+TEST_P(Retouching, IgnoresAPatchOfOutlyingCellsButNotALoneOne) {
   Image photo = grey_photo(view_, 107);
-  for (std::size_t y = 20; y < 24; ++y) std::fill_n(&photo.pixels[y * 250 + 40], 8, Rgba8{250, 0, 0});
-  const double each = 5.0 / 255, pixels = 250 * 70;
-  EXPECT_NEAR(retouched(photo, {.outlier_misfit = 0.2F}).loss * pixels, each * (pixels - 16 * 12), 0.1);
-  EXPECT_NEAR(retouched(photo, {}).loss * pixels, each * (pixels - 32) + 32 * (148 + 2 * 102) / 765.0, 0.1);
+  // 3 by 3 cells, and one. The first has a neighbour in the middle of each side that sees three of it.
+  for (std::size_t y = 20; y < 32; ++y) std::fill_n(&photo.pixels[y * 250 + 40], 12, Rgba8{250, 0, 0});
+  for (std::size_t y = 40; y < 44; ++y) std::fill_n(&photo.pixels[y * 250 + 200], 4, Rgba8{250, 0, 0});
+  const double each = 5.0 / 255, red = (148 + 2 * 102) / 765.0, pixels = 250 * 70;
+  EXPECT_NEAR(retouched(photo, {.outlier_misfit = 0.2F}).loss * pixels, each * (pixels - 16 * 14) + 16 * red,
+              0.1);
+  EXPECT_NEAR(retouched(photo, {}).loss * pixels, each * (pixels - 160) + 160 * red, 0.1);
 }
 
 }  // namespace

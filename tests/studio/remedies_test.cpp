@@ -1,7 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <numeric>
-
 #include "backend/on_device.h"
 #include "interchange/formats.h"
 #include "studio/studio.h"
@@ -32,12 +30,12 @@ class Studio : public OnDevice {
   }
 
   // Returns the marks with the remedy.
-  Marks expect_won_back(Flaw flaw, const TrainOptions& remedy, double share = 0.75) const {
+  Marks expect_won_back(Flaw flaw, const TrainOptions& remedy) const {
     const Capture flawed = capture_with(flaw);
     const double clean = train(capture_with(Flaw::none)).psnr, lost = clean - train(flawed).psnr;
     const Marks marks = train(flawed, remedy);
     EXPECT_GT(lost, 1);
-    EXPECT_GT(marks.psnr, clean - (1 - share) * lost) << "of " << clean << ", with " << lost << " lost";
+    EXPECT_GT(marks.psnr, clean - lost / 4) << "of " << clean << ", with " << lost << " lost";
     return marks;
   }
 };
@@ -50,12 +48,16 @@ TEST_P(Studio, FittedExposureWinsBackItsLossAndLeavesNoTint) {
 
 TEST_P(Studio, RefinedPosesWinBackTheirLoss) { expect_won_back(Flaw::poses, {.refine_poses = true}); }
 
-// What the distractors hide is lost to any remedy, and at this size that is much of their harm.
-TEST_P(Studio, TheRobustLossDoesNearlyAsWellAsTrueMasks) {
-  const Capture flawed = capture_with(Flaw::distractors);
-  const double plain = train(flawed).psnr, masked = train(capture_with(Flaw::masked_distractors)).psnr;
-  EXPECT_GT(masked, plain + 0.5);
-  EXPECT_GT(train(flawed, {.robust = true}).psnr, std::midpoint(plain, masked)) << plain << " " << masked;
+TEST_P(Studio, TheRobustLossAndMasksEachWinBackWhatDistractorsCost) {
+  // With fewer photos and more steps, the model has the freedom to explain them.
+  const TrainOptions plain{.steps = 3000}, robust{.steps = 3000, .robust = true};
+  const Capture flawed = capture_with(Flaw::distractors, 32);
+  const double clean = train(capture_with(Flaw::none, 32), plain).psnr,
+               lost = clean - train(flawed, plain).psnr;
+  EXPECT_GT(lost, 1);
+  EXPECT_GT(train(flawed, robust).psnr, clean - lost / 4) << "of " << clean;
+  EXPECT_GT(train(capture_with(Flaw::masked_distractors, 32), plain).psnr, clean - lost / 4)
+      << "of " << clean;
 }
 
 TEST_P(Studio, TheSkyGoesFarAwayAndLeavesNoFloaters) {
@@ -87,10 +89,13 @@ TEST_P(Studio, DepthsInAnotherUnitAreRefused) {
 
 TEST_P(Studio, EachFamilyOfLensScoresWithinADecibelOfThePinhole) {
   const TrainOptions brief{.steps = 600};
-  const double twin = train(capture_with(Flaw::none, 24), brief).psnr;
   for (const LensModel lens :
        {LensModel::opencv, LensModel::fisheye, LensModel::equirectangular, LensModel::orthographic}) {
-    EXPECT_GT(train(capture_with(Flaw::none, 24, lens), brief).psnr, twin - 1) << name_of(lens);
+    const Capture capture = capture_with(Flaw::none, 24, lens);
+    // Whether so small a photo is shrunk for the first steps depends on its width, so the twin has the same.
+    const std::uint32_t width = capture.photos[1].camera.size.width;
+    const Capture twin = photograph({.views = 24, .size = {96, 72}, .padded_side = width != 96 ? width : 0});
+    EXPECT_GT(train(capture, brief).psnr, train(twin, brief).psnr - 1) << name_of(lens);
   }
 }
 

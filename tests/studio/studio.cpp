@@ -18,6 +18,7 @@ using synth::Colour;
 using synth::Ray;
 using synth::Surface;
 
+constexpr std::size_t kDistractors = 3;
 constexpr double kDegree = std::numbers::pi / 180;
 
 const synth::StillLife& still_life() {
@@ -73,11 +74,12 @@ Pose turned(const Pose& pose, const Vec3d& turn) {
   return {{by * pose.rotation.x, by * pose.rotation.y, by * pose.rotation.z}, pose.position};
 }
 
-Camera through(LensModel model, Camera camera, synth::Random& random) {
+Camera through(const Shoot& shoot, Camera camera, synth::Random& random) {
   using enum LensModel;
+  const LensModel model = shoot.lens;
+  const std::uint32_t side = shoot.padded_side != 0 ? shoot.padded_side : 5 * camera.size.width / 2;
   const double f = camera.lens.fx;
   const auto widened = [&](const Lens::Coefficients& k, double degrees_off) {
-    const std::uint32_t side = 5 * camera.size.width / 2;
     return Camera{{side, side},
                   {f, f, side / 2.0, side / 2.0, model, k},
                   turned(camera.pose, within_cube(random) * (degrees_off * kDegree))};
@@ -85,7 +87,7 @@ Camera through(LensModel model, Camera camera, synth::Random& random) {
   camera.lens.model = model;
   switch (model) {
     case pinhole:
-      return camera;
+      return shoot.padded_side != 0 ? widened({}, 0) : camera;
     case opencv:
     case brown:
       camera.lens.k = {-0.2, 0.1, 0.005, -0.004, 0.02};
@@ -169,7 +171,8 @@ Photo take(Flaw flaw, const Camera& camera, const Vec3d& error, synth::Random& r
   if (flaw == Flaw::exposure) {
     moment.gain = {std::exp2(error.x + error.y / 4), std::exp2(error.x), std::exp2(error.x + error.z / 4)};
   }
-  while ((flaw == Flaw::distractors || flaw == Flaw::masked_distractors) && moment.distractors.size() < 3) {
+  while ((flaw == Flaw::distractors || flaw == Flaw::masked_distractors) &&
+         moment.distractors.size() < kDistractors) {
     const Colour colour = (within_cube(random) + Vec3d{1, 1, 1}) * 0.5;
     moment.distractors.push_back({within_cube(random) * Vec3d{1.5, 0.5, 1.5} + synth::kUp * 0.7,
                                   {random.between(0.15, 0.4)},
@@ -208,12 +211,11 @@ Capture photograph(const Shoot& shoot) {
   const bool is_parallel = shoot.lens == LensModel::orthographic;
   for (std::size_t index = 0; index < cameras.size(); ++index) {
     if (is_held_out(index, kStudioHoldout)) {
-      capture.photos.push_back(
-          take(shoot.flaw == Flaw::sky ? Flaw::sky : Flaw::none,
-               through(is_parallel ? shoot.lens : LensModel::pinhole, cameras[index], random), {}, random));
+      capture.photos.push_back(take(shoot.flaw == Flaw::sky ? Flaw::sky : Flaw::none,
+                                    through(is_parallel ? shoot : Shoot{}, cameras[index], random), {},
+                                    random));
     } else {
-      capture.photos.push_back(
-          take(shoot.flaw, through(shoot.lens, cameras[index], random), *error++, random));
+      capture.photos.push_back(take(shoot.flaw, through(shoot, cameras[index], random), *error++, random));
     }
     capture.photos.back().name = fmt::format("{:05}", index);
   }

@@ -25,6 +25,7 @@ struct Shoot {
   LensModel lens = LensModel::pinhole;
   std::uint32_t views = 64;
   ImageSize size{480, 360};
+  std::uint32_t padded_side = 0;  // If not 0, the pinhole has a square image this large too.
 };
 
 inline constexpr std::uint32_t kStudioHoldout = 8;

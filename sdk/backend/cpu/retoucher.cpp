@@ -36,8 +36,8 @@ PhotoFit Retoucher::retouch(const View& view, const RetouchPlan& plan, const Col
   }
   if (std::ranges::count(outliers_, 1) == 0) return fit;
   for_each_index("ignoring outliers", cells_.size(), [&](std::size_t cell) {
-    if (!is_near_outlier(outliers_.data(), plan.cells, std::uint32_t(cell % across),
-                         std::uint32_t(cell / across)))
+    if (!is_among_outliers(outliers_.data(), plan.cells, std::uint32_t(cell % across),
+                           std::uint32_t(cell / across)))
       return;
     for_each_pixel(cell, [&](std::size_t x, std::size_t y) { pixels_[y * width + x] = kIgnoredPixel; });
   });

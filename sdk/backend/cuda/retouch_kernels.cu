@@ -52,7 +52,7 @@ __global__ void __launch_bounds__(kThreads)
                     Rgba8* photo) {
   await_earlier_kernels();
   const Cell cell(plan);
-  if (!is_near_outlier(pass.outliers, plan.cells, cell.column, cell.row)) return;
+  if (!is_among_outliers(pass.outliers, plan.cells, cell.column, cell.row)) return;
   cell.for_each_pixel(plan.cell_side, pass.size, [&](std::uint32_t index) {
     reinterpret_cast<std::uint32_t*>(photo)[index] = kIgnoredBits;
   });
