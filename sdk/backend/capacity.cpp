@@ -28,6 +28,9 @@ constexpr std::size_t kUsualPagesPerTile = 2, kUsualHitsPerTile = 4 * kTileSide 
 
 // Passes in flight each hold their photo, so large photos make for fewer.
 constexpr std::uint64_t kPhotoBytesInFlight = 128 * kMiB;
+// A GPU keeps a run's photos if all fit in this, and in this share of what the model leaves. A run with more
+// has steps that are slow enough to hide their sending.
+constexpr std::uint64_t kMostDevicePhotoBytes = 1024 * kMiB, kSparePerPhotoByte = 4;
 // The program and its libraries; for each thread, the tile that it reads, rewrites or saves; for each page,
 // its record and its place.
 constexpr std::uint64_t kProgramBytes = 32 * kMiB, kGpuDriverHostBytes = 256 * kMiB, kThreadBytes = 16 * kMiB;
@@ -111,7 +114,8 @@ void spend(std::uint64_t& spare, std::uint64_t unit_bytes, Count& count, std::ui
 
 // A usual pass comes first, and its pixels before the rest, since too few would split every view. It leaves
 // the pages an eighth at least. The model comes next, and what is left allows for unusual views.
-void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& work, Capacity& capacity) {
+void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& work, bool on_gpu,
+                  Capacity& capacity) {
   PassLimits& pass = capacity.pass;
   const PassLimits usual{
       std::max(pass.tiles, work.tiles),
@@ -130,6 +134,10 @@ void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& w
   const std::uint64_t page = page_bytes(work.purpose);
   spend(spare, page, capacity.device_pages, model_pages(work));
   spend(spare, costs.per_tile, pass.tiles, usual.tiles);
+  const std::uint64_t photo = work.tiles * kTileSide * kTileSide * sizeof(Rgba8);
+  if (work.photos * photo <= std::min(kMostDevicePhotoBytes, spare / kSparePerPhotoByte)) {
+    spend(spare, photo, capacity.device_photos, on_gpu ? work.photos : 0);
+  }
   spend(spare, costs.per_page, pass.pages, std::min(kMostPassPages, pass.pages + spare / 3 / costs.per_page));
   spend(spare, costs.per_hit, pass.hits, std::min(kMostHits, pass.hits + spare / 4 * 3 / costs.per_hit));
   spend(spare, page, capacity.device_pages, UINT64_MAX);
@@ -182,7 +190,7 @@ Capacity plan_capacity(const Device& device, const Workload& work) {
 
   Capacity capacity = least.capacity;
   share_device(device_bytes - least.device_bytes, pass_costs(device, work.purpose, capacity.passes_in_flight),
-               work, capacity);
+               work, device.kind != DeviceKind::cpu, capacity);
   if (work.purpose == Purpose::training) capacity.expected = expected_pass(work, capacity.pass);
   share_host(host_bytes - least.host_bytes, work, capacity);
   return capacity;

@@ -40,6 +40,7 @@ struct Capacity {
   bool is_resident = false;       // Whether the device has room for all that the model will grow to.
   std::uint64_t photo_bytes = 0;  // Of decoded photos that are kept.
   std::size_t photos_ahead = 1;   // How many more may be decoding, or waiting for their step.
+  std::size_t device_photos = 0;  // How many a GPU keeps, each in the room of the expected pass.
 };
 
 struct Workload {
@@ -49,6 +50,7 @@ struct Workload {
   // Of the largest photo as it is stored and as it is trained on, and of all that would be worth keeping.
   std::uint64_t stored_photo_bytes = 0, photo_bytes = 0, all_photo_bytes = 0;
   std::uint64_t other_host_bytes = 0;
+  std::size_t photos = 0;
   double share_in_view = 1;  // The mean share of the splats that a view holds, if it is known.
 };
 

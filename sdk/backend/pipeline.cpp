@@ -100,6 +100,7 @@ void Pipeline::launch_next() {
   next.view.shows_normals = work.shows_normals;
   next.view.appearance = work.step.appearance;
   next.view.photo = work.step.photo.get();
+  next.view.number = work.step.view;
   next.view.depths = work.step.depths.get();
   next.view.finds_camera_gradient = work.step.finds_camera_gradient;
   while (!cache_.fetch(seen_, count_, next.view)) {

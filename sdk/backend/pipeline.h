@@ -19,7 +19,9 @@ struct TrainingStep {
   std::shared_ptr<const DepthMap> depths;  // If any were measured. At most kMaxDepthSide a side.
   std::optional<Retouch> retouch;
   bool finds_camera_gradient = false;
-  std::uint32_t view = 0;  // For the listener.
+  // Its number in the run. Below Capacity::device_photos, a number and a size must always have the same
+  // photo.
+  std::uint32_t view = 0;
 };
 
 // Runs a back end's stages in order, several passes ahead of the device, and replays those that it drops.

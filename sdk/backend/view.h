@@ -47,6 +47,7 @@ struct View {
   // In training.
   std::vector<PageBound> bounds;  // Of each page.
   const Image* photo = nullptr;   // It has the camera's size.
+  std::uint32_t number = 0;       // As in TrainingStep::view.
   const DepthMap* depths = nullptr;
   bool finds_camera_gradient = false;
 

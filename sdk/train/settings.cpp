@@ -148,6 +148,7 @@ Workload workload_of(const Settings& settings, const Capture& capture, const Poi
                 .splats = run.max_splats,
                 .other_host_bytes = seeding_bytes(points.points().size() + capture.lidar.size(), run) +
                                     kViewBytes * capture.photos.size(),
+                .photos = run.views.size(),
                 .share_in_view = settings.outlook.share_in_view};
   for (const TrainedView& view : run.views) {
     const Camera camera = downscaled(view.camera, run.downscale);

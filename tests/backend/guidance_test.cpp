@@ -1,5 +1,7 @@
 // What a step takes and gives besides a photo and an update: masks, retouching, depths and the camera's
 // gradient.
+#include <gmock/gmock.h>
+
 #include "backend/lenses.h"
 #include "backend/on_device.h"
 #include "backend/rig.h"
@@ -96,6 +98,29 @@ TEST_P(Guidance, AMeasuredDepthPullsItsOwnSurfaceAndFadesWhatIsInTheWay) {
     EXPECT_NEAR(guided[i][row::opacity] - plain[i][row::opacity], i == 2 ? 0.5 * weights[i] * 0.5 : 0, 0.01)
         << i;
   }
+}
+
+TEST_P(Guidance, PhotosKeptOnTheDeviceStayTheirViewsOwnAndUnretouched) {
+  Capacity capacity = roomy(Purpose::training);
+  capacity.device_photos = 2;
+  capacity.expected.tiles = 6;
+  Rig rig(device(), capacity, {});
+  std::vector<float> losses, expected;
+  Pipeline pipeline(*rig.backend, rig.cache, capacity,
+                    [&](const TrainingStep&, const Findings& found) { losses.push_back(found.loss); });
+  for (int index = 0; index < 36; ++index) {
+    // Three views, of which two have a place, at one size and then at another.
+    reference::View view = index < 18 ? oblique_view(20, 15) : oblique_view(40, 30);
+    view.background = {};
+    const int level = 10 + 20 * (index % 3) + 60 * (index / 18), gain = index % 4 == 0 ? 2 : 1;
+    TrainingStep step = step_for(view, grey_photo(view, level), {}, 0);
+    step.view = index % 3;
+    if (gain == 2) step.retouch = {{Vec3f{1, 1, 1} * std::log(2.0F)}};
+    pipeline.train(step);
+    expected.push_back(float(gain * level) / 255);
+  }
+  pipeline.drain();
+  EXPECT_THAT(losses, testing::Pointwise(testing::FloatNear(1e-4F), expected));
 }
 
 // With no splats, the render is the background.

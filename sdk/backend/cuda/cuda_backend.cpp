@@ -4,6 +4,7 @@
 
 #include "backend/cuda/kernels.h"
 #include "backend/cuda/page_mover.h"
+#include "backend/cuda/photo_shelf.h"
 #include "backend/cuda/regrower.h"
 #include "core/error.h"
 #include "core/parallel.h"
@@ -65,6 +66,7 @@ class CudaBackend final : public Backend {
       : ordinal_(ordinal),
         limits_(capacity.pass),
         page_bytes_(page_bytes(capacity.purpose)),
+        shelf_(queue_, capacity.device_photos, capacity.expected.tiles * kTilePixels),
         flights_(capacity.passes_in_flight) {
     counters_.fit(queue_, 1, 1);
     reports_.fit(flights_.size());
@@ -149,11 +151,12 @@ class CudaBackend final : public Backend {
     run_stage("blend", launch_blend, blending);
   }
   void retouch(const RetouchPlan& plan) override {
-    run_stage("retouch", launch_retouch, next_flight().photo.arrived.data(), plan);
+    const CurrentDevice current(ordinal_);
+    Rgba8* own = next_flight().photo.arrived.data();
+    if (photo_ != own) PhotoShelf::copy(*view_, own, std::exchange(photo_, own), stream());
+    run_stage("retouch", launch_retouch, own, plan);
   }
-  void compare(float ssim_share) override {
-    run_stage("compare", launch_compare, next_flight().photo.arrived.data(), ssim_share);
-  }
+  void compare(float ssim_share) override { run_stage("compare", launch_compare, photo_, ssim_share); }
   void blend_backward() override { run_stage("blend backward", launch_blend_backward); }
   void update(const UpdateRates& rates) override {
     const DepthFinder finder =
@@ -244,7 +247,9 @@ class CudaBackend final : public Backend {
   void send_view(const View& view, Flight& flight) {
     std::ranges::copy(view.pages, flight.pages.staged.data());
     std::ranges::copy(view.bounds, flight.bounds.staged.data());
-    if (view.photo != nullptr) stage_photo(view, flight.photo.staged.data());
+    photo_ = shelf_.find(view);
+    const bool sends_photo = view.photo != nullptr && photo_ == nullptr;
+    if (sends_photo) stage_photo(view, flight.photo.staged.data());
     if (view.depths != nullptr) {
       flight.depths.fit(queue_, kMostDepths, kMostDepths);
       std::ranges::copy(view.depths->depths, flight.depths.staged.data());
@@ -253,10 +258,13 @@ class CudaBackend final : public Backend {
     flight.upload.begin(way);
     flight.pages.send(view.pages.size(), way);
     flight.bounds.send(view.bounds.size(), way);
-    flight.photo.send(view.photo != nullptr ? flight.pixels : 0, way);
+    flight.photo.send(sends_photo ? flight.pixels : 0, way);
     flight.depths.send(view.depths != nullptr ? view.depths->depths.size() : 0, way);
     flight.upload.end("view", way);
     if (way != stream()) check(cudaStreamWaitEvent(stream(), flight.upload.end_event()), "sending a view");
+    if (!sends_photo) return;
+    photo_ = flight.photo.arrived.data();
+    shelf_.keep(view, photo_, stream());
   }
 
   void fit_uploads(Flight& flight, std::size_t pages, std::size_t photo_pixels) {
@@ -305,6 +313,8 @@ class CudaBackend final : public Backend {
   PageMover mover_{page_bytes_, clock_};
   std::optional<Regrower> regrower_;  // In training.
 
+  PhotoShelf shelf_;
+  const Rgba8* photo_ = nullptr;  // Of the pass that is being launched.
   std::vector<Flight> flights_;
   PinnedArray<PassCounters> reports_;
   std::uint64_t submitted_ = 0, retired_ = 0;
