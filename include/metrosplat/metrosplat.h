@@ -367,8 +367,12 @@ typedef struct msp_training_info {
   uint64_t seed;
   uint32_t holdout;
   uint32_t downscale;
+  int32_t exposure; /**< These four are as in msp_train_options. */
+  int32_t refine_poses;
+  int32_t robust;
+  int32_t sky;
 } msp_training_info;
-#define MSP_TRAINING_INFO_INIT {sizeof(msp_training_info), 0, 0, 0, 0, 0, 0, 0}
+#define MSP_TRAINING_INFO_INIT {sizeof(msp_training_info), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
 /** Fails with MSP_ERROR_IO or _CORRUPT. */
 MSP_API msp_status msp_scene_get_training(const msp_scene* scene, msp_training_info* info);
@@ -558,7 +562,8 @@ MSP_API msp_status msp_trainer_resume(const msp_context* context, const msp_capt
                                       const msp_scene* checkpoint, const msp_train_options* options,
                                       msp_trainer** out);
 /** The same, but starts a new run from the splats of any scene that lies in the capture's frame. It neither
- *  prunes nor splits them, and has the photos at full size and every SH band from its first step. */
+ *  prunes nor splits them, and has the photos at full size and every SH band from its first step.
+ *  It keeps the scene's holdout and remedies, and what they fitted to each photo. */
 MSP_API msp_status msp_trainer_refine(const msp_context* context, const msp_capture* capture,
                                       const msp_scene* scene, const msp_train_options* options,
                                       msp_trainer** out);

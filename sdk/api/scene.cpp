@@ -70,7 +70,11 @@ msp_status msp_scene_get_training(const msp_scene* scene, msp_training_info* inf
                   .max_splats = record.max_splats,
                   .seed = record.seed,
                   .holdout = record.holdout,
-                  .downscale = record.downscale},
+                  .downscale = record.downscale,
+                  .exposure = record.remedies.exposure,
+                  .refine_poses = record.remedies.poses,
+                  .robust = record.remedies.robust,
+                  .sky = record.remedies.sky},
                  "info");
   });
 }

@@ -104,7 +104,7 @@ Capture open_capture(const std::filesystem::path& path, const Monitor& monitor,
   if (poses.photos.empty()) fail(Status::corrupt, "{}: it lists no photos", poses.listing.string());
   const std::filesystem::path folder = find_photo_folder(poses);
   attach_files(poses.photos, folder, monitor);
-  find_masks(poses.photos, folder);
+  find_masks(poses.photos, folder, monitor);
   fit_cameras_to_files(poses.photos, monitor);
   Capture capture{path.string(), std::move(poses.photos), std::move(poses.points)};
   finish_capture(capture, Status::corrupt);

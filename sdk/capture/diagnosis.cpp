@@ -35,11 +35,6 @@ std::vector<Placement> sample_of(std::span<const SeedPoint> points, std::size_t 
   return sample;
 }
 
-bool is_in_image(const Optics& optics, ImageSize size, const Vec3d& in_camera) {
-  const LensSample<double> at = optics.project(in_camera);
-  return at.depth > 0 && at.u >= 0 && at.u < size.width && at.v >= 0 && at.v < size.height;
-}
-
 // A fisheye's corners often lie outside its circle, so it need reach only the nearer edges.
 bool folds(const Camera& camera) {
   const Optics optics = camera.optics();
@@ -150,7 +145,7 @@ class Diagnosis {
       for (std::size_t point = 0; point < polled_.size(); ++point) {
         if (shown[point]) continue;
         const Vec3d in_camera = camera.pose.rotation * (polled_[point].position - camera.pose.position);
-        if (is_in_image(optics, camera.size, in_camera * signs)) shown[point] = true;
+        if (optics.in_image(in_camera * signs)) shown[point] = true;
       }
     });
     return double(std::count(shown.begin(), shown.end(), true)) / double(shown.size());
@@ -178,8 +173,8 @@ class Diagnosis {
       const Optics optics = camera.optics();
       const Sight sight(camera, {camera.size}, 0);
       const auto is_shown = [&](std::uint32_t point) {
-        return is_in_image(optics, camera.size,
-                           camera.pose.rotation * (sample[point].position - camera.pose.position));
+        return optics.in_image(camera.pose.rotation * (sample[point].position - camera.pose.position))
+            .has_value();
       };
       bool is_blind = true;
       std::size_t tries = 0;

@@ -134,14 +134,6 @@ bool read_scan(const ByteSource& source, const Capture& capture, Box near, Reser
   return conversion.has_value();
 }
 
-// In the capture's frame, at a point of it.
-Vec3d up_at(const Georeference& georeference, const Vec3d& point) {
-  const Crs crs({georeference.crs});
-  Geodetic place = crs.to_geodetic(georeference.to_map(point));
-  place.height += 1;
-  return normalised(georeference.from_map(crs.from_geodetic(place)) - point);
-}
-
 void compare_with_sparse_points(Capture& capture, bool from_map, bool may_move, const std::string& name,
                                 const Monitor& monitor) {
   constexpr std::size_t kSparseSample = 4000, kScanSample = 500'000;

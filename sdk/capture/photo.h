@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -32,6 +33,10 @@ struct Photo {
 
 // The camera of the image that load_photo() gives.
 Camera downscaled(const Camera& camera, std::uint32_t downscale);
+inline bool is_all_ignored(const Image& image) {
+  return std::ranges::all_of(image.pixels, &Rgba8::is_ignored);
+}
+
 // Averages over area. A pixel is ignored if any that it covers is.
 Image shrunk(const Image& image, ImageSize size);
 // Decodes a photo, masks it and shrinks it to max(1, round(size / downscale)). Thread-safe.

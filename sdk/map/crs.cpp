@@ -144,4 +144,9 @@ Georeference in_crs(std::string_view definition) {
   return {crs};
 }
 
+Vec3d up_at(const Georeference& georeference, const Vec3d& point) {
+  const bool is_geocentric = Crs({georeference.crs}).kind() == Crs::Kind::geocentric;
+  return (is_geocentric ? normalised(georeference.to_map(point)) : Vec3d{0, 0, 1}) * georeference.rotation;
+}
+
 }  // namespace msp

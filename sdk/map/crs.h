@@ -56,4 +56,7 @@ class Crs {
 // Of a frame whose coordinates are those of the system, which must be geocentric or projected.
 Georeference in_crs(std::string_view definition);
 
+// The unit vector that points up at a point of the frame, to within a fifth of a degree.
+Vec3d up_at(const Georeference& georeference, const Vec3d& point);
+
 }  // namespace msp

@@ -133,6 +133,12 @@ LensSample<double> Optics::project(const Vec3d& point) const {
   return std::visit([&](const auto& lens) { return lens.project(point); }, whole_);
 }
 
+std::optional<LensSample<double>> Optics::in_image(const Vec3d& point) const {
+  const LensSample<double> at = project(point);
+  const bool is_inside = at.depth > 0 && at.u >= 0 && at.u < size_.width && at.v >= 0 && at.v < size_.height;
+  return is_inside ? std::optional(at) : std::nullopt;
+}
+
 // Newton's method on the angle, which takes off the decentring as it goes.
 std::optional<Vec3d> Optics::curved_direction(double u, double v) const {
   const Curved<double>& lens = std::get<AnyLens<double>>(whole_).curved;
@@ -167,12 +173,28 @@ std::optional<PixelRay> Optics::ray(double u, double v) const {
   return PixelRay{{}, lens_.has_radial_depth() ? *direction : *direction * (1 / direction->z)};
 }
 
+// Of unit length. Beyond a lens's image it is only roughly that of what is drawn there.
+Vec3d Optics::direction_past_image(double u, double v) const {
+  if (lens_.model == LensModel::equirectangular) return {0, v < lens_.cy ? -1.0 : 1.0, 0};
+  const Curved<double>& lens = std::get<AnyLens<double>>(whole_).curved;
+  const Polar<double> place = polar((u - lens.cx) / lens.fx, (v - lens.cy) / lens.fy);
+  const auto [radius, slope] = lens.distorted(lens.ideal_radius(limit_, lens.limit_sine, lens.limit_cosine));
+  const double angle = clamp(limit_ + (place.radius - radius) / (slope * haste_), limit_, kPi);
+  return {place.x * std::sin(angle), place.y * std::sin(angle), std::cos(angle)};
+}
+
 // The least pyramid around the rays of some points on the edges, if they all lie well to one side.
 std::array<Side, 4> Optics::traced_sides(const Edges& edges) const {
   const auto [left, right, top, bottom] = edges;
-  const std::optional<PixelRay> middle = ray((left + right) / 2, (top + bottom) / 2);
-  if (!middle) return {};
-  const Vec3d ahead = normalised(middle->direction);
+  // Near a pole, a wide strip of a panorama curls around.
+  if (lens_.model == LensModel::equirectangular && right - left > lens_.fx) return {};
+  double doubt = 0;
+  const auto direction_at = [&](double u, double v) {
+    if (const std::optional<PixelRay> found = ray(u, v)) return normalised(found->direction);
+    doubt = 0.05;
+    return direction_past_image(u, v);
+  };
+  const Vec3d ahead = direction_at((left + right) / 2, (top + bottom) / 2);
   const Polar<double> heading = polar(ahead.x, ahead.z);
   const Vec3d across{heading.y, 0, -heading.x};
   const Mat3d axes{across, cross(ahead, across), ahead};
@@ -185,14 +207,14 @@ std::array<Side, 4> Optics::traced_sides(const Edges& edges) const {
   for (const double u : places(left, right, lens_.cx)) {
     for (const double v : places(top, bottom, lens_.cy)) {
       if (u != left && u != right && v != top && v != bottom) continue;
-      const std::optional<PixelRay> edge = ray(u, v);
-      const Vec3d direction = edge ? axes * normalised(edge->direction) : Vec3d{};
+      const Vec3d direction = axes * direction_at(u, v);
       if (direction.z < 0.2) return {};
       slopes.include(direction * (1 / direction.z));
     }
   }
   // For the bulges between those points.
-  const Vec3d room = slopes.size() * 0.03, low = slopes.min - room, high = slopes.max + room;
+  const Vec3d room = slopes.size() * 0.03 + Vec3d{doubt, doubt, 0}, low = slopes.min - room,
+              high = slopes.max + room;
   const auto side = [&](const Vec3d& inward) { return Side{normalised(inward) * axes, unevenness_}; };
   return {side({1, 0, -low.x}), side({-1, 0, high.x}), side({0, 1, -low.y}), side({0, -1, high.y})};
 }

@@ -39,6 +39,8 @@ class Optics {
   Projector<S> projector(const Window& window) const;
 
   LensSample<double> project(const Vec3d& point) const;
+  // The same, if it is ahead and lands within the image.
+  std::optional<LensSample<double>> in_image(const Vec3d& point) const;
   // Nothing where the lens forms no image.
   std::optional<PixelRay> ray(double u, double v) const;
   // For a window that is widened by `margin` pixels.
@@ -51,6 +53,7 @@ class Optics {
 
   void find_limit();
   std::optional<Vec3d> curved_direction(double u, double v) const;
+  Vec3d direction_past_image(double u, double v) const;
   std::array<Side, 4> traced_sides(const Edges& edges) const;
 
   Lens lens_;

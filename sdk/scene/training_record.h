@@ -26,7 +26,7 @@ struct Adjustment {
 
   Six tone{};  // Each channel's gain, then its bend.
   Six pose{};
-  Six pose_moment{}, pose_variance{};  // Adam's.
+  Six pose_moment{}, pose_variance{};  // A decaying sum of its gradients, and the mean square of that.
   float misfit = 0;                    // The geometric mean over its cells, when it was last seen.
   // In the epoch under way: how many cells have been compared, and the tone that they call for.
   float cells = 0;

@@ -104,6 +104,8 @@ struct SceneResult {
   msp_training_info training;
   std::optional<Location> location;
 };
+// By the names of their options.
+std::vector<std::string> remedies_of(const msp_training_info& training);
 struct CaptureResult {
   msp_capture_info info;
   std::optional<Location> location;

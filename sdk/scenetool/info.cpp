@@ -65,6 +65,15 @@ metrosplat::Capture open_capture(const metrosplat::Context& context, const std::
   return {context, path, options};
 }
 
+std::vector<std::string> remedies_of(const msp_training_info& training) {
+  std::vector<std::string> names;
+  if (training.exposure != 0) names.emplace_back("exposure");
+  if (training.refine_poses != 0) names.emplace_back("refine-poses");
+  if (training.robust != 0) names.emplace_back("robust");
+  if (training.sky != 0) names.emplace_back("sky");
+  return names;
+}
+
 Result run(const InfoCommand& command, const metrosplat::Context& context, Console& console) {
   if (!metrosplat::is_scene_path(command.path) || std::filesystem::is_directory(command.path)) {
     const metrosplat::Capture capture = open_capture(context, command.path, command.extras);

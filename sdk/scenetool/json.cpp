@@ -137,7 +137,8 @@ Json describe(const msp_training_info& training) {
           {"max_splats", training.max_splats},
           {"seed", training.seed},
           {"holdout", training.holdout},
-          {"downscale", training.downscale}};
+          {"downscale", training.downscale},
+          {"remedies", remedies_of(training)}};
 }
 
 Json describe(const SceneResult& result) {

@@ -88,8 +88,10 @@ double fitting_depth_unit(metrosplat::Renderer& renderer, const std::vector<Shot
     std::vector<float> depths = frame.depth();
     std::erase(depths, 0.0F);
     if (depths.empty()) continue;
-    const auto median = depths.begin() + std::ssize(depths) / 2;
-    std::ranges::nth_element(depths, median);
+    std::ranges::sort(depths);
+    // The dome of a sky may fill most of a view.
+    const auto sky = std::ranges::upper_bound(depths, 30 * depths[depths.size() / 50]);
+    const auto median = depths.begin() + (sky - depths.begin()) / 2;
     return std::pow(10.0, std::ceil(std::log10(10.0 * *median / 65535)));
   }
   return 1;

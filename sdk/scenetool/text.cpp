@@ -99,10 +99,12 @@ std::string describe(const ConvertResult& result) {
 
 std::string describe(const msp_training_info& training) {
   if (training.photos == 0) return "no record";
-  return fmt::format("{} of {} on {}; at most {}, downscale {}, holdout {}, seed {}", training.steps,
+  std::string remedies;
+  for (const std::string& name : remedies_of(training)) remedies += ", --" + name;
+  return fmt::format("{} of {} on {}; at most {}, downscale {}, holdout {}, seed {}{}", training.steps,
                      counted(training.planned_steps, "step"), counted(training.photos, "photo"),
                      counted(training.max_splats, "splat"), training.downscale, training.holdout,
-                     training.seed);
+                     training.seed, remedies);
 }
 
 std::string describe(const SceneResult& result) {

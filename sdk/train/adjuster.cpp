@@ -44,7 +44,8 @@ void Adjuster::prepare(TrainingStep& step) const {
   if (!remedies.exposure && !remedies.robust) return;
   step.retouch = {remedies.exposure ? std::bit_cast<Tone>(own.tone) : Tone{}};
   const bool is_lenient = (run_.step / run_.views.size() + step.view) % recipe::kLenientEvery == 0;
-  if (remedies.robust && own.misfit > 0 && progress() >= recipe::kOutliersFrom && !is_lenient) {
+  const bool has_settled = progress() >= recipe::kOutliersFrom && run_.step >= recipe::kLeastStepsForOutliers;
+  if (remedies.robust && own.misfit > 0 && has_settled && !is_lenient) {
     step.retouch->outlier_misfit = std::max(recipe::kLeastOutlier, recipe::kOutlierOverMean * own.misfit);
   }
 }
@@ -63,16 +64,14 @@ void Adjuster::learn(const TrainingStep& step, const Findings& findings) {
   }
   if (!step.finds_camera_gradient) return;
   const Six gradient = correction_gradient(step.camera.pose, findings.camera, distances_[step.view]);
-  for (std::size_t i = 0; i < gradient.size(); ++i) {
-    const float g = tamed(gradient[i]);
-    float& variance = own.pose_variance[i];
-    own.pose_moment[i] = std::lerp(g, own.pose_moment[i], recipe::kPoseBeta1);
-    variance = variance > 0 ? std::lerp(g * g, variance, recipe::kPoseBeta2) : g * g;
-  }
+  // A view may come in several windows.
+  for (std::size_t i = 0; i < gradient.size(); ++i) own.pose_moment[i] += tamed(gradient[i]);
 }
 
 void Adjuster::end_epoch(int pyramid_level) {
-  if (run_.remedies.exposure && progress() < recipe::kTonesUntil) settle_tones();
+  if (run_.remedies.exposure &&
+      progress() < (run_.refining ? recipe::kRefinedTonesUntil : recipe::kTonesUntil))
+    settle_tones();
   if (run_.remedies.poses) move_poses(pyramid_level);
   for (TrainedView& view : run_.views) view.adjustment.cells = 0;
 }
@@ -100,8 +99,10 @@ void Adjuster::move_poses(int pyramid_level) {
     const auto rate = float(pixels / (is_parallel ? seen.size.width : seen.lens.fx));
     Adjustment& own = view.adjustment;
     for (std::size_t i = 0; i < own.pose.size(); ++i) {
-      if (own.pose_variance[i] > 0)
-        own.pose[i] -= rate * own.pose_moment[i] / std::sqrt(own.pose_variance[i]);
+      float &moment = own.pose_moment[i], &variance = own.pose_variance[i];
+      variance = variance > 0 ? std::lerp(moment * moment, variance, recipe::kPoseBeta2) : moment * moment;
+      if (variance > 0) own.pose[i] -= rate * moment / std::sqrt(variance);
+      moment *= recipe::kPoseBeta1;
     }
   }
   keep_frame(run_.views, distances_);

@@ -72,6 +72,8 @@ std::vector<ViewScore> score_views(Renderer& renderer, const Appearance& appeara
       photos.size(), "scoring", monitor,
       [&](std::uint64_t index) { return std::pair(photos[index], load_photo(*photos[index], downscale)); },
       [&](std::pair<const Photo*, Image> decoded) {
+        if (is_all_ignored(decoded.second))
+          return monitor.warn(decoded.first->name + ": its mask is all black, so it is not scored");
         rendering.resize(3 * decoded.second.pixels.size());
         renderer.render(downscaled(decoded.first->camera, downscale), appearance,
                         {.colour = rendering.data()});
@@ -111,9 +113,10 @@ Evaluation evaluate(const Device& device, const SceneSource& scene, const Captur
   if (options.report_folder) report.emplace(*options.report_folder);
   Renderer renderer(device, scene, monitor);
   result.views = score_views(renderer, scene.summary().appearance, photos, result.downscale, report, monitor);
+  if (result.views.empty()) fail(Status::corrupt, "{}: the masks leave nothing to score", capture.origin);
   for (const ViewScore& view : result.views) {
-    result.mean.psnr += view.score.psnr / double(photos.size());
-    result.mean.ssim += view.score.ssim / double(photos.size());
+    result.mean.psnr += view.score.psnr / double(result.views.size());
+    result.mean.ssim += view.score.ssim / double(result.views.size());
   }
   if (report) report->finish(result);
   return result;

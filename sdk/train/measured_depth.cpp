@@ -63,25 +63,28 @@ DepthMap MeasuredDepths::from_lidar(const Camera& camera) const {
 
 double depth_ratio(const PointsInView& points, const DepthMap& map) {
   constexpr std::size_t kLeastPoints = 20;
+  constexpr double kLeastShareInSight = 0.1;
   std::vector<double> ratios;
   for (const PointInView& point : points.sample) {
     if (const float depth = map.depths[map.index(point.x, point.y)]; depth > 0) {
       ratios.push_back(point.depth / depth);
     }
   }
-  return ratios.size() < kLeastPoints ? 1 : quantile_of(ratios, 0.5);
+  return ratios.size() < kLeastPoints ? 1 : quantile_of(ratios, kLeastShareInSight);
 }
 
-void check_depth_ratios(std::span<const double> ratios, std::span<const TrainedView> views) {
-  // Hidden points count too, so these are wide.
-  constexpr double kLeast = 0.7, kMost = 3;
-  const auto is_wrong = [](double ratio) { return ratio < kLeast || ratio > kMost; };
-  if (2 * std::size_t(std::ranges::count_if(ratios, is_wrong)) <= ratios.size()) return;
-  const auto first = std::ranges::find_if(ratios, is_wrong);
-  fail(Status::corrupt,
-       "{}: the capture's points lie {:.3g} times as deep as its measured depths say, and most photos are "
-       "like it; the depths must be in the unit of the poses",
-       views[first - ratios.begin()].name, *first);
+void check_depth_ratios(std::span<const double> ratios, std::span<const TrainedView> views,
+                        const Monitor& monitor) {
+  const double usual = quantile_of(ratios, 0.5);
+  if (usual > 0.8 && usual < 1.3) return;
+  const std::string message = fmt::format(
+      "{}: the capture's points lie {:.3g} times as deep as its measured depths say, as in most photos; the "
+      "depths "
+      "must be in the unit of the poses, which transforms.json gives as depth_unit_scale_factor",
+      views[std::ranges::find(ratios, usual) - ratios.begin()].name, usual);
+  // Behind walls, nearly all points may be hidden.
+  if (usual < 0.6 || usual > 5) fail(Status::corrupt, "{}", message);
+  monitor.warn(message);
 }
 
 }  // namespace msp

@@ -25,10 +25,12 @@ class MeasuredDepths {
   PointIndex index_{lidar_};
 };
 
-// The median, over the points in view, of their depth over the map's. 1 if too few have both.
+// The depth of the points in view over the map's, for those that are not hidden. 1 if too few have both.
 double depth_ratio(const PointsInView& points, const DepthMap& map);
 
-// Fails if most of the views have one that is far from 1: depths in another unit would wreck the model.
-void check_depth_ratios(std::span<const double> ratios, std::span<const TrainedView> views);
+// Warns or fails if most of the views have one that is far from 1: depths in another unit would wreck the
+// model.
+void check_depth_ratios(std::span<const double> ratios, std::span<const TrainedView> views,
+                        const Monitor& monitor);
 
 }  // namespace msp

@@ -33,10 +33,10 @@ PointsInView PointIndex::in_view(const Camera& camera, std::size_t most_probes) 
   for (std::size_t place = 0; place < places; place += stride) {
     const std::size_t rank = std::size_t{pages[place / kPageSize]} * kPageSize + place % kPageSize;
     if (rank >= order_.size()) break;
-    const auto at =
-        optics.project(camera.pose.rotation * (points_[order_[rank]].position - camera.pose.position));
-    const double x = at.u / camera.size.width, y = at.v / camera.size.height;
-    if (at.depth > 0 && x >= 0 && x < 1 && y >= 0 && y < 1) seen.sample.push_back({x, y, at.depth});
+    const Vec3d point = camera.pose.rotation * (points_[order_[rank]].position - camera.pose.position);
+    if (const auto at = optics.in_image(point)) {
+      seen.sample.push_back({at->u / camera.size.width, at->v / camera.size.height, at->depth});
+    }
   }
   if (!points_.empty())
     seen.share = std::min(1.0, double(seen.sample.size() * stride) / double(points_.size()));

@@ -31,14 +31,17 @@ inline constexpr float kDepthPenalty = 4e-3F, kObstructionPenalty = 0.1F;
 // the two would drift apart without end, so those wait until the tones are fixed.
 inline constexpr float kToneRate = 0.5F;
 inline constexpr double kTonesUntil = 0.5;
+inline constexpr double kRefinedTonesUntil = 0.1;  // A scene that is refined has its bands already.
 
-// Poses move by about this many pixels in an epoch, which falls exponentially to this share.
+// Poses move by about this many pixels in an epoch, which falls exponentially to this share. Their gradients
+// are summed with a decay of the first beta an epoch, and scaled by the running mean square of that sum.
 inline constexpr double kPoseRate = 0.3, kFinalPoseRate = 0.05;
 inline constexpr float kPoseBeta1 = 0.5F, kPoseBeta2 = 0.9F;
 
 // A cell is an outlier if its misfit is more than the least, and more than so many times its photo's
 // geometric mean.
 inline constexpr double kOutliersFrom = 0.15;
+inline constexpr unsigned kLeastStepsForOutliers = 500;  // Before that, much of any photo is one.
 inline constexpr float kLeastOutlier = 0.1F, kOutlierOverMean = 3.5F;
 // Once in this many epochs a photo has none, or what the model has missed would be ignored for good.
 inline constexpr unsigned kLenientEvery = 16;

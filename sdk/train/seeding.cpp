@@ -28,6 +28,8 @@ constexpr double kLeastCellSide = 4;  // Pixels.
 // far behind them, where it cannot come between another camera and the subject.
 constexpr int kFeaturelessRange = 6, kOpenCells = 4;
 constexpr double kOpenDepthFactor = 6;
+// The sine of how far below level the sky can begin, for a high camera and a rough georeference.
+constexpr double kHorizonDip = 0.1;
 // Limits on a seed's sigma, as shares of its distance from the nearest camera.
 constexpr double kLeastSigma = 1e-4, kMostSigma = 0.06;
 
@@ -147,10 +149,11 @@ struct Seeds {
 
 }  // namespace
 
-Seeder::Seeder(const PointIndex& points, const TrainingRecord& run, const Vec3f& background)
+Seeder::Seeder(const PointIndex& points, const TrainingRecord& run, const Vec3f& background, const Vec3d& up)
     : points_(points),
       run_(run),
       background_(background),
+      up_(up),
       camera_middle_(middle_of(run.views)),
       camera_spread_(camera_spread(run.views, camera_middle_)),
       guesses_(run.views.size()),
@@ -184,8 +187,10 @@ void Seeder::look_at(std::size_t view, const Image& photo, const DepthMap* measu
       depth *= kOpenDepthFactor;
     const float known =
         measured != nullptr ? measured->depths[measured->index(u / photo.width, v / photo.height)] : 0;
-    guesses_[view].push_back({{camera.point_at(*ray, known > 0 ? known : depth), colour},
-                              known > 0 ? Vec3d{} : normalised(ray->direction) * camera.pose.rotation});
+    const Vec3d direction = normalised(ray->direction) * camera.pose.rotation;
+    const bool may_be_sky = known == 0 && dot(direction, up_) > -kHorizonDip;
+    guesses_[view].push_back(
+        {{camera.point_at(*ray, known > 0 ? known : depth), colour}, may_be_sky ? direction : Vec3d{}});
   }
 }
 

@@ -12,8 +12,8 @@ namespace msp {
 // Makes the first splats: one for each of the capture's points, and more where a photo shows no point.
 class Seeder {
  public:
-  // The points and the record must outlive it.
-  Seeder(const PointIndex& points, const TrainingRecord& run, const Vec3f& background);
+  // The points and the record must outlive it. `up` is a unit vector, or zero if it is not known.
+  Seeder(const PointIndex& points, const TrainingRecord& run, const Vec3f& background, const Vec3d& up = {});
 
   // Call it once for each of the run's views, from any thread.
   void look_at(std::size_t view, const Image& photo, const DepthMap* measured = nullptr);
@@ -29,7 +29,7 @@ class Seeder {
   const PointIndex& points_;
   const TrainingRecord& run_;
   Vec3f background_;
-  Vec3d camera_middle_;
+  Vec3d up_, camera_middle_;
   double camera_spread_;
   // For each view.
   std::vector<std::vector<Guess>> guesses_;

@@ -66,6 +66,14 @@ bool has_same_pose(const TrainedView& now, const TrainedView& then) {
          length(a.rotation.x - b.rotation.x) + length(a.rotation.z - b.rotation.z) <= kTolerance;
 }
 
+// The photos may have been resized since.
+bool has_same_lens(const TrainedView& now, const TrainedView& then) {
+  const Lens a = now.camera.resized(then.camera.size).lens, &b = then.camera.lens;
+  const auto is_close = [](double x, double y) { return std::abs(x - y) <= 1e-5 * (1 + std::abs(y)); };
+  return a.model == b.model && std::ranges::equal(a.k, b.k, is_close) &&
+         std::ranges::equal(std::array{a.fx, a.fy, a.cx, a.cy}, std::array{b.fx, b.fy, b.cx, b.cy}, is_close);
+}
+
 // A resumed run must see the views that the checkpoint saw, or its holdout would be no holdout and its splats
 // would lie in another frame.
 void check_resumable(const TrainingRecord& run, const TrainingRecord& before, const Capture& capture) {
@@ -84,17 +92,24 @@ void check_resumable(const TrainingRecord& run, const TrainingRecord& before, co
     fail(Status::argument, "{}: \"{}\" has another pose than when the checkpoint was trained", capture.origin,
          moved->name);
   }
+  if (const auto changed = std::ranges::mismatch(run.views, before.views, has_same_lens).in1;
+      changed != run.views.end()) {
+    fail(Status::argument, "{}: \"{}\" has another lens than when the checkpoint was trained", capture.origin,
+         changed->name);
+  }
   if (run.steps < run.step) {
     fail(Status::argument, "cannot resume to {} steps: the checkpoint has already taken {}", run.steps,
          run.step);
   }
 }
 
-std::vector<TrainedView> resumed_views(std::vector<TrainedView> views,
-                                       const std::vector<TrainedView>& before) {
-  for (std::size_t index = 0; index < views.size(); ++index)
-    views[index].adjustment = before[index].adjustment;
-  return views;
+// A scene has been fitted to its photos as they were adjusted. Both lists are sorted by name.
+void inherit_adjustments(std::vector<TrainedView>& views, const std::vector<TrainedView>& before) {
+  for (TrainedView& view : views) {
+    const auto then = std::ranges::lower_bound(before, view.name, {}, &TrainedView::name);
+    if (then != before.end() && then->name == view.name && has_same_pose(view, *then))
+      view.adjustment = then->adjustment;
+  }
 }
 
 // A photo that a scene has been fitted to can no longer be held out.
@@ -123,7 +138,8 @@ TrainingRecord run_before(const Start& start) {
   if (start.scene != nullptr && !start.refine) return record_of(*start.scene);
   const std::optional<TrainingRecord> last = start.refine ? start.scene->training() : std::nullopt;
   TrainingRecord run{.refining = start.refine, .ssim_share = recipe::kSsimShare};
-  if (last) std::tie(run.holdout, run.views) = std::tie(last->holdout, last->views);
+  if (last)
+    std::tie(run.holdout, run.views, run.remedies) = std::tie(last->holdout, last->views, last->remedies);
   return run;
 }
 
@@ -234,7 +250,9 @@ Settings choose_settings(const Device& device, const Capture& capture, const Poi
   if (start.scene != nullptr) {
     (start.refine ? check_refinable : check_resumable)(run, before, capture);
     check_holds(settings, start.scene->summary());
-    if (!start.refine) run.views = resumed_views(std::move(run.views), before.views);
+    inherit_adjustments(run.views, before.views);
+    if (remedies.sky && !before.remedies.sky)
+      fail(Status::argument, "cannot add a sky to a scene that was begun without one");
   }
 
   settings.capacity = plan_capacity(budgeted, workload_of(settings, capture, points));

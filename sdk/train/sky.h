@@ -11,7 +11,7 @@ namespace msp {
 // A seed for a part of a photo that shows no point.
 struct Guess {
   SeedPoint seed;
-  Vec3d direction;  // From the camera, of unit length; or zero if its depth was measured, and it is no sky.
+  Vec3d direction;  // From the camera, of unit length; or zero if it is known to be no sky.
 };
 
 struct Dome {

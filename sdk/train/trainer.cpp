@@ -1,9 +1,11 @@
 #include "train/trainer.h"
 
+#include <atomic>
 #include <chrono>
 
 #include "core/error.h"
 #include "core/stage.h"
+#include "map/crs.h"
 #include "train/adjuster.h"
 #include "train/backdrop.h"
 #include "train/live_model.h"
@@ -42,6 +44,7 @@ struct Trainer::State {
   TrainingRecord run;
   Appearance appearance;
   bool is_background_free;
+  std::optional<Georeference> georeference;
   Outlook outlook;
   Adjuster adjuster{run, outlook.distances};
   Schedule schedule{run, outlook.share_in_view};
@@ -55,7 +58,6 @@ struct Trainer::State {
 
   std::uint64_t expected_until = run.step;
   std::vector<PhotoLevel> coming;  // Kept for its memory.
-  std::optional<Georeference> georeference;
   std::optional<LiveModel> model;
   float loss = 0;
   double seconds = 0;
@@ -65,6 +67,7 @@ struct Trainer::State {
       : run(std::move(settings.run)),
         appearance(settings.appearance),
         is_background_free(settings.is_background_free),
+        georeference(capture.georeference),
         outlook(std::move(settings.outlook)),
         order(run, outlook.subjects, settings.view_window),
         photos(std::move(settings.photos), run.downscale, settings.capacity, capture.lidar),
@@ -72,27 +75,35 @@ struct Trainer::State {
         backend(make_backend(device, settings.capacity)),
         cache(*backend, settings.capacity, device.budgets.spill_folder, first_regions(points, start, monitor),
               monitor),
-        pipeline(*backend, cache, settings.capacity, std::bind_front(&Adjuster::learn, &adjuster)),
-        georeference(capture.georeference) {}
+        pipeline(*backend, cache, settings.capacity, std::bind_front(&Adjuster::learn, &adjuster)) {}
 
   // Looks at every photo first, so that a bad one fails now and not hours on.
   Regions first_regions(const PointIndex& points, const Start& start, const Monitor& monitor) {
-    Seeder seeder(points, run, appearance.background);
+    const Vec3d up = run.remedies.sky && georeference ? up_at(*georeference, middle_of(run.views)) : Vec3d{};
+    Seeder seeder(points, run, appearance.background, up);
+    std::atomic<bool> shows_anything = false;
     std::vector<double> depth_ratios(run.views.size(), 1);
     const auto look = [&](std::size_t view, const PhotoCache::Decoded& photo) {
       has_painted_background[view] =
           std::uint8_t(!run.remedies.sky && msp::has_painted_background(photo, appearance.background));
+      if (!is_all_ignored(photo)) shows_anything = true;
       if (start.scene == nullptr) seeder.look_at(view, photo, photo.depths.get());
       if (photo.depths)
         depth_ratios[view] = depth_ratio(points.in_view(run.views[view].camera), *photo.depths);
     };
     photos.check_all(schedule.pyramid_level(run.step), look, monitor);
-    check_depth_ratios(depth_ratios, run.views);
+    if (!shows_anything)
+      fail(Status::corrupt,
+           "{}: its mask is all black, as is every training photo's, which leaves nothing to train on",
+           run.views.front().name);
+    check_depth_ratios(depth_ratios, run.views, monitor);
     if (start.scene != nullptr) {
       return start.refine ? regions_to_refine(*start.scene) : regions_of(*start.scene, WithOptimiser::yes);
     }
     appearance.near_plane = float(recipe::kNearPlane * seeder.usual_distance());
     Regions seeds = seeder.make_seeds();
+    if (run.remedies.sky && !seeder.sky_colour())
+      monitor.warn("no photo seems to show sky, so there is no dome");
     // It stands in for the parts of the sky that no photo shows.
     if (is_background_free)
       appearance.background = min(seeder.sky_colour().value_or(appearance.background), Vec3f{1, 1, 1});

@@ -90,10 +90,15 @@ bool reaches(const Camera& camera, const Window& window, const Vec3d& point, dou
 }
 
 TEST(Sight, KeepsWhatAnyLensCanDrawAndDropsMostOfTheRest) {
-  for (const LensCase& lens : lens_cases()) {
+  std::vector<LensCase> lenses = lens_cases();
+  // Neither forms an image in its corners.
+  lenses.push_back({"folding", {{64, 48}, {50, 50, 32, 24, LensModel::opencv, {-0.3, 0, 0.003, -0.002}}}});
+  lenses.push_back({"circular", {{64, 48}, {16, 16, 32, 24, LensModel::fisheye, {-0.06}}}});
+  lenses.back().view.sorts_by_distance = true;
+  for (const LensCase& lens : lenses) {
     Random random(1);
-    for (const Window& window :
-         {Window{{64, 48}}, Window{{16, 16}, 48, 32}, Window{{32, 16}, 16, 16}, Window{{1, 1}, 3, 9}}) {
+    for (const Window& window : {Window{{64, 48}}, Window{{16, 16}, 48, 32}, Window{{32, 16}, 16, 16},
+                                 Window{{1, 1}, 3, 9}, Window{{1, 1}}}) {
       const Sight sight(lens.camera, window, 0.01);
       int kept = 0;
       for (int trial = 0; trial < 2000; ++trial) {

@@ -67,6 +67,15 @@ TEST_F(Listed, MasksApplyOrFailByName) {
   EXPECT_EQ(ignored_in(load_photo(photo, 2)), 4 * 8);
 }
 
+TEST_F(Listed, PhotosInAFolderFindMasksBesideItAndStrayOnesAreWarnedOf) {
+  write_bytes(folder_ / "images/b.jpg", jpeg_bytes(flat_image({32, 16}, {})));
+  write_bytes(folder_ / "masks/c.png", mask_bytes({32, 16}, 255));
+  EXPECT_EQ(photo_with({{"file_path", "images/b.jpg"}}).mask, "");
+  EXPECT_THAT(open(folder_.path()).warnings, testing::ElementsAre(testing::HasSubstr("such as b.jpg.png")));
+  write_bytes(folder_ / "masks/b.png", mask_bytes({32, 16}, 255));
+  EXPECT_EQ(photo_with({{"file_path", "images/b.jpg"}}).mask.filename(), "b.png");
+}
+
 TEST_F(Listed, DepthMapsTakeTheirToolsUnit) {
   write_bytes(folder_ / "d.png", png_bytes({2, 1}, kGrey, 16, {0x07, 0xD0, 0, 0}));
   using testing::ElementsAre;

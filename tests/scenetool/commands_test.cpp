@@ -29,7 +29,8 @@ TEST_F(Commands, TrainEvalRenderAndConvertAgreeAboutOneScene) {
   const json info = run_json({"info", scene_});
   EXPECT_EQ(info.at("splats"), trained.at("splats"));
   EXPECT_EQ(info.at("training"), json::parse(R"({"images": 6, "steps": 200, "planned_steps": 200,
-                                                 "max_splats": 1100, "seed": 5, "holdout": 4, "downscale": 1})"));
+                                                 "max_splats": 1100, "seed": 5, "holdout": 4,
+                                                 "downscale": 1, "remedies": []})"));
   EXPECT_EQ(run_json({"verify", scene_}).at("splats"), trained.at("splats"));
 
   const json scores = run_json({"eval", scene_, capture_, "--device", "cpu"});

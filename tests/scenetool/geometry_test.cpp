@@ -30,13 +30,21 @@ TEST_F(Geometry, PickAgreesWithTheMedianDepthImageAndNormalsHaveUnitLength) {
 
 using Remedies = WithCapture;
 
-TEST_F(Remedies, EachFlagChangesTheScene) {
-  run_json(train({"--steps", "120"}));
-  const json plain = run_json({"eval", scene_, capture_, "--device", "cpu"});
-  for (const char* flag : {"--exposure", "--refine-poses", "--sky", "--robust"}) {
-    run_json(train({"--steps", "120", flag}));
-    EXPECT_NE(run_json({"eval", scene_, capture_, "--device", "cpu"}).at("psnr"), plain.at("psnr")) << flag;
+TEST_F(Remedies, AreRecordedByNameAndKeptWhenRefining) {
+  for (const std::string name : {"exposure", "refine-poses", "sky", "robust"}) {
+    run_json(train({"--steps", "20", "--" + name}));
+    run_json({"train", capture_, "-o", scene_, "--refine", scene_, "--steps", "2", "--device", "cpu"});
+    EXPECT_EQ(run_json({"info", scene_}).at("training").at("remedies"), json({name}));
   }
+  EXPECT_THAT(run(train({"--refine", scene_, "--sky"})), Exits(2, "cannot add a sky"));
+}
+
+TEST(RealCaptures, SeenFromAboveHaveNoSky) {
+  MSP_SKIP_WITHOUT_DATA("brighton");
+  const TempFolder folder;
+  EXPECT_THAT(run({"train", real_data("brighton"), "-o", folder / "a.mscene", "--sky", "--steps", "1",
+                   "--device", "cpu"}),
+              Exits(0, "no photo seems to show sky"));
 }
 
 using CaptureInfo = WithCapture;

@@ -113,6 +113,35 @@ TEST_P(Studio, ARunWithEveryRemedyResumesAsIfItHadNotStopped) {
               is_repeatable() ? 0 : 1);
 }
 
+TEST_P(Studio, RefiningKeepsTheCorrectedPoses) {
+  const Capture capture = capture_with(Flaw::poses);
+  Trainer first(device(), capture, sized({.steps = 1000, .refine_poses = true}), {}, Monitor());
+  first.run(UINT64_MAX, Monitor());
+  Trainer again(device(), capture, {.steps = 300}, {first.snapshot(WithOptimiser::no).get(), true},
+                Monitor());
+  again.run(UINT64_MAX, Monitor());
+  EXPECT_GT(mark(device(), again, capture).psnr, mark(device(), first, capture).psnr - 0.3);
+}
+
+TEST_P(Studio, ResumingThroughAnotherLensIsRefused) {
+  Capture capture = capture_with(Flaw::none, 4);
+  const auto checkpoint = Trainer(device(), capture, sized({}), {}, Monitor()).snapshot(WithOptimiser::yes);
+  capture.photos[2].camera.lens.fx *= 1.01;
+  EXPECT_TRUE(fails_with(Status::argument, "another lens",
+                         [&] { Trainer(device(), capture, {}, {checkpoint.get()}, Monitor()); }));
+}
+
+TEST_P(Studio, PhotosThatAreAllMaskedAreNeitherScoredNorEnoughToTrain) {
+  Capture capture = capture_with(Flaw::none, 9);
+  const PageStore nothing(Appearance{}, std::vector<Page>{});
+  const double first = evaluate(device(), nothing, capture, {}, Monitor()).views.at(0).score.psnr;
+  const auto masked =
+      std::make_shared<const Image>(Image{96, 72, std::vector(std::size_t{96} * 72, kIgnoredPixel)});
+  for (std::size_t index = 1; index < 9; ++index) capture.photos[index].source = masked;
+  EXPECT_EQ(evaluate(device(), nothing, capture, {}, Monitor()).mean.psnr, first);
+  EXPECT_TRUE(fails_with(Status::corrupt, "nothing to train on", [&] { train(capture); }));
+}
+
 TEST_P(Studio, MaskedPixelsAreLeftOutOfScores) {
   Capture capture = capture_with(Flaw::none, 2);
   Image photo{96, 72, std::vector<Rgba8>(std::size_t{96} * 72, {51, 51, 51})};
