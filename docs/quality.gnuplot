@@ -1,11 +1,11 @@
 # Draws quality.svg from the `quality` and `curve` sections of tests/benchmark.sh: run `gnuplot quality.gnuplot` here.
 # Columns: seconds and dB for plush, then for caliterra.
 $Metrosplat << END
-0.42 28.40 0.26 32.46
-0.95 28.76 0.70 33.21
-1.93 29.18 1.60 33.28
-3.83 29.29 3.16 33.85
-6.85 29.27 6.36 33.61
+0.42 28.36 0.23 32.49
+0.95 28.81 0.62 33.18
+1.93 29.18 1.46 33.31
+3.85 29.32 3.13 33.96
+6.87 29.25 6.20 33.64
 END
 $FasterGS << END
 19.8 28.82 20.3 31.76
@@ -30,7 +30,7 @@ set ylabel "Held-out PSNR (dB)"
 set key bottom right
 do for [capture = 0:1] {
   set title word("plush caliterra", capture + 1)
-  set yrange [(capture ? 31.5 : 28.2):(capture ? 34 : 29.4)]
+  set yrange [(capture ? 31.5 : 28.2):(capture ? 34.2 : 29.4)]
   plot $Metrosplat using (column(2 * capture + 1)):(column(2 * capture + 2)) title "Metrosplat" \
          with linespoints linewidth 2 pointtype 7 pointsize 0.7 linecolor "#0b6fb8", \
        $FasterGS using (column(2 * capture + 1)):(column(2 * capture + 2)) title "Faster-GS" \

@@ -19,8 +19,7 @@ struct TrainingStep {
   std::shared_ptr<const DepthMap> depths;  // If any were measured. At most kMaxDepthSide a side.
   std::optional<Retouch> retouch;
   bool finds_camera_gradient = false;
-  // Its number in the run. Below Capacity::device_photos, a number and a size must always have the same
-  // photo.
+  // Its number in the run. Below Capacity::device_photos, a number and a size stand for one photo.
   std::uint32_t view = 0;
 };
 

@@ -114,8 +114,7 @@ struct Frame {
   float* depth = nullptr;
   // The depth of the splat that takes alpha to a half, or 0 if none does. It never lies between two surfaces.
   float* median_depth = nullptr;
-  // x y z in the world: the mean of the splats' shortest axes, turned towards the camera. Of unit length, or
-  // 0.
+  // x y z in the world, of unit length or 0: the mean of the splats' shortest axes, facing the camera.
   float* normal = nullptr;
   std::optional<Window> area;  // What it holds of the camera's image, if not the whole.
 };

@@ -76,8 +76,7 @@ struct DepthGradient {
   DepthGradient() = default;
   MSP_HD DepthGradient(const T& own, const T& measured, const T& distance, const T& weight,
                        const UpdateRates& rates) {
-    // As shares of the distance: within the first the pull eases off, and past the second it is another
-    // surface.
+    // Shares of the distance. Within the first the pull eases off; past the second is another surface.
     constexpr double kNoise = 0.01, kSameSurface = 0.1;
     const T error = select(measured > T(0), (own - measured) / distance, T(0));
     const T pull = select(abs(error) < T(kSameSurface), clamp(error * T(1 / kNoise), T(-1), T(1)), T(0));

@@ -1,1 +1,1 @@
-msp_module(SOURCES map_frame.cpp orbit.cpp orthophoto.cpp subject.cpp PUBLIC msp_backend msp_map)
+msp_module(SOURCES coverage.cpp map_frame.cpp orbit.cpp orthophoto.cpp subject.cpp PUBLIC msp_backend msp_map)

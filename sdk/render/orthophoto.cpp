@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/parallel.h"
+#include "render/coverage.h"
 #include "render/map_frame.h"
 #include "render/renderer.h"
 #include "render/subject.h"
@@ -117,6 +118,38 @@ class Sheet {
                     {colour_.data(), alpha_.data(), depth_.data(), median_depth_.data()});
   }
 
+  // Of what it has drawn.
+  Box bounds() const {
+    Box box;
+    const double deepest = std::max(std::ranges::max(depth_), std::ranges::max(median_depth_));
+    for (const double x : {-camera_.lens.cx, camera_.lens.cx}) {
+      for (const double y : {-camera_.lens.cy, camera_.lens.cy}) {
+        for (const double z : {0.0, deepest})
+          box.include(camera_.point_at({{x / camera_.lens.fx, y / camera_.lens.fy, z}}, 0));
+      }
+    }
+    return box;
+  }
+
+  void clear_beyond(const Coverage& coverage) {
+    const std::size_t width = window_.size.width, height = window_.size.height;
+    const Optics optics = camera_.optics();
+    const auto point_at = [&](std::size_t x, std::size_t y) {
+      return camera_.point_at(optics.ray(double(x) + 0.5, double(y) + 0.5).value_or(PixelRay{}),
+                              depth_at(y * width + x));
+    };
+    for_each_index("trimming the map", height, [&](std::size_t y) {
+      Box row;
+      for (std::size_t x = 0; x < width; ++x) {
+        if (alpha_[y * width + x] > 0) row.include(point_at(x, y));
+      }
+      const Coverage near = coverage.within(row);
+      for (std::size_t x = 0; x < width; ++x) {
+        if (float& alpha = alpha_[y * width + x]; alpha > 0 && !near.covers(point_at(x, y))) alpha = 0;
+      }
+    });
+  }
+
   void write(GeoTiff& file) const {
     const std::uint32_t across = (window_.size.width - 1) / kTileSide + 1,
                         down = (window_.size.height - 1) / kTileSide + 1;
@@ -137,6 +170,8 @@ class Sheet {
   }
 
  private:
+  float depth_at(std::size_t at) const { return median_depth_[at] > 0 ? median_depth_[at] : depth_[at]; }
+
   std::uint32_t colour_at(std::size_t x, std::size_t y) const {
     const std::size_t at = y * window_.size.width + x;
     const auto level = [](float value) { return std::uint8_t(std::lrint(255 * clamp(value, 0.0F, 1.0F))); };
@@ -150,9 +185,8 @@ class Sheet {
 
   std::uint32_t height_at(std::size_t x, std::size_t y) const {
     const std::size_t at = y * window_.size.width + x;
-    const float depth = median_depth_[at] > 0 ? median_depth_[at] : depth_[at];
     const double u = double(x) + 0.5 - camera_.lens.cx, v = double(y) + 0.5 - camera_.lens.cy;
-    const double height = top_ + bulge_ * (u * u + v * v) - depth * height_per_depth_;
+    const double height = top_ + bulge_ * (u * u + v * v) - depth_at(at) * height_per_depth_;
     return std::bit_cast<std::uint32_t>(alpha_[at] >= kSolidAlpha ? float(height) : GeoTiff::kNoHeight);
   }
 
@@ -160,8 +194,8 @@ class Sheet {
   Window window_;
   Camera camera_;
   double height_per_depth_ = 1;
-  double bulge_ =
-      0;  // How far the camera's plane rises above `top_`, by the square of pixels from its centre.
+  // How far the camera's plane rises above `top_`, by the square of pixels from its centre.
+  double bulge_ = 0;
   Vec3f background_;
   std::vector<float> colour_, alpha_, depth_, median_depth_;
 };
@@ -200,6 +234,7 @@ Raster write_orthophoto(const Device& device, const SceneSource& scene, const Or
     return length(centre - subject.middle) <= subject.radius && dot(centre - floor, up) >= 0;
   });
   Renderer renderer(device, alone, monitor);
+  const Coverage coverage(scene.training().value_or(TrainingRecord{}).views);
 
   const std::uint64_t across = (raster.width - 1) / kSheetSide + 1,
                       sheets = across * ((raster.height - 1) / kSheetSide + 1);
@@ -209,6 +244,7 @@ Raster write_orthophoto(const Device& device, const SceneSource& scene, const Or
                          std::min(kSheetSide, raster.height - top)};
     Sheet sheet(frame, raster, box.max.z, {size, left, top});
     sheet.draw(renderer, scene.summary().appearance);
+    sheet.clear_beyond(coverage.within(sheet.bounds()));
     for (const auto& file : files) sheet.write(*file);
     monitor.progress("drawing the map", index + 1, sheets);
   }

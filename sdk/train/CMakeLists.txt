@@ -1,8 +1,8 @@
 find_package(nanoflann REQUIRED)
 
 msp_module(
-  SOURCES adjuster.cpp backdrop.cpp epipolar.cpp evaluation.cpp live_model.cpp maintenance.cpp matching.cpp
-    measured_depth.cpp metrics.cpp outlook.cpp photo_cache.cpp point_index.cpp pose_correction.cpp report.cpp schedule.cpp seeding.cpp
-    settings.cpp sky.cpp trainer.cpp view_order.cpp
+  SOURCES adjuster.cpp backdrop.cpp continuation.cpp epipolar.cpp evaluation.cpp live_model.cpp maintenance.cpp
+    matching.cpp measured_depth.cpp metrics.cpp outlook.cpp photo_cache.cpp point_index.cpp pose_correction.cpp
+    report.cpp schedule.cpp seeding.cpp settings.cpp sky.cpp trainer.cpp view_order.cpp
   PUBLIC msp_capture msp_render
   PRIVATE PkgConfig::xxhash nanoflann::nanoflann)

@@ -4,9 +4,9 @@
 
 #include "core/error.h"
 #include "math/footprint.h"
+#include "train/continuation.h"
 #include "train/matching.h"
 #include "train/photo_cache.h"
-#include "train/recipe.h"
 #include "train/seeding.h"
 #include "train/view_order.h"
 
@@ -47,100 +47,6 @@ void check(const TrainOptions& options) {
     if (!(background[channel] >= 0 && background[channel] <= 1))
       fail(Status::argument, "the background must lie within 0 to 1");
   }
-}
-
-TrainingRecord record_of(const SceneSource& checkpoint) {
-  std::optional<TrainingRecord> run = checkpoint.training();
-  const SceneSummary& summary = checkpoint.summary();
-  if (!run || (!summary.has_optimiser && summary.splats > 0)) {
-    fail(Status::argument, "cannot resume from a scene with no optimiser state: use a checkpoint");
-  }
-  return *std::move(run);
-}
-
-// Allows for the rounding of a model saved as text.
-bool has_same_pose(const TrainedView& now, const TrainedView& then) {
-  constexpr double kTolerance = 1e-5;
-  const Pose &a = now.camera.pose, &b = then.camera.pose;
-  return length(a.position - b.position) <= kTolerance * length(b.position) &&
-         length(a.rotation.x - b.rotation.x) + length(a.rotation.z - b.rotation.z) <= kTolerance;
-}
-
-// The photos may have been resized since.
-bool has_same_lens(const TrainedView& now, const TrainedView& then) {
-  const Lens a = now.camera.resized(then.camera.size).lens, &b = then.camera.lens;
-  const auto is_close = [](double x, double y) { return std::abs(x - y) <= 1e-5 * (1 + std::abs(y)); };
-  return a.model == b.model && std::ranges::equal(a.k, b.k, is_close) &&
-         std::ranges::equal(std::array{a.fx, a.fy, a.cx, a.cy}, std::array{b.fx, b.fy, b.cx, b.cy}, is_close);
-}
-
-// A resumed run must see the views that the checkpoint saw, or its holdout would be no holdout and its splats
-// would lie in another frame.
-void check_resumable(const TrainingRecord& run, const TrainingRecord& before, const Capture& capture) {
-  if (run.holdout != before.holdout) {
-    fail(Status::argument, "cannot resume with holdout {}: the checkpoint was trained with holdout {}",
-         run.holdout, before.holdout);
-  }
-  const auto [now, then] =
-      std::ranges::mismatch(run.views, before.views, {}, &TrainedView::name, &TrainedView::name);
-  if (now != run.views.end() || then != before.views.end()) {
-    fail(Status::argument, "{}: the checkpoint was trained on other photos; the first to differ is \"{}\"",
-         capture.origin, then != before.views.end() ? then->name : now->name);
-  }
-  const auto moved = std::ranges::mismatch(run.views, before.views, has_same_pose).in1;
-  if (moved != run.views.end()) {
-    fail(Status::argument, "{}: \"{}\" has another pose than when the checkpoint was trained", capture.origin,
-         moved->name);
-  }
-  if (const auto changed = std::ranges::mismatch(run.views, before.views, has_same_lens).in1;
-      changed != run.views.end()) {
-    fail(Status::argument, "{}: \"{}\" has another lens than when the checkpoint was trained", capture.origin,
-         changed->name);
-  }
-  if (run.steps < run.step) {
-    fail(Status::argument, "cannot resume to {} steps: the checkpoint has already taken {}", run.steps,
-         run.step);
-  }
-}
-
-// A scene has been fitted to its photos as they were adjusted. Both lists are sorted by name.
-void inherit_adjustments(std::vector<TrainedView>& views, const std::vector<TrainedView>& before) {
-  for (TrainedView& view : views) {
-    const auto then = std::ranges::lower_bound(before, view.name, {}, &TrainedView::name);
-    if (then != before.end() && then->name == view.name && has_same_pose(view, *then))
-      view.adjustment = then->adjustment;
-  }
-}
-
-// A photo that a scene has been fitted to can no longer be held out.
-void check_refinable(const TrainingRecord& run, const TrainingRecord& before, const Capture& capture) {
-  const auto trained = before.view_names();
-  for (std::size_t index = 0; index < capture.photos.size(); ++index) {
-    if (!is_held_out(index, run.holdout) || !trained.contains(capture.photos[index].name)) continue;
-    fail(Status::argument, "cannot refine with holdout {}: the scene was trained on \"{}\"", run.holdout,
-         capture.photos[index].name);
-  }
-}
-
-void check_holds(const Settings& settings, const SceneSummary& scene) {
-  if (settings.run.max_splats < scene.splats) {
-    fail(Status::argument, "cannot go on with a cap of {} splats: the scene has {}", settings.run.max_splats,
-         scene.splats);
-  }
-  if (settings.appearance.sh_degree < scene.appearance.sh_degree) {
-    fail(Status::argument, "cannot go on at SH degree {}: the scene has degree {}",
-         settings.appearance.sh_degree, scene.appearance.sh_degree);
-  }
-}
-
-// The run whose settings are the defaults.
-TrainingRecord run_before(const Start& start) {
-  if (start.scene != nullptr && !start.refine) return record_of(*start.scene);
-  const std::optional<TrainingRecord> last = start.refine ? start.scene->training() : std::nullopt;
-  TrainingRecord run{.refining = start.refine, .ssim_share = recipe::kSsimShare};
-  if (last)
-    std::tie(run.holdout, run.views, run.remedies) = std::tie(last->holdout, last->views, last->remedies);
-  return run;
 }
 
 std::uint64_t default_cap(const Device& device, const Effort& effort, const Settings& settings) {
@@ -247,13 +153,7 @@ Settings choose_settings(const Device& device, const Capture& capture, const Poi
   }
   run.steps = options.steps.value_or(run.steps);
   run.max_splats = options.max_splats.value_or(run.max_splats);
-  if (start.scene != nullptr) {
-    (start.refine ? check_refinable : check_resumable)(run, before, capture);
-    check_holds(settings, start.scene->summary());
-    inherit_adjustments(run.views, before.views);
-    if (remedies.sky && !before.remedies.sky)
-      fail(Status::argument, "cannot add a sky to a scene that was begun without one");
-  }
+  if (start.scene != nullptr) carry_on(settings, before, start, capture);
 
   settings.capacity = plan_capacity(budgeted, workload_of(settings, capture, points));
   const double cached_share = double(settings.capacity.device_pages) * kPageSize / double(run.max_splats);

@@ -1,5 +1,4 @@
-// What a step takes and gives besides a photo and an update: masks, retouching, depths and the camera's
-// gradient.
+// What else a step takes and gives: masks, retouching, depths and the camera's gradient.
 #include <gmock/gmock.h>
 
 #include "backend/lenses.h"

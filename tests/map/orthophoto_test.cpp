@@ -44,8 +44,7 @@ class Orthophoto : public testing::Test {
   void SetUp() override { MSP_SKIP_WITHOUT_GDAL(); }
 
   Raster draw(std::optional<Georeference> georeference, double pixel, std::optional<Box> bounds = {}) {
-    const PageStore scene({.background = kBlue}, make_pages(splats_), std::nullopt, 0,
-                          std::move(georeference));
+    const PageStore scene({.background = kBlue}, make_pages(splats_), training_, 0, std::move(georeference));
     return write_orthophoto(choose_device("cpu", {}), scene, {colour_, heights_, pixel, bounds},
                             log_.monitor);
   }
@@ -66,6 +65,7 @@ class Orthophoto : public testing::Test {
   const std::filesystem::path colour_ = folder_ / "colour.tif", heights_ = folder_ / "heights.tif";
   std::vector<Splat> splats_ = site();
   const Georeference utm_{.crs = "EPSG:32615", .translation = {576700, 5188200, 160}};
+  std::optional<TrainingRecord> training_;
   Log log_;
 };
 
@@ -80,6 +80,22 @@ TEST_F(Orthophoto, InAProjectedCrsIsReadInPlaceByGdal) {
   EXPECT_EQ(info["bands"][3]["colorInterpretation"], "Alpha");
   EXPECT_EQ(gdal_info(heights_)["bands"][0]["noDataValue"], -9999);
   expect_site_about(utm_.translation);
+}
+
+TEST_F(Orthophoto, ShowsOnlyWhatTwoOfItsPhotosDo) {
+  // From 100 up, each sees 40 by 40 of the ground.
+  const auto above = [](double x) {
+    return TrainedView{"", {{40, 40}, {100, 100, 20, 20}, Pose::look_at({x, 0, 100}, {x, 0, 0}, {0, 1, 0})}};
+  };
+  training_ = {.views = {above(0), above(20)}};
+  draw(utm_, 0.25);
+  for (const Vec3d& seen : {Vec3d{0.5, 0, 0}, Vec3d{19.5, -19.5, 0}})
+    expect_at(utm_.translation + seen, kGreen);
+  for (const Vec3d& unseen : {Vec3d{-0.5, 0, 0}, Vec3d{10, 20.5, 0}, Vec3d{-45, 0, 0}}) {
+    const Vec3d place = utm_.translation + unseen;
+    EXPECT_THAT(gdal_values(colour_, place.x, place.y), ElementsAre(0, 0, 0, 0));
+    EXPECT_THAT(gdal_values(heights_, place.x, place.y), ElementsAre(-9999));
+  }
 }
 
 TEST_F(Orthophoto, InFeetStillHasPixelsInMetres) {
