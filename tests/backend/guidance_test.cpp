@@ -114,7 +114,7 @@ TEST_P(Guidance, PhotosKeptOnTheDeviceStayTheirViewsOwnAndUnretouched) {
     const int level = 10 + 20 * (index % 3) + 60 * (index / 18), gain = index % 4 == 0 ? 2 : 1;
     TrainingStep step = step_for(view, grey_photo(view, level), {}, 0);
     step.view = index % 3;
-    if (gain == 2) step.retouch = {{Vec3f{1, 1, 1} * std::log(2.0F)}};
+    if (gain == 2) step.retouch = Retouch{Tone{Vec3f{1, 1, 1} * std::log(2.0F)}};
     pipeline.train(step);
     expected.push_back(float(gain * level) / 255);
   }
