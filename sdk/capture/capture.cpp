@@ -1,7 +1,6 @@
 #include "capture/capture.h"
 
 #include <cmath>
-#include <mutex>
 
 #include "capture/colmap.h"
 #include "capture/gps.h"
@@ -10,6 +9,7 @@
 #include "capture/lidar.h"
 #include "capture/masks.h"
 #include "core/parallel.h"
+#include "core/shared_progress.h"
 #include "core/text.h"
 #include "map/crs.h"
 #include "scene/validity.h"
@@ -36,12 +36,10 @@ void attach_files(std::vector<Photo>& photos, const std::filesystem::path& folde
 // Models often describe larger photos than the files hold.
 void fit_cameras_to_files(std::vector<Photo>& photos, const Monitor& monitor) {
   std::vector<ImageSize> sizes(photos.size());
-  std::mutex progress_mutex;
-  std::uint64_t done = 0;
+  SharedProgress progress(monitor, "finding photos", photos.size());
   for_each_index("finding photos", photos.size(), [&](std::size_t i) {
     sizes[i] = read_image_size(std::get<std::filesystem::path>(photos[i].source));
-    const std::scoped_lock lock(progress_mutex);
-    monitor.progress("finding photos", ++done, photos.size());
+    progress.step();
   });
   for (std::size_t i = 0; i < photos.size(); ++i) {
     Camera& camera = photos[i].camera;

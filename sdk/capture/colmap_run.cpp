@@ -168,10 +168,8 @@ void pose_with_colmap(const fs::path& root, const BarePhotos& photos, const Moni
   if (!colmap) {
     fail(Status::unsupported,
          "{}: it has {} photos but no poses, and `colmap`, which would compute them, is not on the PATH. "
-         "Install "
-         "it (`sudo apt install colmap`, or see https://colmap.github.io/install.html) and try again. If the "
-         "poses "
-         "are in a file, give that",
+         "Install it (`sudo apt install colmap`, or see https://colmap.github.io/install.html) and try "
+         "again. If the poses are in a file, give that",
          root.string(), count);
   }
   const fs::path place = place_for_models(root);

@@ -75,14 +75,14 @@ void finish_capture(Capture& capture, Status blame) {
     const std::string what = fault(photo);
     if (!what.empty()) fail(blame, "{}: photo \"{}\": {}", origin, photo.name, what);
   }
-  for (std::size_t i = 0; i < capture.points.size(); ++i) {
-    const std::string what = fault(capture.points[i].position);
-    if (!what.empty()) fail(blame, "{}: the point at index {}: {}", origin, i, what);
-  }
-  for (std::size_t i = 0; i < capture.lidar.size(); ++i) {
-    const std::string what = fault(capture.lidar[i].position);
-    if (!what.empty()) fail(blame, "{}: the lidar point at index {}: {}", origin, i, what);
-  }
+  const auto check_points = [&](const std::vector<SeedPoint>& points, const char* noun) {
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const std::string what = fault(points[i].position);
+      if (!what.empty()) fail(blame, "{}: the {} at index {}: {}", origin, noun, i, what);
+    }
+  };
+  check_points(capture.points, "point");
+  check_points(capture.lidar, "lidar point");
   std::ranges::sort(capture.photos, {}, &Photo::name);
   const auto twin = std::ranges::adjacent_find(capture.photos, {}, &Photo::name);
   if (twin != capture.photos.end()) fail(blame, "{}: two photos are named \"{}\"", origin, twin->name);

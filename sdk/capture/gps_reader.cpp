@@ -7,6 +7,7 @@
 #include "capture/gps.h"
 #include "core/file.h"
 #include "core/parallel.h"
+#include "core/shared_progress.h"
 
 namespace msp {
 namespace {
@@ -64,12 +65,10 @@ std::optional<Geodetic> read_fix(const std::filesystem::path& file) {
 
 GpsFixes read_gps(const std::vector<Photo>& photos, const Monitor& monitor) {
   GpsFixes fixes(photos.size());
-  std::mutex progress_mutex;
-  std::uint64_t done = 0;
+  SharedProgress progress(monitor, "reading GPS", photos.size());
   for_each_index("reading GPS", photos.size(), [&](std::size_t i) {
     if (const auto* file = std::get_if<std::filesystem::path>(&photos[i].source)) fixes[i] = read_fix(*file);
-    const std::scoped_lock lock(progress_mutex);
-    monitor.progress("reading GPS", ++done, photos.size());
+    progress.step();
   });
   return fixes;
 }

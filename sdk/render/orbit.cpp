@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "scene/quantile.h"
+#include "scene/sample.h"
 
 namespace msp {
 namespace {
@@ -41,15 +42,7 @@ struct Sphere {
 };
 
 Sphere bulk_of_splats(const SceneSource& scene) {
-  const std::uint64_t tiles = scene.summary().tiles, samples = std::min(tiles, kSampledTiles);
-  std::vector<Vec3d> points;
-  for (std::uint64_t sample = 0; sample < samples; ++sample) {
-    for (const Page& page : scene.read_tile(sample * tiles / samples, WithOptimiser::no)) {
-      for (std::uint32_t lane = 0; lane < page.record.count; ++lane) {
-        points.push_back(page.splat(lane).position);
-      }
-    }
-  }
+  const std::vector<Vec3d> points = sample_centres(scene, kSampledTiles);
   if (points.empty()) return {};
   const Vec3d centre = quantile_of(points, 0.5);
   const double radius =

@@ -33,6 +33,19 @@ std::optional<std::int64_t> parse_suffixed(std::string_view text) {
   return std::int64_t(*value);
 }
 
+// Whether the text has a field, between commas, for each of the values. One that is no number becomes NaN.
+template <class T, std::size_t Count>
+bool parse_list(std::string_view text, std::span<T, Count> values) {
+  std::string_view rest = text;
+  for (T& value : values) {
+    rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
+    const std::string_view field = rest.substr(0, rest.find(','));
+    value = parse_whole_text<T>(field).value_or(NAN);
+    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
+  }
+  return std::ranges::count(text, ',') + 1 == std::ssize(values);
+}
+
 }  // namespace
 
 std::int64_t parse_count(std::string_view text, std::int64_t low, std::int64_t high) {
@@ -66,28 +79,13 @@ double parse_positive(std::string_view text) {
 }
 
 void parse_colour(std::string_view text, std::span<float, 3> colour) {
-  std::string_view rest = text;
-  for (float& channel : colour) {
-    rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
-    const std::string_view field = rest.substr(0, rest.find(','));
-    channel = parse_whole_text<float>(field).value_or(-1);
-    if (std::ranges::count(text, ',') != 2 || !(channel >= 0 && channel <= 1)) {
-      throw std::invalid_argument(
-          fmt::format("'{}' is not R,G,B with each from 0 to 1; white is 1,1,1", text));
-    }
-    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
-  }
+  const auto is_share = [](float channel) { return channel >= 0 && channel <= 1; };
+  if (!parse_list(text, colour) || !std::ranges::all_of(colour, is_share))
+    throw std::invalid_argument(fmt::format("'{}' is not R,G,B with each from 0 to 1; white is 1,1,1", text));
 }
 
 void parse_bounds(std::string_view text, std::span<double, 4> bounds) {
-  std::string_view rest = text;
-  for (double& edge : bounds) {
-    rest.remove_prefix(std::min(rest.find_first_not_of(' '), rest.size()));
-    const std::string_view field = rest.substr(0, rest.find(','));
-    edge = parse_whole_text<double>(field).value_or(NAN);
-    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
-  }
-  if (std::ranges::count(text, ',') != 3 || !(bounds[0] < bounds[2] && bounds[1] < bounds[3]))
+  if (!parse_list(text, bounds) || !(bounds[0] < bounds[2] && bounds[1] < bounds[3]))
     throw std::invalid_argument(
         fmt::format("'{}' is not west, south, east and north, such as 0,0,200,100", text));
 }

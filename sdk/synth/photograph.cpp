@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <mutex>
 
 #include "capture/colmap.h"
 #include "core/error.h"
 #include "core/parallel.h"
+#include "core/shared_progress.h"
 #include "synth/ray_tracer.h"
 
 namespace msp::synth {
@@ -45,14 +45,12 @@ void photograph(const World& world, std::span<const Camera> cameras, const Photo
                 const Monitor& monitor) {
   OutputFolder output(folder, format);
   std::vector<Photo> photos(cameras.size());
-  std::mutex progress_mutex;
-  std::uint64_t done = 0;
+  SharedProgress progress(monitor, "tracing photos", cameras.size());
   for_each_index("making photos", cameras.size(), [&](std::size_t view) {
     photos[view] = {format.photo_name(view), cameras[view]};
     const Image image = trace_photo(world, cameras[view]);
     format.write(output.photos() / photos[view].name, image);
-    const std::scoped_lock lock(progress_mutex);
-    monitor.progress("tracing photos", ++done, cameras.size());
+    progress.step();
   });
   write_colmap_model(output.model(), photos, scatter_points(world, cameras, point_rays, random));
   output.commit(cameras.size());

@@ -79,8 +79,7 @@ GreyPhoto::GreyPhoto(const Camera& of_image, const Image& image)
 }
 
 bool GreyPhoto::shows(const Vec3d& point) const {
-  const LensSample<double> at = optics.project(camera.pose.rotation * (point - camera.pose.position));
-  return at.depth > 0 && at.u >= 0 && at.u < camera.size.width && at.v >= 0 && at.v < camera.size.height;
+  return optics.in_image(camera.pose.rotation * (point - camera.pose.position)).has_value();
 }
 
 std::optional<Patch> best_patch(const GreyPhoto& photo, const Image& image, const Window& window) {

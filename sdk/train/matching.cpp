@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 #include <numeric>
 
 #include "core/parallel.h"
+#include "core/shared_progress.h"
 #include "train/epipolar.h"
 
 namespace msp {
@@ -186,24 +186,19 @@ std::vector<SeedPoint> match_points(std::span<const Photo> photos, const Monitor
   std::vector<std::span<const Photo*>> groups;
   split(order, groups);
 
-  std::mutex progress_mutex;
-  std::uint64_t halves_done = 0;  // Loading a photo is one half, and matching it the other.
-  const auto advance = [&] {
-    const std::scoped_lock lock(progress_mutex);
-    monitor.progress(kStage, ++halves_done / 2, photos.size());
-  };
+  SharedProgress progress(monitor, kStage, photos.size(), 2);  // A photo is loaded, and then matched.
   std::vector<SeedPoint> points;
   for (const std::span<const Photo*> group : groups) {
     const double patches = std::clamp(kPatchesInAll / double(photos.size()), kLeastPatches, kMostPatches);
     std::vector<std::optional<View>> views(group.size());
     for_each_index(kStage, group.size(), [&](std::size_t i) {
       views[i] = view_of(*group[i], patches);
-      advance();
+      progress.step();
     });
     std::vector<std::vector<SeedPoint>> found(group.size());
     for_each_index(kStage, group.size(), [&](std::size_t i) {
       found[i] = points_of(*views[i], views);
-      advance();
+      progress.step();
     });
     for (const std::vector<SeedPoint>& more : found) points.insert(points.end(), more.begin(), more.end());
   }

@@ -79,8 +79,7 @@ void check_depth_ratios(std::span<const double> ratios, std::span<const TrainedV
   if (usual > 0.8 && usual < 1.3) return;
   const std::string message = fmt::format(
       "{}: the capture's points lie {:.3g} times as deep as its measured depths say, as in most photos; the "
-      "depths "
-      "must be in the unit of the poses, which transforms.json gives as depth_unit_scale_factor",
+      "depths must be in the unit of the poses, which transforms.json gives as depth_unit_scale_factor",
       views[std::ranges::find(ratios, usual) - ratios.begin()].name, usual);
   // Behind walls, nearly all points may be hidden.
   if (usual < 0.6 || usual > 5) fail(Status::corrupt, "{}", message);

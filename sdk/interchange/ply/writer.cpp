@@ -5,6 +5,7 @@
 #include "scene/georeference_check.h"
 #include "scene/in_order.h"
 #include "scene/quantile.h"
+#include "scene/sample.h"
 #include "scene/validity.h"
 
 namespace msp::ply {
@@ -45,14 +46,7 @@ Vec3d choose_origin(const SceneSource& scene) {
   const SceneSummary& summary = scene.summary();
   if (summary.splats == 0 || max_element(max(summary.centres.max, summary.centres.min * -1.0)) < kFar)
     return {};
-  std::vector<Vec3d> points;
-  const std::uint64_t samples = std::min(summary.tiles, kSampledTiles);
-  for (std::uint64_t sample = 0; sample < samples; ++sample) {
-    for (const Page& page : scene.read_tile(sample * summary.tiles / samples, WithOptimiser::no)) {
-      for (std::uint32_t lane = 0; lane < page.record.count; ++lane)
-        points.push_back(page.splat(lane).position);
-    }
-  }
+  std::vector<Vec3d> points = sample_centres(scene, kSampledTiles);
   std::erase_if(points, [](const Vec3d& point) { return !is_finite(point); });  // The save refuses them.
   if (points.empty()) return {};
   const Vec3d middle = quantile_of(points, 0.5);
