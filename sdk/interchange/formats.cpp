@@ -28,7 +28,13 @@ constexpr std::array kFormats{
         .holds_optimiser = true,
         .open = [](const Source& source, const Monitor&) { return open_mscene(source); },
         .verify = [](const Source& source, const Monitor& monitor) { return verify_mscene(source, monitor); },
-        .write = write_mscene},
+        .write =
+            [](const SceneSource& scene, OutputFile& file, WithOptimiser with_optimiser,
+               const Monitor& monitor) {
+              write_mscene(scene, file,
+                           with_optimiser == WithOptimiser::yes ? Keeping::checkpoint : Keeping::exact,
+                           monitor);
+            }},
     Format{.extension = ".ply",
            .holds_optimiser = false,
            .open = [](const Source& source, const Monitor& monitor) { return read_ply(*source, monitor); },

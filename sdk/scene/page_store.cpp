@@ -1,6 +1,7 @@
 #include "scene/page_store.h"
 
 #include "core/parallel.h"
+#include "scene/extent.h"
 
 namespace msp {
 
@@ -31,10 +32,11 @@ PageStore::PageStore(const SceneSource& scene, WithOptimiser with_optimiser)
 void PageStore::summarise(const Appearance& appearance) {
   summary_ = {.appearance = appearance, .tiles = pages_.size(), .has_optimiser = !pages_.empty()};
   for (const std::vector<Page>& pages : pages_) {
-    TileSummary& tile = tiles_.emplace_back();
+    TileSummary& tile = tiles_.emplace_back(TileSummary{.reach = 0});
     for (const Page& page : pages) {
       tile.splats += page.record.count;
       tile.centres.include(page.tight_centres());
+      tile.reach = std::max(tile.reach, extent_of(page.record).reach);
       if (!page.optimiser) summary_.has_optimiser = false;
     }
     summary_.splats += tile.splats;

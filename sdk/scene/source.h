@@ -25,11 +25,30 @@ struct SceneSummary {
   Box centres;  // The tight box around the splats' centres.
   bool has_optimiser = false;
   std::optional<Georeference> georeference;
+  int levels = 1;  // Of detail, counting the finest.
 };
 
 struct TileSummary {
   std::uint64_t splats = 0;
   Box centres;
+  double reach = 1e30;  // How far from its centre a splat may be drawn, or more.
+};
+
+// Names a branch of a scene's tree. Those of level 0 are its tiles.
+struct BranchId {
+  std::uint64_t first_tile = 0;
+  int level = 0;
+
+  auto operator<=>(const BranchId&) const = default;
+};
+
+// A tile, or a run of tiles with the merged splats, if any, that stand in for them.
+struct Branch {
+  BranchId id;
+  std::uint64_t tiles = 1;
+  // Of its own splats, which may be none. The box and the reach also hold for all below it.
+  TileSummary own;
+  double error = 0;  // Of merged splats: the size of the detail that they lack, in the world.
 };
 
 // A scene that is read a tile (a few dozen pages) at a time, whether it lies in memory or in a file.
@@ -44,6 +63,11 @@ class SceneSource {
   virtual TileSummary tile(std::uint64_t index) const = 0;
   // Reading the tiles in order gives the pages in the order in which they were stored.
   virtual std::vector<Page> read_tile(std::uint64_t index, WithOptimiser with_optimiser) const = 0;
+  // The top of the tree, or the children of a branch above level 0, in the order of their tiles. Without
+  // levels of detail, branches are runs of tiles with no splats of their own.
+  virtual std::vector<Branch> branches(const std::optional<BranchId>& parent) const;
+  // The splats of a branch that has some.
+  virtual std::vector<Page> read_branch(const BranchId& id) const;
   // Bytes fetched so far from the file behind the scene.
   virtual std::uint64_t bytes_read() const = 0;
 };

@@ -6,8 +6,8 @@ set -euo pipefail
 
 # Programs, as command:package. One that is on the PATH will do, wherever it came from.
 programs=(c++:g++ cmake:cmake ninja:ninja-build pkg-config:pkg-config flatc:flatbuffers-compiler)
-libraries=(libcli11-dev libeigen3-dev libexif-dev libflatbuffers-dev libfmt-dev libgeographiclib-dev libgeotiff-dev
-  libhwy-dev libnanoflann-dev libproj-dev libpugixml-dev libspng-dev libtbb-dev libturbojpeg0-dev libxxhash-dev
+libraries=(libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libeigen3-dev libexif-dev libflatbuffers-dev libfmt-dev libgeographiclib-dev libgeotiff-dev
+  libhwy-dev libnanoflann-dev libproj-dev libpugixml-dev libspng-dev libtbb-dev libturbojpeg0-dev libwebp-dev libxxhash-dev libzip-dev
   libzstd-dev nlohmann-json3-dev zlib1g-dev)
 case "${1:-build}" in
   build) ;;

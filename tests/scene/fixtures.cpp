@@ -141,7 +141,7 @@ std::vector<Page> TilePerPage::read_tile(std::uint64_t index, WithOptimiser with
 std::string mscene_bytes(const SceneSource& scene, WithOptimiser with_optimiser) {
   const TempFolder folder;
   OutputFile file(folder / "sample");
-  write_mscene(scene, file, with_optimiser, {});
+  write_mscene(scene, file, with_optimiser == WithOptimiser::yes ? Keeping::checkpoint : Keeping::exact, {});
   file.commit();
   return read_bytes(folder / "sample");
 }

@@ -68,9 +68,9 @@ std::vector<Entry> write_index_level(OutputFile& file, std::span<const Entry> en
 
 namespace msp {
 
-void write_mscene(const SceneSource& scene, OutputFile& file, WithOptimiser with_optimiser,
-                  const Monitor& monitor) {
+void write_mscene(const SceneSource& scene, OutputFile& file, Keeping keeping, const Monitor& monitor) {
   using namespace mscene;
+  const auto with_optimiser = WithOptimiser(keeping == Keeping::checkpoint);
   const std::string refusal = file.name() + ": cannot save the scene";
   Root root{.appearance = scene.summary().appearance,
             .checkpoint = with_optimiser == WithOptimiser::yes,
