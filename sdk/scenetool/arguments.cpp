@@ -1,6 +1,7 @@
 #include "arguments.h"
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <functional>
 #include <limits>
 
@@ -94,6 +95,23 @@ class Parser {
         ->needs(lidar);
   }
 
+  template <class T>
+  CLI::Option* encoding(T& target, const char* help) {
+    return value("--encoding", "exact|compact", help, [&target](const std::string& text) {
+      if (text != "exact" && text != "compact")
+        throw std::invalid_argument("'" + text + "' is neither exact nor compact");
+      target = text == "compact" ? 1 : 0;
+    });
+  }
+
+  std::array<CLI::Option*, 3> serving(Serving& serving) {
+    return {value("--port", "N", "The port to serve on, or 0 for any (default: 8737 if it is free)",
+                  [&serving](const std::string& text) { serving.port = parse_count(text, 0, 65535); }),
+            text("--host", "ADDRESS", serving.host,
+                 "The address to listen on (default: 127.0.0.1, this machine only)"),
+            app.add_flag("--no-open", serving.no_open, "Do not open a browser")};
+  }
+
   CLI::App& app;
 
  private:
@@ -138,6 +156,8 @@ void add_train(Parser parser) {
       .text("--refine", "SCENE", command.refine,
             "Start from a scene's splats, and neither prune nor split them")
       ->excludes(resume);
+  CLI::Option* view = parser.app.add_flag("--view", command.view, "Watch the training in a browser");
+  for (CLI::Option* option : parser.serving(command.serving)) option->needs(view);
 }
 
 void add_eval(Parser parser) {
@@ -205,6 +225,15 @@ void add_convert(Parser parser) {
       ->expected(2, -1);
 }
 
+void add_view(Parser parser) {
+  auto& command = parser.command<ViewCommand>();
+  parser.text("SCENE", "", command.scene, kSceneHelp)->required();
+  CLI::Option* site =
+      parser.text("--export", "DIR", command.site, "Write a site for any static web host, and serve nothing");
+  parser.encoding(command.encoding, "That of the scene (default: compact for --export, else as it is)");
+  for (CLI::Option* option : parser.serving(command.serving)) option->excludes(site);
+}
+
 void add_info(Parser parser) {
   auto& command = parser.command<InfoCommand>();
   parser.text("PATH", "", command.path, "A scene or a capture")->required();
@@ -260,6 +289,7 @@ std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const
   add_train({app, "train", "Fit a scene to posed photos", invocation});
   add_eval({app, "eval", "Score a scene against held-out photos", invocation});
   add_render({app, "render", "Draw a scene into PNG files, or a GeoTIFF map", invocation});
+  add_view({app, "view", "Fly through a scene in a browser", invocation});
   add_pick({app, "pick", "Find the point of a scene at a pixel of a photo", invocation});
   add_convert({app, "convert", "Change the format of scenes, and merge them", invocation});
   add_info({app, "info", "Describe a scene or a capture", invocation});

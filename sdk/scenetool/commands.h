@@ -28,11 +28,20 @@ struct Location {
   std::optional<msp_place> middle;  // Of the cameras or the splats. Nothing if it cannot be found.
 };
 
+// Where the viewer is served.
+struct Serving {
+  std::string host = "127.0.0.1";
+  std::optional<std::uint32_t> port;  // 0 for any that is free.
+  bool no_open = false;
+};
+
 struct TrainCommand {
   std::string capture, output, checkpoint, resume, refine;
   CaptureExtras extras;
   msp_train_options options = MSP_TRAIN_OPTIONS_INIT;
   std::optional<double> checkpoint_seconds;
+  bool view = false;
+  Serving serving;
 };
 struct TrainResult {
   std::string output, device;
@@ -122,6 +131,17 @@ struct VerifyResult {
   std::vector<std::string> problems;
 };
 
+struct ViewCommand {
+  std::string scene;
+  Serving serving;
+  std::optional<std::string> site;  // The folder to export to, in place of serving.
+  std::optional<std::int32_t> encoding;
+};
+struct ViewResult {
+  std::string address, site;  // One of them is empty.
+  std::uint64_t bytes = 0;    // Of the scene: those served, or those in the site.
+};
+
 struct SynthObjectCommand {
   std::string output;
   msp_synth_object_options options = MSP_SYNTH_OBJECT_OPTIONS_INIT;
@@ -156,12 +176,12 @@ struct Failure {
   std::string message;
 };
 
-using Command =
-    std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, PickCommand, ConvertCommand,
-                 InfoCommand, VerifyCommand, SynthObjectCommand, SynthCityCommand, BenchCityCommand>;
+using Command = std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, PickCommand,
+                             ConvertCommand, InfoCommand, VerifyCommand, ViewCommand, SynthObjectCommand,
+                             SynthCityCommand, BenchCityCommand>;
 using Result =
     std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, OrthoResult, PickResult,
-                 ConvertResult, SceneResult, CaptureResult, VerifyResult, BenchCityResult>;
+                 ConvertResult, SceneResult, CaptureResult, VerifyResult, ViewResult, BenchCityResult>;
 
 class Console;
 
@@ -173,6 +193,7 @@ Result run(const EvalCommand& command, const metrosplat::Context& context, Conso
 Result run(const ConvertCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const InfoCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const VerifyCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const ViewCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const SynthObjectCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const SynthCityCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const BenchCityCommand& command, const metrosplat::Context& context, Console& console);

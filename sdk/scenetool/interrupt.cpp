@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <thread>
 
 namespace scenetool {
 namespace {
@@ -38,6 +39,10 @@ InterruptHandler::InterruptHandler(const metrosplat::Context& context) {
 InterruptHandler::~InterruptHandler() { take_target(); }
 
 bool interrupted() { return signalled; }
+
+void wait_for_interrupt(const std::function<bool()>& go_on) {
+  while (!signalled && go_on()) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+}
 
 void ignore_interrupts() { msp_context_clear_cancel(take_target()); }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "metrosplat/metrosplat.hpp"
 
 namespace scenetool {
@@ -15,6 +17,9 @@ class InterruptHandler {
 
 // Whether one of those signals has come.
 bool interrupted();
+
+// Returns once one has come, or `go_on` is false.
+void wait_for_interrupt(const std::function<bool()>& go_on);
 
 // Clears the cancel, and ignores the signals from now on: a second Ctrl-C must not spoil the save that the
 // first one asked for.

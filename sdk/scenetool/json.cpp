@@ -171,6 +171,11 @@ Json describe(const CaptureResult& result) {
           {"gps", info.gps_photos != 0 ? Json{{"images", info.gps_photos}, {"rms", info.gps_rms}} : Json()}};
 }
 
+Json describe(const ViewResult& result) {
+  if (result.site.empty()) return {{"address", result.address}, {"bytes_served", result.bytes}};
+  return {{"output", result.site}, {"scene_bytes", result.bytes}};
+}
+
 Json describe(const VerifyResult& result) {
   return {{"ok", result.problems.empty()},
           {"splats", result.info.splats},

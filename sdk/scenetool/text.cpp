@@ -138,6 +138,12 @@ std::string describe(const CaptureResult& result) {
                      describe(result.location), gps);
 }
 
+std::string describe(const ViewResult& result) {
+  const std::string size = format_size(double(result.bytes));
+  if (result.site.empty()) return fmt::format("served {} of the scene\n", size);
+  return fmt::format("{}: a site with a scene of {}\n", result.site, size);
+}
+
 std::string describe(const VerifyResult& result) {
   const msp_verification_info& info = result.info;
   return fmt::format("{} is {}: {} can be read, in {} of {}\n", result.scene,

@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "console.h"
 #include "interrupt.h"
+#include "live_view.h"
 #include "training_watch.h"
 #include "usage.h"
 
@@ -68,12 +69,17 @@ void save_interim(Trainer& trainer, const std::string& path, const char* outcome
   }
 }
 
-void train(Trainer& trainer, const TrainCommand& command, Console& console) {
+void train(Trainer& trainer, const TrainCommand& command, std::optional<LiveView>& view, Console& console) {
   Stopwatch since_checkpoint;
   double interval = command.checkpoint_seconds.value_or(kCheckpointSeconds);
-  const TrainingWatch watch(
-      console, trainer, [&] { return command.checkpoint.empty() || since_checkpoint.seconds() < interval; });
+  const auto checkpoint_due = [&] {
+    return !command.checkpoint.empty() && since_checkpoint.seconds() >= interval;
+  };
+  const auto view_due = [&] { return view && view->due(); };
+  const TrainingWatch watch(console, trainer, [&] { return !checkpoint_due() && !view_due(); });
   while (!run_steps(trainer) && !interrupted()) {
+    if (view_due()) view->show(trainer);
+    if (!checkpoint_due()) continue;
     const Stopwatch saving;
     save_interim(trainer, command.checkpoint, "goes on", console);
     interval = command.checkpoint_seconds.value_or(
@@ -101,9 +107,11 @@ void save(Trainer& trainer, const TrainCommand& command, Console& console) {
 
 Result run(const TrainCommand& command, const metrosplat::Context& context, Console& console) {
   check_outputs(command);
+  std::optional<LiveView> view;
+  if (command.view) view.emplace(command, context, console);
   Trainer trainer = start(command, context);
   try {
-    train(trainer, command, console);
+    train(trainer, command, view, console);
   } catch (const Error&) {
     if (!command.checkpoint.empty()) save_interim(trainer, command.checkpoint, "ends", console);
     throw;
@@ -120,8 +128,10 @@ Result run(const TrainCommand& command, const metrosplat::Context& context, Cons
   if (unfinished && !command.checkpoint.empty()) {
     console.info(fmt::format("to carry on, add --resume {}", command.checkpoint));
   }
-  return TrainResult{command.output,    context.device().id, info, traffic, unfinished,
+  TrainResult result{command.output,    context.device().id, info, traffic, unfinished,
                      console.seconds(), peak_host_bytes()};
+  if (view && !interrupted()) view->linger(trainer);
+  return result;
 }
 
 }  // namespace scenetool
