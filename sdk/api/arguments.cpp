@@ -94,10 +94,10 @@ Appearance read_appearance(const msp_render_options* given, Appearance appearanc
   return appearance;
 }
 
-WithOptimiser read_save_options(const msp_save_options* given) {
+SaveOptions read_save_options(const msp_save_options* given) {
   const auto options = read_options<msp_save_options>(given, MSP_SAVE_OPTIONS_INIT);
   check_range(options.checkpoint, 0, 1, "checkpoint");
-  return WithOptimiser(options.checkpoint == 1);
+  return {.keeping = options.checkpoint == 1 ? Keeping::checkpoint : Keeping::exact};
 }
 
 }  // namespace msp::api

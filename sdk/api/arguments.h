@@ -7,6 +7,7 @@
 
 #include "backend/view.h"
 #include "guard.h"
+#include "interchange/options.h"
 
 namespace msp::api {
 
@@ -34,7 +35,7 @@ void write_camera(msp_camera* out, const Camera& camera);
 Frame read_frame(const msp_frame* given, ImageSize size);
 // A scene's appearance, with what the options override.
 Appearance read_appearance(const msp_render_options* given, Appearance appearance);
-WithOptimiser read_save_options(const msp_save_options* given);
+SaveOptions read_save_options(const msp_save_options* given);
 
 template <class T>
 Vec3<T> load3(const T* values) {

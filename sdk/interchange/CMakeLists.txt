@@ -1,4 +1,4 @@
 msp_module(
-  SOURCES formats.cpp ply/comments.cpp ply/cursor.cpp ply/dialect.cpp ply/header.cpp ply/reader.cpp ply/table.cpp
-          ply/writer.cpp
+  SOURCES formats.cpp input.cpp intake.cpp outlet.cpp
+          ply/comments.cpp ply/cursor.cpp ply/dialect.cpp ply/header.cpp ply/reader.cpp ply/table.cpp ply/writer.cpp
   PUBLIC msp_scene)

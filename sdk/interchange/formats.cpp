@@ -5,101 +5,136 @@
 
 #include "core/error.h"
 #include "core/file.h"
+#include "core/text.h"
+#include "interchange/input.h"
 #include "interchange/ply.h"
 #include "scene/mscene/reader.h"
-#include "scene/mscene/writer.h"
+#include "scene/validity.h"
 
 namespace msp {
 namespace {
 
-using Source = std::shared_ptr<const ByteSource>;
+namespace fs = std::filesystem;
+using Scene = std::shared_ptr<const SceneSource>;
 
 struct Format {
-  std::string_view extension;
-  bool holds_optimiser;
-  std::shared_ptr<const SceneSource> (*open)(const Source&, const Monitor&);
-  VerifyReport (*verify)(const Source&, const Monitor&);
-  void (*write)(const SceneSource&, OutputFile&, WithOptimiser, const Monitor&);
+  std::string_view ending;  // Of the name, in lower case.
+  // Null if the format is only written. Failures need not name the file.
+  Scene (*read)(const Input&, const OpenOptions&, const Monitor&);
+  // Null if the format is only read. Commits what it writes, and the file named last.
+  void (*write)(const SceneSource&, const fs::path&, const SaveOptions&, const Monitor&);
 };
 
+Scene read_native(const Input& input, const OpenOptions&, const Monitor&) { return open_mscene(input.bytes); }
+
+void write_native(const SceneSource& scene, const fs::path& path, const SaveOptions& options,
+                  const Monitor& monitor) {
+  const SceneSummary& summary = scene.summary();
+  if (options.keeping == Keeping::checkpoint && !summary.has_optimiser && summary.splats > 0) {
+    fail(Status::argument, "{}: cannot save a checkpoint: the scene has no optimiser state", path.string());
+  }
+  OutputFile file(path);
+  write_mscene(scene, file, options.keeping, monitor);
+  file.commit();
+}
+
+// The first that matches counts.
 constexpr std::array kFormats{
-    Format{
-        .extension = ".mscene",
-        .holds_optimiser = true,
-        .open = [](const Source& source, const Monitor&) { return open_mscene(source); },
-        .verify = [](const Source& source, const Monitor& monitor) { return verify_mscene(source, monitor); },
-        .write =
-            [](const SceneSource& scene, OutputFile& file, WithOptimiser with_optimiser,
-               const Monitor& monitor) {
-              write_mscene(scene, file,
-                           with_optimiser == WithOptimiser::yes ? Keeping::checkpoint : Keeping::exact,
-                           monitor);
-            }},
-    Format{.extension = ".ply",
-           .holds_optimiser = false,
-           .open = [](const Source& source, const Monitor& monitor) { return read_ply(*source, monitor); },
-           .verify = [](const Source& source,
-                        const Monitor& monitor) { return verify(*read_ply(*source, monitor), monitor); },
-           .write = [](const SceneSource& scene, OutputFile& file, WithOptimiser,
-                       const Monitor& monitor) { write_ply(scene, file, monitor); }},
+    Format{".mscene", read_native, write_native},
+    Format{".compressed.ply", read_ply, nullptr},
+    Format{".ply", read_ply, write_ply},
 };
+constexpr const Format& kNative = kFormats.front();
 
-const Format* find_format(const std::filesystem::path& path) {
-  const auto* found = std::ranges::find(kFormats, lower_case_extension(path), &Format::extension);
+const Format* find_format(std::string_view name) {
+  const std::string lower = lower_case(name);
+  const auto* found =
+      std::ranges::find_if(kFormats, [&](const Format& format) { return lower.ends_with(format.ending); });
   return found != kFormats.end() ? found : nullptr;
 }
 
-const Format& format_of(const std::filesystem::path& path) {
-  if (const Format* format = find_format(path)) return *format;
+// `job` is Format::read or Format::write.
+template <class Job>
+const Format& format_of(const fs::path& path, Job Format::* job) {
+  if (const Format* format = find_format(path.native())) return *format;
   std::string known;
-  for (const Format& format : kFormats)
-    known += fmt::format("{}{}", known.empty() ? "" : " or ", format.extension);
-  fail(Status::unsupported, "{}: not a supported kind of splat file: the name must end in {}", path.string(),
-       known);
+  for (const Format& format : kFormats) {
+    if (format.*job != nullptr) known += fmt::format("{}{}", known.empty() ? "" : ", ", format.ending);
+  }
+  fail(Status::unsupported, "{}: not a supported kind of splat file: the name must end in one of {}",
+       path.string(), known);
 }
 
-const Format& format_to_save(const std::filesystem::path& path, WithOptimiser with_optimiser) {
-  const Format& format = format_of(path);
-  if (lower_case_extension(path.stem()) == ".compressed" && format.extension == ".ply") {
-    fail(Status::unsupported, "{}: compressed PLY cannot be written; end the name in plain .ply",
-         path.string());
-  }
-  if (with_optimiser == WithOptimiser::yes && !format.holds_optimiser) {
-    fail(Status::argument, "{}: a checkpoint must be a .mscene file", path.string());
+const Format& format_of(const ByteSource& source) {
+  std::string_view name = source.name();
+  if (name.find("://") != std::string_view::npos) name = name.substr(0, name.find_first_of("?#"));
+  const Format* format = find_format(name);
+  return format != nullptr ? *format : kNative;
+}
+
+const Format& format_to_save(const fs::path& path, const SaveOptions& options) {
+  const Format& format = format_of(path, &Format::write);
+  if (format.write == nullptr)
+    fail(Status::unsupported, "{}: {} files can be read, but not written", path.string(), format.ending);
+  if (options.keeping != Keeping::exact && &format != &kNative) {
+    fail(Status::argument, "{}: a {} must be a .mscene file", path.string(),
+         options.keeping == Keeping::checkpoint ? "checkpoint" : "compact scene");
   }
   return format;
 }
 
+Scene read_as(const Format& format, const Input& input, const OpenOptions& options, const Monitor& monitor) {
+  const std::string& name = input.bytes->name();
+  if (format.read == nullptr)
+    fail(Status::unsupported, "{}: {} files can be written, but not read", name, format.ending);
+  try {
+    return format.read(input, options, monitor);
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).starts_with(name + ": ")) throw;
+    return with_context(name, []() -> Scene { throw; });
+  }
+}
+
+VerifyReport verify_as(const Format& format, const Input& input, const Monitor& monitor) {
+  VerifyReport report;
+  report.attempt([&] {
+    report = &format == &kNative ? verify_mscene(input.bytes, monitor)
+                                 : verify(*read_as(format, input, {}, monitor), monitor);
+  });
+  return report;
+}
+
 }  // namespace
 
-bool is_scene_path(const std::filesystem::path& path) { return find_format(path) != nullptr; }
+bool is_scene_path(const fs::path& path) { return find_format(path.native()) != nullptr; }
 
-std::shared_ptr<const SceneSource> open_scene(const std::filesystem::path& path, const Monitor& monitor) {
-  const Source source = open_file(path);
-  return format_of(path).open(source, monitor);
+Scene open_scene(const fs::path& path, const Monitor& monitor, const OpenOptions& options) {
+  const Input input{open_file(path), path.parent_path()};
+  return read_as(format_of(path, &Format::read), input, options, monitor);
 }
 
-void save_scene(const SceneSource& scene, const std::filesystem::path& path, WithOptimiser with_optimiser,
+Scene open_scene(const std::shared_ptr<const ByteSource>& source, const Monitor& monitor,
+                 const OpenOptions& options) {
+  return read_as(format_of(*source), {source}, options, monitor);
+}
+
+void save_scene(const SceneSource& scene, const fs::path& path, const SaveOptions& options,
                 const Monitor& monitor) {
-  const Format& format = format_to_save(path, with_optimiser);
-  if (with_optimiser == WithOptimiser::yes && !scene.summary().has_optimiser && scene.summary().splats > 0) {
-    fail(Status::argument, "{}: cannot save a checkpoint: the scene has no optimiser state", path.string());
-  }
-  OutputFile file(path);
-  format.write(scene, file, with_optimiser, monitor);
-  file.commit();
+  format_to_save(path, options).write(scene, path, options, monitor);
 }
 
-void check_can_save(const std::filesystem::path& path, WithOptimiser with_optimiser) {
-  format_to_save(path, with_optimiser);
+void check_can_save(const fs::path& path, const SaveOptions& options) {
+  format_to_save(path, options);
   const OutputFile trial(path);
 }
 
-VerifyReport verify_scene(const std::filesystem::path& path, const Monitor& monitor) {
-  const Source source = open_file(path);
-  VerifyReport report;
-  report.attempt([&] { report = format_of(path).verify(source, monitor); });
-  return report;
+VerifyReport verify_scene(const fs::path& path, const Monitor& monitor) {
+  const Input input{open_file(path), path.parent_path()};
+  return verify_as(format_of(path, &Format::read), input, monitor);
+}
+
+VerifyReport verify_scene(const std::shared_ptr<const ByteSource>& source, const Monitor& monitor) {
+  return verify_as(format_of(*source), {source}, monitor);
 }
 
 }  // namespace msp

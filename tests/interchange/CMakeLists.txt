@@ -1,3 +1,3 @@
 msp_tests(
-  SOURCES formats_test.cpp in_order_test.cpp ply_reader_test.cpp
+  SOURCES formats_test.cpp in_order_test.cpp ply_reader_test.cpp real_files_test.cpp
   LIBRARIES msp_interchange msp_scene_fixtures)

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 constexpr std::array kNames{"scene.mscene", "scene.ply"};
 
 void save(const SceneSource& scene, const fs::path& path, const Monitor& monitor = {}) {
-  save_scene(scene, path, WithOptimiser::no, monitor);
+  save_scene(scene, path, {}, monitor);
 }
 
 // The header of a binary PLY, and then its rows, sorted.
@@ -146,17 +146,17 @@ TEST(Formats, ProgressRisesToTheTotalOnTheCallingThread) {
 
 TEST(Formats, APathThatCannotBeSavedToIsRefusedAhead) {
   const TempFolder folder;
-  const auto refuses = [&](const char* name, WithOptimiser with_optimiser, Status status, const char* cause) {
-    return fails_with(status, cause, [&] { check_can_save(folder / name, with_optimiser); });
+  const auto refuses = [&](const char* name, Keeping keeping, Status status, const char* cause) {
+    return fails_with(status, cause, [&] { check_can_save(folder / name, {keeping}); });
   };
-  EXPECT_TRUE(refuses("a.spz", WithOptimiser::no, Status::unsupported, "must end in .mscene or .ply"));
-  EXPECT_TRUE(refuses("a.Compressed.ply", WithOptimiser::no, Status::unsupported, "compressed PLY"));
-  EXPECT_TRUE(refuses("a.ply", WithOptimiser::yes, Status::argument, "a checkpoint must be a .mscene"));
-  EXPECT_TRUE(refuses("no/a.ply", WithOptimiser::no, Status::io, "folder does not exist"));
+  EXPECT_TRUE(refuses("a.obj", Keeping::exact, Status::unsupported, "must end in one of .mscene, "));
+  EXPECT_TRUE(refuses("a.ply", Keeping::checkpoint, Status::argument, "a checkpoint must be a .mscene"));
+  EXPECT_TRUE(refuses("a.ply", Keeping::compact, Status::argument, "a compact scene must be a .mscene"));
+  EXPECT_TRUE(refuses("no/a.ply", Keeping::exact, Status::io, "folder does not exist"));
   EXPECT_TRUE(fails_with(Status::argument, "no optimiser state", [&] {
-    save_scene(random_scene(1, {}), folder / "a.mscene", WithOptimiser::yes, {});
+    save_scene(random_scene(1, {}), folder / "a.mscene", {Keeping::checkpoint}, {});
   }));
-  check_can_save(folder / "a.mscene", WithOptimiser::yes);
+  check_can_save(folder / "a.mscene", {Keeping::checkpoint});
   EXPECT_EQ(count_files(folder), 0);
   EXPECT_FALSE(is_scene_path("a.ply.txt"));
 }
@@ -173,58 +173,18 @@ TEST(Formats, VerifyReportsDamageButFailsForAMissingFile) {
   }
 }
 
-TEST(RealPly, MatchesWhatSplatTransformDecodes) {
-  MSP_SKIP_WITHOUT_DATA("splats");
-  struct Sample {
-    const char* name;
-    std::size_t splats;
-    Box centres;
-    double mean_opacity;
-    Vec3d first;
-    // Log scales, the unit quaternion, base colour, opacity, and f_rest 0, 1 and 15.
-    std::vector<double> values;
-  };
-  const Sample samples[] = {{"train-1000.ply",
-                             1000,
-                             {{-13.0210, -3.9220, -3.8217}, {10.2932, 1.9683, 13.8217}},
-                             0.2467,
-                             {2.0959, -0.5998, 1.2192},
-                             {-5.669, -5.055, -5.110, 0.994, 0.010, 0.033, -0.104, -0.247, 0.226, -0.273,
-                              0.0231, 0.0234, 0.0007, 0.0262}},
-                            {"test-splat.3-points-from-train.ply",
-                             3,
-                             {{-2.7481, -1.0124, -1.3971}, {2.0079, 0.0810, 1.3285}},
-                             0.2924,
-                             {2.0079, 0.0810, 1.3285},
-                             {-3.887, -5.659, -4.769, 0.977, -0.188, -0.099, -0.014, 1.108, 0.761, 0.066,
-                              0.7005, -0.0057, -0.0077, 0.0068}},
-                            {"unitCube-ascii.ply",
-                             20,
-                             {{0, -10, -10}, {10, 0, 0}},
-                             1,
-                             {0, 0, 0},
-                             {0.1, 0.1, 0.1, 1, 0, 0, 0, -1.772, -1.772, -1.772, 1, 0, 0, 0}}};
-  const auto opacity = [](const Splat& splat) { return 1 / (1 + std::exp(-double{splat.opacity})); };
-  for (const Sample& sample : samples) {
-    SCOPED_TRACE(sample.name);
-    const auto scene = open_scene(real_data("splats") / sample.name, {});
-    const std::vector<Splat> splats = all_splats(*scene);
-    ASSERT_EQ(splats.size(), sample.splats);
-    EXPECT_LT(length(scene->summary().centres.min - sample.centres.min), 1e-4);
-    EXPECT_LT(length(scene->summary().centres.max - sample.centres.max), 1e-4);
-    double sum = 0;
-    for (const Splat& splat : splats) sum += opacity(splat);
-    EXPECT_NEAR(sum / double(splats.size()), sample.mean_opacity, 6e-5);
-
-    const Splat s =
-        std::ranges::min(splats, {}, [&](const Splat& any) { return length(any.position - sample.first); });
-    const auto [w, x, y, z] = s.rotation;
-    const double norm = std::copysign(std::sqrt(w * w + x * x + y * y + z * z), w);
-    const std::vector<double> values{s.log_scale.x, s.log_scale.y, s.log_scale.z, w / norm,  x / norm,
-                                     y / norm,      z / norm,      s.sh[0].x,     s.sh[0].y, s.sh[0].z,
-                                     opacity(s),    s.sh[1].x,     s.sh[2].x,     s.sh[1].y};
-    for (std::size_t i = 0; i < values.size(); ++i)
-      EXPECT_NEAR(values[i], sample.values[i], i < 10 ? 6e-4 : 6e-5) << i;
+TEST(Formats, ASourceIsReadByItsNameOrElseAsAnMscene) {
+  const TempFolder folder;
+  for (const char* name : kNames) save(random_scene(300, {}), folder / name);
+  for (const auto& [file, name] : {std::pair{"scene.ply", "https://host/a.PLY?key=b.mscene#c"},
+                                   {"scene.ply", "https://host/a.ply#top"},
+                                   {"scene.ply", "no. #1?.ply"},
+                                   {"scene.mscene", "https://host/get?name=a.ply"},
+                                   {"scene.mscene", ""}}) {
+    const std::string bytes = read_bytes(folder / file);
+    const auto source = std::make_shared<MemorySource>(name, std::as_bytes(std::span(bytes)));
+    EXPECT_EQ(open_scene(source, {})->summary().splats, 300) << name;
+    EXPECT_EQ(verify_scene(source, {}).splats, 300) << name;
   }
 }
 
@@ -232,12 +192,6 @@ TEST(RealPly, AFileOfTheOriginalTrainerComesBackBitForBit) {
   MSP_SKIP_WITHOUT_DATA("splats");
   const fs::path path = real_data("splats/train-1000.ply");
   EXPECT_TRUE(sorted_rows(through_mscene(path), 248) == sorted_rows(read_bytes(path), 248));
-}
-
-TEST(RealPly, CompressedFilesAreRefusedByName) {
-  MSP_SKIP_WITHOUT_DATA("splats");
-  EXPECT_TRUE(fails_with(Status::unsupported, "it is a compressed PLY",
-                         [] { open_scene(real_data("splats/guitar.compressed.ply"), {}); }));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "interchange/ply.h"
+#include "interchange/formats.h"
 #include "interchange/ply_draft.h"
 #include "scene/fixtures.h"
 #include "support/errors.h"
@@ -16,7 +16,7 @@ constexpr Splat kSplat{{1, 2, 3}, {8, 9, 10}, 7, {11, 12, 13, 14}, {{{4, 5, 6}}}
 class PlyReader : public testing::Test {
  protected:
   std::shared_ptr<const SceneSource> open(const std::string& bytes) {
-    return read_ply(*in_memory(bytes), log.monitor);
+    return open_scene(std::make_shared<MemorySource>("a.ply", std::as_bytes(std::span(bytes))), log.monitor);
   }
   Splat first() { return all_splats(*open(ply.bytes())).at(0); }
   Appearance appearance() { return open(ply.bytes())->summary().appearance; }
@@ -132,7 +132,7 @@ TEST_F(PlyReader, InfiniteOpacitiesAndZeroSizesAreValidAndOnlyTheNanRowIsDropped
     ply.format = encoding;
     log.warnings.clear();
     EXPECT_TRUE(same_splats(all_splats(*open(ply.bytes())), expected)) << encoding;
-    EXPECT_TRUE(log.mentions("sample: dropped 1 of 4 splats"));
+    EXPECT_TRUE(log.mentions("a.ply: dropped 1 of 4 splats"));
   }
 }
 
@@ -216,7 +216,7 @@ TEST_F(PlyReader, DataPastTheListedRowsIsWarnedOf) {
 
 TEST_F(PlyReader, AFaultyFileIsRefusedWithTheCause) {
   ply.format = "ascii";
-  EXPECT_TRUE(refuses("", Status::corrupt, "sample: the file is empty"));
+  EXPECT_TRUE(refuses("", Status::corrupt, "a.ply: the file is empty"));
   EXPECT_TRUE(refuses("<html>", Status::corrupt, "not a PLY file"));
   EXPECT_TRUE(refuses("\xff\xfep", Status::corrupt, "UTF-16"));
   EXPECT_TRUE(refuses(edited("format ascii 1.0\n", ""), Status::corrupt, "no format line"));
@@ -242,7 +242,7 @@ TEST_F(PlyReader, OtherKindsOfPlyAreRefusedByName) {
 
 TEST_F(PlyReader, SizesPastTheLimitsAreRefusedBeforeAnythingIsAllocated) {
   EXPECT_TRUE(refuses(edited("vertex 1", "vertex 4000000000"), Status::corrupt, "truncated"));
-  EXPECT_TRUE(refuses(edited("vertex 1", "vertex 5000000000"), Status::unsupported, "the limit"));
+  EXPECT_TRUE(refuses(edited("vertex 1", "vertex 5000000000"), Status::corrupt, "truncated"));
   EXPECT_TRUE(refuses(edited("element", "element a 4611686018427387904\nproperty int b\nelement"),
                       Status::corrupt, "truncated"));
   EXPECT_TRUE(gives(edited("element", "element nothing 18446744073709551615\nelement"), kSplat));
@@ -260,7 +260,7 @@ TEST_F(PlyReader, EveryTruncationIsRefused) {
       const std::string bytes = ply.bytes();
       // Text is whole without the space and the line end after its last number.
       for (std::size_t length = 0; length < bytes.size() - (ply.format == "ascii" ? 2 : 0); ++length) {
-        ASSERT_TRUE(refuses(bytes.substr(0, length), Status::corrupt, "sample: "))
+        ASSERT_TRUE(refuses(bytes.substr(0, length), Status::corrupt, "a.ply: "))
             << encoding << " " << length;
       }
     }
@@ -280,7 +280,7 @@ TEST_F(PlyReader, AFlippedBitGivesAnErrorOrASceneThatSaves) {
     try {
       scene = open(bytes);
     } catch (const Error& error) {
-      EXPECT_TRUE(std::string_view(error.what()).starts_with("sample: ")) << error.what();
+      EXPECT_TRUE(std::string_view(error.what()).starts_with("a.ply: ")) << error.what();
       ++refused;
     }
     EXPECT_NO_THROW(scene ? mscene_bytes(*scene) : "") << round;

@@ -27,7 +27,7 @@ std::shared_ptr<PageStore> scene_with(std::optional<Georeference> georeference, 
 
 std::shared_ptr<const SceneSource> through(const std::filesystem::path& file, const SceneSource& scene,
                                            const Monitor& monitor = {}) {
-  save_scene(scene, file, WithOptimiser::no, monitor);
+  save_scene(scene, file, {}, monitor);
   return open_scene(file, monitor);
 }
 

@@ -52,7 +52,7 @@ struct Grid {
     }
     const PageStore scene({.sh_degree = sh_degree},
                           make_pages(placements, [&](std::size_t id) { return splat(id); }));
-    save_scene(scene, file, WithOptimiser::no, {});
+    save_scene(scene, file, {}, {});
   }
 
   // Sees every splat, with the last one at the centre of the centre pixel.

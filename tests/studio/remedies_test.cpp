@@ -106,7 +106,7 @@ TEST_P(Studio, ARunWithEveryRemedyResumesAsIfItHadNotStopped) {
   Trainer whole(device(), capture, options, {}, Monitor());
   whole.run(101, Monitor());
   const TempFolder folder;
-  save_scene(whole.model(), folder / "a.mscene", WithOptimiser::yes, Monitor());
+  save_scene(whole.model(), folder / "a.mscene", {Keeping::checkpoint}, Monitor());
   Trainer resumed(device(), capture, {}, {open_scene(folder / "a.mscene", Monitor()).get()}, Monitor());
   for (Trainer* trainer : {&whole, &resumed}) trainer->run(UINT64_MAX, Monitor());
   EXPECT_NEAR(mark(device(), resumed, capture).psnr, mark(device(), whole, capture).psnr,

@@ -1,5 +1,6 @@
-add_library(msp_test_support STATIC files.cpp)
+add_library(msp_test_support STATIC checkers.cpp files.cpp)
 target_include_directories(msp_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(msp_test_support PRIVATE MSP_DEFAULT_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+set_source_files_properties(checkers.cpp PROPERTIES COMPILE_DEFINITIONS MSP_CHECKERS="${PROJECT_SOURCE_DIR}/tests/checkers")
 target_link_libraries(msp_test_support PUBLIC GTest::gmock)
 msp_warnings(msp_test_support)

@@ -137,7 +137,7 @@ TEST_P(PagedTraining, ResumesInTheMiddleOfARoundWithOtherBudgets) {
   for (const auto& [stop, budgets] :
        {std::pair(45, Budgets{}), {84, down_to(Tier::host)}, {140, down_to(Tier::disk)}}) {
     trainer->run(stop - trainer->status().step, Monitor());
-    save_scene(trainer->model(), file, WithOptimiser::yes, Monitor());
+    save_scene(trainer->model(), file, {Keeping::checkpoint}, Monitor());
     trainer = start(budgets, open_scene(file, Monitor()).get());
   }
   trainer->run(UINT64_MAX, Monitor());
@@ -149,12 +149,12 @@ TEST_P(PagedTraining, SavingMovesNoPageAndMatchesTheSnapshot) {
   const auto trainer = start(down_to(Tier::disk));
   trainer->run(20, Monitor());
   const Traffic before = trainer->status().traffic;
-  save_scene(trainer->model(), folder_ / "streamed.ply", WithOptimiser::no, Monitor());
+  save_scene(trainer->model(), folder_ / "streamed.ply", {}, Monitor());
   const Traffic after = trainer->status().traffic;
   EXPECT_EQ(std::tie(after.device_page_bytes, after.host_page_bytes, after.disk_page_bytes),
             std::tie(before.device_page_bytes, before.host_page_bytes, before.disk_page_bytes));
   EXPECT_EQ(open_scene(folder_ / "streamed.ply", Monitor())->summary().splats, trainer->status().splats);
-  save_scene(*trainer->snapshot(WithOptimiser::no), folder_ / "copied.ply", WithOptimiser::no, Monitor());
+  save_scene(*trainer->snapshot(WithOptimiser::no), folder_ / "copied.ply", {}, Monitor());
   EXPECT_TRUE(read_bytes(folder_ / "streamed.ply") == read_bytes(folder_ / "copied.ply"));
 }
 
@@ -164,13 +164,13 @@ TEST_P(PagedTraining, AFullDiskNamesTheFolderKeepsTheCheckpointAndLosesNoStep) {
   const auto trainer = start(down_to(Tier::disk));
   trainer->run(50, Monitor());
   const std::filesystem::path file = folder_ / "run.mscene";
-  save_scene(trainer->model(), file, WithOptimiser::yes, Monitor());
+  save_scene(trainer->model(), file, {Keeping::checkpoint}, Monitor());
   {
     const FullDisk full(kMiB);
     EXPECT_TRUE(
         fails_with(Status::io, folder_.path().string(), [&] { trainer->run(UINT64_MAX, Monitor()); }));
     EXPECT_TRUE(fails_with(Status::io, "run.mscene",
-                           [&] { save_scene(trainer->model(), file, WithOptimiser::yes, Monitor()); }));
+                           [&] { save_scene(trainer->model(), file, {Keeping::checkpoint}, Monitor()); }));
   }
   EXPECT_EQ(start({}, open_scene(file, Monitor()).get())->status().step, 50U);
   trainer->run(UINT64_MAX, Monitor());

@@ -41,7 +41,8 @@ TEST_P(Repeatability, ResumingFromCheckpointFilesMatchesAStraightRun) {
     SCOPED_TRACE(stop);
     trainer->run(stop - trainer->status().step, Monitor());
     counts.insert(trainer->status().splats);
-    save_scene(*trainer->snapshot(WithOptimiser::yes), folder / "run.mscene", WithOptimiser::yes, Monitor());
+    save_scene(*trainer->snapshot(WithOptimiser::yes), folder / "run.mscene", {Keeping::checkpoint},
+               Monitor());
     auto resumed = start(open_scene(folder / "run.mscene", Monitor()).get());
     ASSERT_EQ(resumed->status().step, stop);
     ASSERT_TRUE(state_of(*resumed) == state_of(*trainer));

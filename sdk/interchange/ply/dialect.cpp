@@ -4,25 +4,17 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "interchange/values.h"
 #include "math/spherical_harmonics.h"
 
 namespace msp::ply {
 namespace {
-
-// What stands in for infinities: opaque to a float's precision, and far thinner than anything that is drawn.
-constexpr double kOpaqueLogit = 20;
-constexpr double kFlatLogScale = -30;
 
 constexpr int kMaxStoredShDegree = 4;
 
 std::size_t require(const Element& vertices, const std::string& name) {
   if (const auto index = vertices.find(name)) return *index;
   fail(Status::corrupt, "its splats lack the property {}", name);
-}
-
-double to_logit(double opacity) {
-  const double held = std::clamp(opacity, 0.0, 1.0);
-  return std::log(held / (1 - held));
 }
 
 void refuse_other_content(const Element& vertices) {
@@ -91,9 +83,9 @@ Splat Dialect::splat(const Table& table, std::uint64_t row) const {
     splat.log_scale[axis] = float(log_scale == -HUGE_VAL ? kFlatLogScale : log_scale);
   }
 
-  double opacity = linear_opacity_ ? to_logit(value(opacity_)) : value(opacity_);
-  if (fading != 1) opacity = to_logit(fading / (1 + std::exp(-opacity)));
-  splat.opacity = float(std::isinf(opacity) ? std::copysign(kOpaqueLogit, opacity) : opacity);
+  double opacity = linear_opacity_ ? logit_of(value(opacity_)) : value(opacity_);
+  if (fading != 1) opacity = logit_of(fading * opacity_of(opacity));
+  splat.opacity = float(finite_logit(opacity));
 
   const std::size_t rest = sh_rest_.size() / 3;
   for (int channel = 0; channel < 3; ++channel) {

@@ -83,8 +83,7 @@ std::uint64_t check_count(const Cursor& cursor, const Element& element, Encoding
 const std::vector<std::string_view>& next_row(Cursor& cursor, const Element& element) {
   const auto& words = cursor.next_words();
   if (words.empty()) {
-    fail(Status::corrupt, "truncated: it ends before the last of {} rows of {}", element.count,
-         printable(element.name));
+    fail(Status::corrupt, "truncated: it ends before the last row of {}", printable(element.name));
   }
   return words;
 }
@@ -194,6 +193,25 @@ void Table::copy_binary_row(Cursor& cursor, const Element& element, std::byte* r
       std::memcpy(row + columns_[index].offset, bytes.data(), bytes.size());
     }
   }
+}
+
+Rows::Rows(Cursor data, const Header& header, const Element& element)
+    : cursor_(std::move(data)),
+      part_{header.encoding, {}, {element}},
+      left_(element.count),
+      last_(&element == &header.elements.back()) {
+  skip_to(cursor_, header, element);
+}
+
+Table Rows::next(std::uint64_t count) {
+  part_.elements.front().count = count;
+  left_ -= count;
+  return {cursor_, part_, part_.elements.front(), {}};
+}
+
+bool Rows::has_surplus() {
+  return last_ &&
+         (part_.encoding == Encoding::ascii ? !cursor_.next_words().empty() : cursor_.remaining() > 0);
 }
 
 }  // namespace msp::ply

@@ -36,4 +36,26 @@ class Table {
   std::vector<std::vector<std::byte>> blocks_;
 };
 
+// Enough to keep many threads at work, and 32 MB of the usual rows.
+inline constexpr std::uint64_t kRowsAtOnce = 1 << 17;
+
+// Reads one element a part at a time, with a cursor of its own.
+class Rows {
+ public:
+  // `data` is at the start of the data. Fails if the file cannot hold the element.
+  Rows(Cursor data, const Header& header, const Element& element);
+
+  std::uint64_t left() const { return left_; }
+  std::uint64_t offset() const { return cursor_.offset(); }
+  Table next(std::uint64_t count);
+  // Once none are left: whether this is the last element, and yet the file goes on.
+  bool has_surplus();
+
+ private:
+  Cursor cursor_;
+  Header part_;
+  std::uint64_t left_;
+  bool last_;
+};
+
 }  // namespace msp::ply
