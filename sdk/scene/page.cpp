@@ -1,6 +1,9 @@
 #include "scene/page.h"
 
 #include <algorithm>
+#include <bit>
+#include <span>
+#include <tuple>
 
 namespace msp {
 namespace {
@@ -11,6 +14,19 @@ Vec3f load(const SplatRows& rows, int first, std::uint32_t lane) {
 
 void store(SplatRows& rows, int first, std::uint32_t lane, const Vec3f& value) {
   for (int axis = 0; axis < 3; ++axis) rows[first + axis][lane] = value[axis];
+}
+
+// The least and the greatest. Their bits are compared as integers, since compilers will not vectorise the
+// same for floats.
+std::pair<float, float> range(std::span<const float> values) {
+  const auto ordered = [](std::int32_t bits) { return bits ^ ((bits >> 31) & INT32_MAX); };
+  std::int32_t least = INT32_MAX, most = INT32_MIN;
+  for (const float value : values) {
+    const std::int32_t key = ordered(std::bit_cast<std::int32_t>(value));
+    least = std::min(least, key);
+    most = std::max(most, key);
+  }
+  return {std::bit_cast<float>(ordered(least)), std::bit_cast<float>(ordered(most))};
 }
 
 }  // namespace
@@ -37,13 +53,11 @@ void Page::set_splat(std::uint32_t lane, const Splat& splat) {
 }
 
 PageBound Page::tight_bound() const {
-  const Vec3f first = load(*splats, row::position, 0);
-  PageBound bound{first, first, -HUGE_VALF};
-  for (std::uint32_t lane = 0; lane < record.count; ++lane) {
-    const Vec3f position = load(*splats, row::position, lane);
-    bound.min = min(position, bound.min);
-    bound.max = max(position, bound.max);
-    bound.max_log_scale = std::max(bound.max_log_scale, max_element(load(*splats, row::log_scale, lane)));
+  const auto range_of = [&](int r) { return range(std::span((*splats)[r]).first(record.count)); };
+  PageBound bound{.max_log_scale = -HUGE_VALF};
+  for (int axis = 0; axis < 3; ++axis) {
+    std::tie(bound.min[axis], bound.max[axis]) = range_of(row::position + axis);
+    bound.max_log_scale = std::max(bound.max_log_scale, range_of(row::log_scale + axis).second);
   }
   return bound;
 }

@@ -23,6 +23,34 @@ TileReport verify_tile(const SceneSource& scene, std::uint64_t index) {
   return tile;
 }
 
+void list_merged(const SceneSource& scene, const std::optional<BranchId>& parent,
+                 std::vector<BranchId>& ids) {
+  std::vector<Branch> children;
+  // Damage to the index has been reported for the tiles below it.
+  VerifyReport().attempt([&] { children = scene.branches(parent); });
+  for (const Branch& child : children) {
+    if (child.id.level == 0) continue;
+    if (child.own.splats > 0) ids.push_back(child.id);
+    list_merged(scene, child.id, ids);
+  }
+}
+
+void verify_levels(const SceneSource& scene, const Monitor& monitor, VerifyReport& report) {
+  std::vector<BranchId> ids;
+  list_merged(scene, {}, ids);
+  if (ids.empty()) return;
+  process_in_order(
+      ids.size(), "verifying levels", monitor,
+      [&](std::uint64_t index) {
+        VerifyReport own;
+        own.attempt([&] { scene.read_branch(ids[index]); });
+        return own.problems;
+      },
+      [&](const std::vector<std::string>& problems) {
+        for (const std::string& problem : problems) report.add(problem);
+      });
+}
+
 }  // namespace
 
 void VerifyReport::add(const std::string& problem) {
@@ -52,6 +80,7 @@ VerifyReport verify(const SceneSource& scene, const Monitor& monitor) {
           if (!ids.insert(page.id).second) report.add(fmt::format("two pages have the id {}", page.id));
         }
       });
+  verify_levels(scene, monitor, report);
   report.attempt([&] { scene.training(); });
   return report;
 }

@@ -79,7 +79,7 @@ TEST(DamagedSceneFile, VerifyListsEachDamagedChunkAndCountsWhatIsLeft) {
 }
 
 TEST(DamagedSceneFile, AnIndexChunkCostsOnlyTheTilesBelowIt) {
-  std::string bytes = mscene_bytes(TilePerPage(training_pages(150, 1, 0)));
+  std::string bytes = mscene_bytes(TilePerPage(training_pages(150, 1, 0)), WithOptimiser::yes);
   damage_chunk(bytes, "index", 64);
   const VerifyReport report = verify_mscene(in_memory(bytes), {});
   EXPECT_EQ(report.damaged_tiles, 64);

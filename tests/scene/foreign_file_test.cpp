@@ -51,6 +51,7 @@ struct Draft {
   void push_entry_down() {
     const ChunkRef children = add("index", encode_index(root.entries));
     entry.children = children;
+    ++entry.level;
     entry.tile = entry.optimiser = std::nullopt;
   }
   std::shared_ptr<const ByteSource> finish(const Bytes& root_payload) {
@@ -92,8 +93,8 @@ TEST(ForeignSceneFile, ALaterVersionEncodingOrOptimiserIsRefusedAsSuch) {
   EXPECT_TRUE(
       fails_with(Status::version, "optimiser state of tile 0: it has 99 rows", [&] { draft.read(); }));
   EXPECT_EQ(all_pages(*open_mscene(draft.finish())).size(), 2);
-  draft.entry.tile = draft.add("tile", tile_of(1, 1, fb::Encoding(1)));
-  EXPECT_TRUE(fails_with(Status::version, "encoding 1", [&] { draft.read(); }));
+  draft.entry.tile = draft.add("tile", tile_of(1, 1, fb::Encoding(2)));
+  EXPECT_TRUE(fails_with(Status::version, "encoding 2", [&] { draft.read(); }));
   patch(std::span(draft.bytes).first(56), 16, 2);
   EXPECT_TRUE(fails_with(Status::version, "format version 2",
                          [&] { open_mscene(std::make_shared<MemorySource>("sample", draft.bytes)); }));
@@ -141,7 +142,7 @@ TEST(ForeignSceneFile, ImpossibleLengthsAndCountsAreRefused) {
       {"its pages need 112", [](Draft& d) { d.entry.tile = d.add("tile", tile_of(1, 2, {})); }},
       {"an entry claims", [](Draft& d) { d.entry.splats = UINT64_MAX; }},
       {"2000 entries", [](Draft& d) { d.root.entries = std::vector(2000, d.entry); }},
-      {"levels deep",
+      {"has level 33",
        [](Draft& d) {
          for (int level = 0; level < 33; ++level) d.push_entry_down();
        }},

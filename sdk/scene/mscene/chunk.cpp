@@ -7,6 +7,9 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <memory>
+
+#include "scene/tune.h"
 
 namespace msp::mscene {
 namespace {
@@ -20,6 +23,8 @@ constexpr Magic kChunkMagic{'M', 'S', 'P', 'C', 'H', 'U', 'N', 'K'};
 constexpr std::uint64_t kVersion = 1;
 // Higher levels take several times as long, and find little more in the low bytes of floats.
 constexpr int kZstdLevel = 1;
+// A shorter one does not pay for its own code.
+constexpr std::size_t kLeastPlaneBytes = 1024;
 // A frame can be a little larger than what it holds.
 constexpr std::uint64_t kMaxChunkBytes = kMaxPayloadBytes + (1 << 20);
 
@@ -61,6 +66,28 @@ Type padded(std::string_view name) {
   return type;
 }
 
+// Each plane is a block, and so has a Huffman code of its own. Short matches in rounded values are chance,
+// and cost more bits and time than they save. Returns the length, or an error of zstd's.
+std::size_t compress_planes(std::span<std::byte> frame, std::span<const std::byte> payload,
+                            std::size_t plane_bytes) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, int(tune("ZLEVEL", 1)));
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, int(tune("ZMATCH", 7)));
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_hashLog, int(tune("ZHASH", 0)));
+  ZSTD_CCtx_setPledgedSrcSize(context.get(), payload.size());
+  ZSTD_outBuffer out{frame.data(), frame.size(), 0};
+  // The planes end the payload.
+  for (ZSTD_inBuffer in{payload.data(), 0, 0}; in.size < payload.size();) {
+    in.size += (payload.size() - in.size - 1) % plane_bytes + 1;
+    const std::size_t left =
+        ZSTD_compressStream2(context.get(), &out, &in, in.size < payload.size() ? ZSTD_e_flush : ZSTD_e_end);
+    if (ZSTD_isError(left) != 0) return left;
+    if (left != 0) fail(Status::internal, "a compressed chunk is larger than its bound");
+  }
+  return out.pos;
+}
+
 }  // namespace
 
 Bytes pack_file_header(const FileHeader& header) {
@@ -88,15 +115,18 @@ FileHeader unpack_file_header(std::span<const std::byte> head, std::uint64_t fil
   return header.fields;
 }
 
-Chunk pack_chunk(std::string_view type, std::uint64_t number, std::span<const std::byte> payload) {
+Chunk pack_chunk(std::string_view type, std::uint64_t number, std::span<const std::byte> payload,
+                 std::size_t plane_bytes) {
   if (payload.size() > kMaxPayloadBytes) {
     fail(Status::unsupported, "the {} chunk would hold {} bytes; the limit is {}", type, payload.size(),
          kMaxPayloadBytes);
   }
-  Chunk chunk{Bytes(kChunkHeaderBytes + ZSTD_compressBound(payload.size()))};
+  Chunk chunk{Bytes(kChunkHeaderBytes + ZSTD_compressBound(payload.size()) + payload.size() / 64)};
   const std::span frame = std::span(chunk.bytes).subspan(kChunkHeaderBytes);
   const std::size_t length =
-      ZSTD_compress(frame.data(), frame.size(), payload.data(), payload.size(), kZstdLevel);
+      plane_bytes >= kLeastPlaneBytes
+          ? compress_planes(frame, payload, plane_bytes)
+          : ZSTD_compress(frame.data(), frame.size(), payload.data(), payload.size(), kZstdLevel);
   if (ZSTD_isError(length) != 0) fail(Status::memory, "cannot compress: {}", ZSTD_getErrorName(length));
   chunk.bytes.resize(kChunkHeaderBytes + length);
   chunk.checksum = seal(

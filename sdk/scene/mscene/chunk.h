@@ -20,8 +20,8 @@ inline constexpr std::uint64_t kHeadBytes = 16384;
 inline constexpr std::uint64_t kMaxPayloadBytes = 64 << 20;
 
 namespace chunk_type {
-inline constexpr std::string_view root = "root", index = "index", tile = "tile", optimiser = "optimiser",
-                                  training = "training";
+inline constexpr std::string_view root = "root", index = "index", tile = "tile", merged = "merged",
+                                  optimiser = "optimiser", training = "training";
 }
 
 struct ChunkRef {
@@ -44,8 +44,10 @@ struct Chunk {
   ChunkRef at(std::uint64_t offset) const { return {offset, bytes.size(), checksum}; }
 };
 
-// `number` is that of the first tile that the chunk concerns, or 0.
-Chunk pack_chunk(std::string_view type, std::uint64_t number, std::span<const std::byte> payload);
+// `number` is that of the first tile that the chunk concerns, or 0. A payload that is mostly planes of
+// rounded values packs tighter if their length is given.
+Chunk pack_chunk(std::string_view type, std::uint64_t number, std::span<const std::byte> payload,
+                 std::size_t plane_bytes = 0);
 // The payload, once the chunk has proved to be whole and the one that was asked for.
 Bytes read_chunk(const ByteSource& source, const ChunkRef& ref, std::string_view type, std::uint64_t number);
 

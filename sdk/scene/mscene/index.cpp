@@ -3,13 +3,14 @@
 #include "format/index_generated.h"
 #include "scene/georeference_check.h"
 #include "scene/mscene/geometry.h"
-#include "scene/page_store.h"
+#include "scene/paging.h"
 #include "scene/validity.h"
 
 namespace msp::mscene {
 namespace {
 
 constexpr std::size_t kMaxListLength = 1024;
+constexpr int kMaxLevel = 32;
 constexpr std::size_t kMaxTypeLength = 16;
 // With the limit on lists, this keeps every sum far from overflowing.
 constexpr std::uint64_t kMaxTiles = std::uint64_t{1} << 32;
@@ -32,9 +33,11 @@ flatbuffers::Offset<StoredEntries> store_entries(flatbuffers::FlatBufferBuilder&
     const fb::ChunkRef children = stored_ref(entry.children.value_or(ChunkRef{}));
     const fb::ChunkRef tile = stored_ref(entry.tile.value_or(ChunkRef{}));
     const fb::ChunkRef optimiser = stored_ref(entry.optimiser.value_or(ChunkRef{}));
-    offsets.push_back(fb::CreateEntry(builder, entry.tiles, entry.splats, &centres,
-                                      entry.children ? &children : nullptr, entry.tile ? &tile : nullptr,
-                                      entry.optimiser ? &optimiser : nullptr));
+    const fb::ChunkRef merged = stored_ref(entry.merged.value_or(ChunkRef{}));
+    offsets.push_back(fb::CreateEntry(
+        builder, entry.tiles, entry.splats, &centres, entry.children ? &children : nullptr,
+        entry.tile ? &tile : nullptr, entry.optimiser ? &optimiser : nullptr, std::uint8_t(entry.level),
+        entry.reach, entry.merged ? &merged : nullptr, entry.merged_splats, entry.error));
   }
   return builder.CreateVector(offsets);
 }
@@ -44,12 +47,22 @@ void check_entry(const Entry& entry) {
     fail(Status::corrupt, "an entry must have either children or a tile");
   }
   if (entry.tiles < 1 || entry.tiles > (entry.tile ? 1 : kMaxTiles) || entry.splats < entry.tiles ||
-      entry.splats > entry.tiles * kPagesPerTile * kPageSize) {
+      entry.splats > entry.tiles * kSplatsPerTile) {
     fail(Status::corrupt, "an entry claims {} splats in {} tiles", entry.splats, entry.tiles);
   }
   const Box& box = entry.centres;
   if (!is_in_range(box.min) || !is_in_range(box.max) || !is_at_most(box.min, box.max)) {
     fail(Status::corrupt, "the box of an entry is inverted or out of range");
+  }
+  if (entry.tile.has_value() != (entry.level == 0) || entry.level > kMaxLevel) {
+    fail(Status::corrupt, "an entry with {} has level {}", entry.tile ? "a tile" : "children", entry.level);
+  }
+  if (entry.merged.has_value() != (entry.merged_splats > 0) ||
+      entry.merged_splats > (entry.tile ? 0 : kSplatsPerTile)) {
+    fail(Status::corrupt, "an entry of level {} claims {} merged splats", entry.level, entry.merged_splats);
+  }
+  if (!std::isfinite(entry.reach) || entry.reach < 0 || !std::isfinite(entry.error) || entry.error < 0) {
+    fail(Status::corrupt, "an entry has a reach of {} and an error of {}", entry.reach, entry.error);
   }
 }
 
@@ -67,7 +80,12 @@ std::vector<Entry> load_entries(const StoredEntries& list) {
                        .centres = {loaded(entry->centres()->min()), loaded(entry->centres()->max())},
                        .children = loaded_ref(entry->children()),
                        .tile = loaded_ref(entry->tile()),
-                       .optimiser = loaded_ref(entry->optimiser())});
+                       .optimiser = loaded_ref(entry->optimiser()),
+                       .level = entry->level(),
+                       .reach = entry->reach(),
+                       .merged = loaded_ref(entry->merged()),
+                       .merged_splats = entry->merged_splats(),
+                       .error = entry->error()});
     check_entry(entries.back());
   }
   return entries;
@@ -92,8 +110,8 @@ Georeference load_georeference(const fb::Georeference& table) {
 }  // namespace
 
 bool Entry::describes(const Entry& part) const {
-  return part.tiles == tiles && part.splats == splats && is_at_most(centres.min, part.centres.min) &&
-         is_at_most(part.centres.max, centres.max);
+  return part.tiles == tiles && part.splats == splats && part.level <= level &&
+         is_at_most(centres.min, part.centres.min) && is_at_most(part.centres.max, centres.max);
 }
 
 Entry total(std::span<const Entry> entries) {
@@ -102,6 +120,8 @@ Entry total(std::span<const Entry> entries) {
     sum.tiles += entry.tiles;
     sum.splats += entry.splats;
     sum.centres.include(entry.centres);
+    sum.level = std::max(sum.level, entry.level + 1);
+    sum.reach = std::max(sum.reach, entry.reach);
   }
   return sum;
 }

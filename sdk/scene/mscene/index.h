@@ -14,12 +14,17 @@ struct Entry {
   Box centres;
   // Either `children` or `tile`, the latter with `optimiser` in a checkpoint.
   std::optional<ChunkRef> children, tile, optimiser;
+  int level = 0;
+  double reach = 0;
+  std::optional<ChunkRef> merged;
+  std::uint32_t merged_splats = 0;
+  double error = 0;
 
-  // Whether `part` has this entry's counts, and lies within its box.
+  // Whether `part` has this entry's counts, lies within its box and has no higher level.
   bool describes(const Entry& part) const;
 };
 
-// The counts and the box of all the entries together.
+// The counts, the box, the reach and the level of a parent of the entries.
 Entry total(std::span<const Entry> entries);
 
 struct Attachment {

@@ -12,8 +12,6 @@
 namespace msp::mscene {
 namespace {
 
-constexpr int kMaxIndexDepth = 32;
-
 class SceneFile final : public SceneSource {
  public:
   explicit SceneFile(std::shared_ptr<const ByteSource> source) : source_(std::move(source)) {
@@ -32,7 +30,35 @@ class SceneFile final : public SceneSource {
 
   TileSummary tile(std::uint64_t index) const override {
     const Entry& entry = find_tile(index);
-    return {entry.splats, entry.centres};
+    return {entry.splats, entry.centres, entry.reach};
+  }
+
+  std::vector<Branch> branches(const std::optional<BranchId>& parent) const override {
+    std::uint64_t first_tile = parent ? parent->first_tile : 0;
+    std::vector<Branch> found;
+    for (const Entry& entry : parent ? children(find(*parent), first_tile) : root_.entries) {
+      found.push_back({{first_tile, entry.level},
+                       entry.tiles,
+                       {entry.tile ? entry.splats : entry.merged_splats, entry.centres, entry.reach},
+                       entry.error});
+      first_tile += entry.tiles;
+    }
+    return found;
+  }
+
+  std::vector<Page> read_branch(const BranchId& id) const override {
+    if (id.level == 0) return read_tile(id.first_tile, WithOptimiser::no);
+    const Entry& entry = find(id);
+    const std::string name = fmt::format("{}: merged splats of tiles {} to {}", source_->name(),
+                                         id.first_tile, id.first_tile + entry.tiles - 1);
+    if (!entry.merged) fail(Status::argument, "{}: there are none", name);
+    return with_context(name, [&] {
+      auto decoded =
+          decode_tile(read(entry.merged, chunk_type::merged, id.first_tile), root_.appearance.sh_degree);
+      if (describe_tile(decoded).splats != entry.merged_splats)
+        fail(Status::corrupt, "it does not match the index");
+      return decoded;
+    });
   }
 
   std::vector<Page> read_tile(std::uint64_t index, WithOptimiser with_optimiser) const override {
@@ -90,6 +116,9 @@ class SceneFile final : public SceneSource {
                 .centres = all.centres,
                 .has_optimiser = root_.checkpoint,
                 .georeference = root_.georeference};
+    for (const Entry& entry : root_.entries) {
+      if (entry.merged) summary_.levels = std::max(summary_.levels, entry.level + 1);
+    }
     std::fill_n(head.data(), kFileHeaderBytes, std::byte{0});
     std::fill_n(head.data() + header.root.offset, header.root.length, std::byte{0});
     padding_is_clear_ = head == Bytes(head.size());
@@ -107,34 +136,47 @@ class SceneFile final : public SceneSource {
                         [&] { return decode(read(attachment.chunk, attachment.type, 0)); });
   }
 
-  const Entry& find_tile(std::uint64_t index) const {
-    if (index >= summary_.tiles) {
-      fail(Status::argument, "{}: there is no tile {}: it has {}", source_->name(), index, summary_.tiles);
+  const Entry& find_tile(std::uint64_t index) const { return find({index, 0}); }
+
+  const Entry& find(const BranchId& id) const {
+    if (id.first_tile >= summary_.tiles) {
+      fail(Status::argument, "{}: there is no tile {}: it has {}", source_->name(), id.first_tile,
+           summary_.tiles);
     }
-    // The entries of every node add up to its parent's, so the search cannot run off the end of one.
+    // The entries of every node add up to its parent's and have lower levels, so the search ends within them.
     const Entry* entry = root_.entries.data();
-    std::uint64_t first_tile = 0;
-    for (int depth = 0; depth <= kMaxIndexDepth; ++depth) {
-      while (index - first_tile >= entry->tiles) first_tile += (entry++)->tiles;
-      if (entry->tile) return *entry;
-      entry = children(*entry, first_tile).data();
+    for (std::uint64_t first_tile = 0;; entry = children(*entry, first_tile).data()) {
+      while (id.first_tile - first_tile >= entry->tiles) first_tile += (entry++)->tiles;
+      if (id == BranchId{first_tile, entry->level}) return *entry;
+      if (entry->level <= id.level) {
+        fail(Status::argument, "{}: no tile of level {} starts at tile {}", source_->name(), id.level,
+             id.first_tile);
+      }
     }
-    fail(Status::corrupt, "{}: the index is more than {} levels deep", source_->name(), kMaxIndexDepth);
   }
 
   const std::vector<Entry>& children(const Entry& parent, std::uint64_t first_tile) const {
-    // Held while reading, so that threads that want the same node fetch it once.
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = nodes_.find(&parent); found != nodes_.end()) return found->second;
+    Node& node = [&]() -> Node& {
+      const std::scoped_lock lock(mutex_);
+      return nodes_[&parent];
+    }();
+    const std::scoped_lock lock(node.mutex);
+    if (!node.entries.empty()) return node.entries;
     const std::string name = fmt::format("{}: index of tiles {} to {}", source_->name(), first_tile,
                                          first_tile + parent.tiles - 1);
-    std::vector<Entry> entries = with_context(name, [&] {
-      auto decoded = decode_index(read(parent.children, chunk_type::index, first_tile));
-      if (!parent.describes(total(decoded))) fail(Status::corrupt, "it does not match the index above it");
-      return decoded;
-    });
-    return nodes_[&parent] = std::move(entries);
+    return node.entries = with_context(name, [&] {
+             auto decoded = decode_index(read(parent.children, chunk_type::index, first_tile));
+             if (!parent.describes(total(decoded)))
+               fail(Status::corrupt, "it does not match the index above it");
+             return decoded;
+           });
   }
+
+  // An index chunk.
+  struct Node {
+    std::mutex mutex;  // Held while reading, so that threads that want the same one fetch it once.
+    std::vector<Entry> entries;
+  };
 
   std::shared_ptr<const ByteSource> source_;
   std::uint64_t file_length_ = 0;
@@ -142,8 +184,7 @@ class SceneFile final : public SceneSource {
   Root root_;
   SceneSummary summary_;
   mutable std::mutex mutex_;
-  mutable std::map<const Entry*, std::vector<Entry>>
-      nodes_;  // The index chunks read so far, by their parent.
+  mutable std::map<const Entry*, Node> nodes_;  // By their parents.
 };
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <bit>
 
 #include "format/tile_generated.h"
+#include "scene/extent.h"
+#include "scene/mscene/compact.h"
 #include "scene/mscene/geometry.h"
 #include "scene/validity.h"
 
@@ -65,38 +67,57 @@ void load_planes(const Planes& planes, std::span<const Page> pages, std::unique_
   });
 }
 
-void check_encoding(fb::Encoding encoding) {
-  if (encoding != fb::Encoding::exact) {
+void check_encoding(fb::Encoding encoding, fb::Encoding latest) {
+  if (encoding > latest) {
     fail(Status::version, "it has encoding {}, which needs a later release", int(encoding));
   }
+}
+
+flatbuffers::Offset<fb::Page> store_record(flatbuffers::FlatBufferBuilder& builder, const PageRecord& record,
+                                           float step) {
+  const fb::Vec3d origin = stored(record.origin);
+  const fb::PageBound bound(stored(record.bound.min), stored(record.bound.max), record.bound.max_log_scale);
+  return fb::CreatePage(builder, record.id, record.count, &origin, &bound, step);
 }
 
 }  // namespace
 
 Entry describe_tile(std::span<const Page> pages) {
   Entry entry{.tiles = 1, .splats = count_splats(pages)};
-  for (const Page& page : pages) entry.centres.include(page.tight_centres());
+  for (const Page& page : pages) {
+    entry.centres.include(page.tight_centres());
+    entry.reach = std::max(entry.reach, extent_of(page.record).reach);
+  }
   return entry;
 }
 
 Bytes encode_tile(std::span<const Page> pages, int sh_degree) {
-  flatbuffers::FlatBufferBuilder builder;
+  flatbuffers::FlatBufferBuilder builder(sizeof(SplatRows) * (pages.size() + 1));
   std::vector<flatbuffers::Offset<fb::Page>> offsets;
-  for (const Page& page : pages) {
-    const PageRecord& record = page.record;
-    const fb::Vec3d origin = stored(record.origin);
-    const fb::PageBound bound(stored(record.bound.min), stored(record.bound.max), record.bound.max_log_scale);
-    offsets.push_back(fb::CreatePage(builder, record.id, record.count, &origin, &bound));
-  }
+  for (const Page& page : pages) offsets.push_back(store_record(builder, page.record, 0));
   const auto records = builder.CreateVector(offsets);
   const auto planes = store_planes(builder, pages, &Page::splats, row::count(sh_degree));
   return finish_payload(
       builder, fb::CreateTile(builder, records, std::uint8_t(sh_degree), fb::Encoding::exact, planes));
 }
 
+Bytes encode_compact_tile(std::span<const Page> pages, int sh_degree) {
+  const CompactTile tile = quantise(pages, sh_degree);
+  flatbuffers::FlatBufferBuilder builder;
+  // A buffer is built from its end, which is where pack_chunk() expects planes.
+  const auto planes = builder.CreateVector(tile.planes);
+  std::vector<flatbuffers::Offset<fb::Page>> offsets(pages.size());
+  for (std::size_t page = 0; page < pages.size(); ++page)
+    offsets[page] = store_record(builder, tile.records[page], tile.steps[page]);
+  const auto records = builder.CreateVector(offsets);
+  const auto rows = builder.CreateVectorOfStructs(tile.rows);
+  return finish_payload(builder, fb::CreateTile(builder, records, std::uint8_t(sh_degree),
+                                                fb::Encoding::compact, planes, rows));
+}
+
 std::vector<Page> decode_tile(const Bytes& payload, int max_sh_degree) {
   const auto& tile = verified<fb::Tile>(payload);
-  check_encoding(tile.encoding());
+  check_encoding(tile.encoding(), fb::Encoding::compact);
   if (tile.sh_degree() > max_sh_degree) {
     fail(Status::corrupt, "its SH degree, {}, is above the scene's", tile.sh_degree());
   }
@@ -111,7 +132,11 @@ std::vector<Page> decode_tile(const Bytes& payload, int max_sh_degree) {
     check_splat_count(record);
     pages.push_back({record});
   }
-  load_planes(*tile.planes(), pages, &Page::splats, row::count(tile.sh_degree()));
+  if (tile.encoding() == fb::Encoding::compact) {
+    dequantise(tile, pages);
+  } else {
+    load_planes(*tile.planes(), pages, &Page::splats, row::count(tile.sh_degree()));
+  }
   for (const Page& page : pages) {
     check_splats(page, tile.sh_degree());
     check_bound(page);
@@ -128,7 +153,7 @@ Bytes encode_optimiser(std::span<const Page> pages) {
 
 void decode_optimiser(const Bytes& payload, std::span<Page> pages) {
   const auto& table = verified<fb::Optimiser>(payload);
-  check_encoding(table.encoding());
+  check_encoding(table.encoding(), fb::Encoding::exact);
   if (table.rows() != optimiser_row::count) {
     fail(Status::version, "it has {} rows, and this release trains with {}", table.rows(),
          optimiser_row::count);

@@ -6,10 +6,11 @@
 
 namespace msp::mscene {
 
-// The counts and the box of a tile of these pages.
+// The counts, the box and the reach of a tile of these pages.
 Entry describe_tile(std::span<const Page> pages);
 
 Bytes encode_tile(std::span<const Page> pages, int sh_degree);
+Bytes encode_compact_tile(std::span<const Page> pages, int sh_degree);
 std::vector<Page> decode_tile(const Bytes& payload, int max_sh_degree);
 
 Bytes encode_optimiser(std::span<const Page> pages);

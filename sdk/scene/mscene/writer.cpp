@@ -1,10 +1,12 @@
 #include "scene/mscene/writer.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 #include "scene/georeference_check.h"
 #include "scene/in_order.h"
+#include "scene/levels.h"
 #include "scene/mscene/tile.h"
 #include "scene/mscene/training.h"
 #include "scene/validity.h"
@@ -12,8 +14,8 @@
 namespace msp::mscene {
 namespace {
 
-// A root of this many entries fills about half of the head, even if it does not compress, and a
-// georeference at most another quarter.
+// In a checkpoint. A root of this many entries fills about half of the head, even if it does not compress,
+// and a georeference at most another quarter.
 constexpr std::size_t kEntriesPerNode = 64;
 
 struct PackedTile {
@@ -29,39 +31,149 @@ PageBound widened(const PageBound& bound, const PageBound& tight) {
           max(tight.max_log_scale, bound.max_log_scale)};
 }
 
-PackedTile pack_tile(std::span<Page> pages, std::uint64_t index, const Root& root) {
-  check_page_count(pages.size());
-  PackedTile tile;
-  for (Page& page : pages) {
-    check_splats(page, root.appearance.sh_degree);
-    page.record.bound = root.checkpoint ? widened(page.record.bound, page.tight_bound()) : page.tight_bound();
-    check_bound(page);
-    if (root.checkpoint) check_optimiser(page);
-    tile.page_ids.push_back(page.record.id);
-  }
-  tile.entry = describe_tile(pages);
-  tile.splats = pack_chunk(chunk_type::tile, index, encode_tile(pages, root.appearance.sh_degree));
-  if (root.checkpoint) tile.optimiser = pack_chunk(chunk_type::optimiser, index, encode_optimiser(pages));
-  return tile;
-}
+class Writer {
+ public:
+  Writer(const SceneSource& scene, OutputFile& file, Keeping keeping)
+      : scene_(scene),
+        file_(file),
+        keeping_(keeping),
+        refusal_(file.name() + ": cannot save the scene"),
+        root_{.appearance = scene.summary().appearance,
+              .checkpoint = keeping == Keeping::checkpoint,
+              .georeference = scene.summary().georeference} {}
 
-ChunkRef append(OutputFile& file, const Chunk& chunk) {
-  const ChunkRef ref = chunk.at(file.size());
-  file.write(chunk.bytes);
-  return ref;
-}
-
-// Writes the entries as index chunks, and returns the level above them.
-std::vector<Entry> write_index_level(OutputFile& file, std::span<const Entry> entries) {
-  std::vector<Entry> parents;
-  for (std::uint64_t first_tile = 0; !entries.empty(); first_tile += parents.back().tiles) {
-    const auto node = entries.first(std::min(entries.size(), kEntriesPerNode));
-    entries = entries.subspan(node.size());
-    parents.push_back(total(node));
-    parents.back().children = append(file, pack_chunk(chunk_type::index, first_tile, encode_index(node)));
+  void write(const Monitor& monitor) {
+    with_context(refusal_, [&] { check_appearance(root_.appearance); });
+    if (root_.georeference) with_context(refusal_, [&] { check_georeference(*root_.georeference); });
+    file_.write(Bytes(kHeadBytes));
+    write_training();
+    root_.entries = root_.checkpoint ? write_checkpoint(monitor) : write_levels(monitor);
+    const Chunk root = pack_chunk(chunk_type::root, 0, encode_root(root_));
+    if (kFileHeaderBytes + root.bytes.size() > kHeadBytes) {
+      fail(Status::internal, "{}: the root index does not fit the head", refusal_);
+    }
+    file_.write_at(kFileHeaderBytes, root.bytes);
+    file_.write_at(0, pack_file_header({file_.size(), root.at(kFileHeaderBytes)}));
   }
-  return parents;
-}
+
+ private:
+  ChunkRef append(const Chunk& chunk) {
+    const ChunkRef ref = chunk.at(file_.size());
+    file_.write(chunk.bytes);
+    return ref;
+  }
+
+  void write_training() {
+    const std::optional<TrainingRecord> training = scene_.training();
+    if (!training) return;
+    with_context(refusal_, [&] {
+      const Bytes payload = encode_training(*training);
+      const ChunkRef chunk = append(pack_chunk(chunk_type::training, 0, payload));
+      decode_training(payload);  // Fails where a reader would.
+      root_.attachments.push_back({std::string(chunk_type::training), chunk});
+    });
+  }
+
+  PackedTile pack(std::span<const Page> pages, const BranchId& id) const {
+    const int sh_degree = root_.appearance.sh_degree;
+    const std::string_view type = id.level == 0 ? chunk_type::tile : chunk_type::merged;
+    PackedTile tile;
+    for (const Page& page : pages) tile.page_ids.push_back(page.record.id);
+    if (keeping_ == Keeping::compact) {
+      const Bytes payload = encode_compact_tile(pages, sh_degree);
+      tile.entry = describe_tile(decode_tile(payload, sh_degree));
+      tile.splats = pack_chunk(type, id.first_tile, payload, tile.entry.splats);
+    } else {
+      tile.entry = describe_tile(pages);
+      tile.splats = pack_chunk(type, id.first_tile, encode_tile(pages, sh_degree));
+    }
+    return tile;
+  }
+
+  Entry write_tile(const PackedTile& tile) {
+    for (const std::uint64_t id : tile.page_ids) {
+      if (!page_ids_.insert(id).second) fail(Status::corrupt, "{}: two pages have the id {}", refusal_, id);
+    }
+    Entry entry = tile.entry;
+    entry.tile = append(tile.splats);
+    if (tile.optimiser) entry.optimiser = append(*tile.optimiser);
+    return entry;
+  }
+
+  Entry write_index(std::span<const Entry> children, std::uint64_t first_tile) {
+    Entry parent = total(children);
+    parent.children = append(pack_chunk(chunk_type::index, first_tile, encode_index(children)));
+    return parent;
+  }
+
+  PackedTile pack_state(std::span<Page> pages, std::uint64_t index) const {
+    check_page_count(pages.size());
+    for (Page& page : pages) {
+      check_splats(page, root_.appearance.sh_degree);
+      page.record.bound = widened(page.record.bound, page.tight_bound());
+      check_bound(page);
+      check_optimiser(page);
+    }
+    PackedTile tile = pack(pages, {index});
+    tile.optimiser = pack_chunk(chunk_type::optimiser, index, encode_optimiser(pages));
+    return tile;
+  }
+
+  std::vector<Entry> write_checkpoint(const Monitor& monitor) {
+    std::vector<Entry> entries;
+    process_in_order(
+        scene_.summary().tiles, "saving", monitor,
+        [&](std::uint64_t index) {
+          std::vector<Page> pages = scene_.read_tile(index, WithOptimiser::yes);
+          return with_context(refusal_, [&] { return pack_state(pages, index); });
+        },
+        [&](const PackedTile& tile) { entries.push_back(write_tile(tile)); });
+    while (entries.size() > kEntriesPerNode) {
+      std::vector<Entry> parents;
+      for (std::uint64_t first = 0, first_tile = 0; first < entries.size(); first += kEntriesPerNode) {
+        const auto rest = std::span(entries).subspan(first);
+        parents.push_back(write_index(rest.first(std::min(rest.size(), kEntriesPerNode)), first_tile));
+        first_tile += parents.back().tiles;
+      }
+      entries = std::move(parents);
+    }
+    return entries;
+  }
+
+  Entry write_merged(const PackedTile& tile, const Branch& branch, std::span<const Entry> children) {
+    Entry entry = write_index(children, branch.id.first_tile);
+    entry.merged = append(tile.splats);
+    entry.merged_splats = std::uint32_t(tile.entry.splats);
+    entry.error = branch.error;
+    // Rounding can take a merged splat just outside the box.
+    const Box& own = tile.entry.centres;
+    const Vec3d outside = max(max(entry.centres.min - own.min, own.max - entry.centres.max), {});
+    entry.reach = std::max(entry.reach, tile.entry.reach + length(outside));
+    return entry;
+  }
+
+  std::vector<Entry> write_levels(const Monitor& monitor) {
+    std::map<BranchId, Entry> orphans;
+    build_levels(scene_, "saving", monitor, [&](const BuiltBranch& built) {
+      return [&, branch = built.branch, ids = built.children,
+              tile = with_context(refusal_, [&] { return pack(built.pages, built.branch.id); })] {
+        std::vector<Entry> children(ids.size());
+        std::ranges::transform(ids, children.begin(),
+                               [&](const BranchId& id) { return orphans.extract(id).mapped(); });
+        orphans[branch.id] = ids.empty() ? write_tile(tile) : write_merged(tile, branch, children);
+      };
+    });
+    if (orphans.empty()) return {};
+    return {orphans.begin()->second};
+  }
+
+  const SceneSource& scene_;
+  OutputFile& file_;
+  Keeping keeping_;
+  std::string refusal_;
+  Root root_;
+  std::unordered_set<std::uint64_t> page_ids_;
+};
 
 }  // namespace
 }  // namespace msp::mscene
@@ -69,48 +181,7 @@ std::vector<Entry> write_index_level(OutputFile& file, std::span<const Entry> en
 namespace msp {
 
 void write_mscene(const SceneSource& scene, OutputFile& file, Keeping keeping, const Monitor& monitor) {
-  using namespace mscene;
-  const auto with_optimiser = WithOptimiser(keeping == Keeping::checkpoint);
-  const std::string refusal = file.name() + ": cannot save the scene";
-  Root root{.appearance = scene.summary().appearance,
-            .checkpoint = with_optimiser == WithOptimiser::yes,
-            .georeference = scene.summary().georeference};
-  with_context(refusal, [&] { check_appearance(root.appearance); });
-  if (root.georeference) with_context(refusal, [&] { check_georeference(*root.georeference); });
-  file.write(Bytes(kHeadBytes));
-
-  if (const std::optional<TrainingRecord> training = scene.training()) {
-    with_context(refusal, [&] {
-      const Bytes payload = encode_training(*training);
-      const ChunkRef chunk = append(file, pack_chunk(chunk_type::training, 0, payload));
-      decode_training(payload);  // Fails where a reader would.
-      root.attachments.push_back({std::string(chunk_type::training), chunk});
-    });
-  }
-
-  std::unordered_set<std::uint64_t> ids;
-  process_in_order(
-      scene.summary().tiles, "saving", monitor,
-      [&](std::uint64_t index) {
-        std::vector<Page> pages = scene.read_tile(index, with_optimiser);
-        return with_context(refusal, [&] { return pack_tile(pages, index, root); });
-      },
-      [&](PackedTile tile) {
-        for (const std::uint64_t id : tile.page_ids) {
-          if (!ids.insert(id).second) fail(Status::corrupt, "{}: two pages have the id {}", refusal, id);
-        }
-        tile.entry.tile = append(file, tile.splats);
-        if (tile.optimiser) tile.entry.optimiser = append(file, *tile.optimiser);
-        root.entries.push_back(tile.entry);
-      });
-
-  while (root.entries.size() > kEntriesPerNode) root.entries = write_index_level(file, root.entries);
-  const Chunk root_chunk = pack_chunk(chunk_type::root, 0, encode_root(root));
-  if (kFileHeaderBytes + root_chunk.bytes.size() > kHeadBytes) {
-    fail(Status::internal, "{}: the root index does not fit the head", refusal);
-  }
-  file.write_at(kFileHeaderBytes, root_chunk.bytes);
-  file.write_at(0, pack_file_header({file.size(), root_chunk.at(kFileHeaderBytes)}));
+  mscene::Writer(scene, file, keeping).write(monitor);
 }
 
 }  // namespace msp

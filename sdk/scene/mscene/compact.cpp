@@ -1,0 +1,182 @@
+#include "scene/mscene/compact.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/error.h"
+#include "scene/quantile.h"
+#include "scene/tune.h"
+
+namespace msp::mscene {
+namespace {
+
+constexpr std::uint32_t kMostBytes = 3;
+constexpr std::int64_t kExactInFloat = 1 << 24;
+
+// Positions are kept to this share of the width of a page's narrower splats, or of the page if that is less.
+const double kStepInSigmas = 1 / tune("QPOS", 16);
+constexpr double kStepInPages = 1.0 / 256;
+const float kLogScaleStep = float(1 / tune("QSCALE", 16)), kOpacityStep = float(1 / tune("QOP", 12));
+// Past it a splat is opaque, or is not drawn.
+constexpr float kMostLogit = 8;
+// A quaternion is scaled so that its largest part is 1.
+const float kRotationStep = float(1 / tune("QROT", 127));
+const float kBaseColourStep = float(1 / tune("QDC", 32)), kShStep = float(1 / tune("QSH", 32));
+const float kChroma = float(tune("QCHROMA", 1)), kDead = float(tune("QDEAD", 0));
+
+float position_step(const Page& page, const PageBound& bound) {
+  const SplatRows& rows = *page.splats;
+  std::vector<float> widths(page.record.count);
+  for (std::size_t i = 0; i < widths.size(); ++i) {
+    const float a = rows[row::log_scale][i], b = rows[row::log_scale + 1][i];
+    widths[i] = std::clamp(rows[row::log_scale + 2][i], std::min(a, b), std::max(a, b));
+  }
+  const double extent = max_element(cast<double>(bound.max) - cast<double>(bound.min));
+  const double wanted = std::min(kStepInSigmas * std::exp(quantile_of(widths, 0.25)), kStepInPages * extent);
+  return float(std::max({wanted, 2 * extent / kExactInFloat, 1e-30}));
+}
+
+float step_of(int r) {
+  if (r < row::opacity) return kLogScaleStep;
+  if (r < row::rotation) return kOpacityStep;
+  if (r < row::sh) return kRotationStep;
+  return (r < row::higher_sh ? kBaseColourStep : kShStep) * ((r - row::sh) % 3 == 0 ? 1 : kChroma);
+}
+
+// What is stored for a row above the positions.
+float stored_value(const SplatRows& rows, int r, std::size_t i) {
+  if (r < row::opacity) return rows[r][i];
+  if (r < row::rotation) return std::clamp(rows[r][i], -kMostLogit, kMostLogit);
+  if (r < row::sh) {
+    float largest = 0;
+    for (int part = row::rotation; part < row::sh; ++part) {
+      if (std::abs(rows[part][i]) > std::abs(largest)) largest = rows[part][i];
+    }
+    return largest != 0 ? rows[r][i] / largest : float(r == row::rotation);
+  }
+  const int channel = (r - row::sh) % 3;
+  const float red = rows[r - channel][i] / 4, green = rows[r - channel + 1][i] / 2,
+              blue = rows[r - channel + 2][i] / 4;
+  return channel == 0 ? green + (red + blue) : (channel == 1 ? 2 * (red - blue) : green - (red + blue));
+}
+
+// Appends the row's planes.
+void store_row(std::span<const std::int32_t> numbers, float step, bool is_signed, CompactTile& tile) {
+  const auto [least, most] = std::ranges::minmax(numbers);
+  // With 0 at the same byte in every row, rows share their statistics, and small values their high bytes.
+  const std::int32_t aligned = is_signed ? ((least + 128) & ~255) - 128 : 0;
+  const std::int32_t base = least == most || (most - aligned > 255 && most - least <= 255) ? least : aligned;
+  const std::uint32_t bytes = (std::bit_width(std::uint32_t(most - base)) + 7) / 8;
+  tile.rows.emplace_back(step, base, bytes);
+  for (std::uint32_t byte = 0; byte < bytes; ++byte) {
+    tile.planes.resize(tile.planes.size() + numbers.size());
+    std::ranges::transform(numbers, tile.planes.end() - std::ptrdiff_t(numbers.size()),
+                           [=](std::int32_t number) { return std::uint8_t((number - base) >> (8 * byte)); });
+  }
+}
+
+void check_step(float step) {
+  if (!(step >= 0) || !std::isfinite(step)) fail(Status::corrupt, "it has a step of {}", step);
+}
+
+void check_quantisers(const fb::Tile& tile, std::size_t splats) {
+  const std::size_t rows = tile.rows() != nullptr ? tile.rows()->size() : 0;
+  if (rows != std::size_t(row::count(tile.sh_degree())))
+    fail(Status::corrupt, "it has {} quantisers for {} rows", rows, row::count(tile.sh_degree()));
+  std::size_t bytes = 0;
+  for (const fb::Quantiser* quantiser : *tile.rows()) {
+    check_step(quantiser->step());
+    if (quantiser->bytes() > kMostBytes || quantiser->base() < -kExactInFloat ||
+        quantiser->base() + (std::int64_t{1} << (8 * quantiser->bytes())) > kExactInFloat) {
+      fail(Status::corrupt, "a quantiser's {} bytes from {} are out of range", quantiser->bytes(),
+           quantiser->base());
+    }
+    bytes += quantiser->bytes() * splats;
+  }
+  if (tile.planes()->size() != bytes)
+    fail(Status::corrupt, "its planes have {} bytes, and its pages need {}", tile.planes()->size(), bytes);
+  for (const fb::Page* page : *tile.pages()) check_step(page->step());
+}
+
+template <std::uint32_t Bytes>
+void load_run(const std::uint8_t* __restrict in, std::size_t plane, std::int32_t base, float step,
+              std::span<float> values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    std::int32_t number = base;
+    for (std::uint32_t byte = 0; byte < Bytes; ++byte) number += in[byte * plane + i] << (8 * byte);
+    values[i] = step * float(number);
+  }
+}
+
+void to_red_green_blue(Row& first, Row& second, Row& third) {
+  for (std::size_t i = 0; i < kPageSize; ++i) {
+    const float y = first[i], o = second[i], g = third[i];
+    first[i] = (y - g) + o;
+    second[i] = y + g;
+    third[i] = (y - g) - o;
+  }
+}
+
+}  // namespace
+
+CompactTile quantise(std::span<const Page> pages, int sh_degree) {
+  CompactTile tile;
+  std::vector<Vec3f> corners;
+  for (const Page& page : pages) {
+    const PageBound bound = page.tight_bound();
+    corners.push_back(bound.min);
+    tile.steps.push_back(position_step(page, bound));
+    tile.records.push_back({page.record.id,
+                            page.record.count,
+                            page.record.origin + cast<double>(bound.min),
+                            {.max_log_scale = -HUGE_VALF}});
+  }
+  std::vector<std::int32_t> numbers;
+  for (int r = 0; r < row::count(sh_degree); ++r) {
+    const bool is_position = r < row::log_scale;
+    numbers.clear();
+    for (std::size_t p = 0; p < pages.size(); ++p) {
+      const SplatRows& rows = *pages[p].splats;
+      const float step = is_position ? tile.steps[p] : step_of(r);
+      const double limit = double(kExactInFloat) / (is_position ? 2 : 4);
+      PageBound& bound = tile.records[p].bound;
+      for (std::size_t i = 0; i < pages[p].record.count; ++i) {
+        const double value = is_position ? double(rows[r][i]) - corners[p][r] : stored_value(rows, r, i);
+        const double steps = std::clamp(value / step, -limit, limit);
+        numbers.push_back(
+            std::int32_t(steps + std::copysign(r >= row::higher_sh ? 0.5 - kDead : 0.5, steps)));
+        if (r >= row::opacity) continue;
+        float& most = is_position ? bound.max[r] : bound.max_log_scale;
+        most = std::max(most, step * float(numbers.back()));
+      }
+    }
+    store_row(numbers, is_position ? 0 : step_of(r), !is_position, tile);
+  }
+  return tile;
+}
+
+void dequantise(const fb::Tile& tile, std::span<Page> pages) {
+  std::size_t splats = 0;
+  for (const Page& page : pages) splats += page.record.count;
+  check_quantisers(tile, splats);
+  constexpr std::array kLoaders{load_run<0>, load_run<1>, load_run<2>, load_run<3>};
+  std::size_t first = 0;
+  for (flatbuffers::uoffset_t p = 0; p < pages.size(); ++p) {
+    SplatRows& rows = *pages[p].splats;
+    const std::uint32_t count = pages[p].record.count;
+    std::size_t offset = 0;
+    for (int r = 0; r < row::count(tile.sh_degree()); ++r) {
+      const fb::Quantiser& quantiser = *tile.rows()->Get(r);
+      kLoaders[quantiser.bytes()](tile.planes()->data() + offset + (quantiser.bytes() > 0 ? first : 0),
+                                  splats, quantiser.base(),
+                                  r < row::log_scale ? tile.pages()->Get(p)->step() : quantiser.step(),
+                                  std::span(rows[r]).first(count));
+      offset += quantiser.bytes() * splats;
+      if (r >= row::sh && (r - row::sh) % 3 == 2) to_red_green_blue(rows[r - 2], rows[r - 1], rows[r]);
+    }
+    first += count;
+  }
+}
+
+}  // namespace msp::mscene
