@@ -29,15 +29,35 @@ PageCache::PageCache(Backend& backend, const Capacity& capacity, const std::file
       purpose_(capacity.purpose),
       is_resident_(capacity.is_resident),
       tiers_(backend, capacity, spill_folder, std::bind_front(&PageCache::least_needed, this)) {
-  load(regions, monitor);
+  std::vector<RegionId> ids(regions.count);
+  std::iota(ids.begin(), ids.end(), 0);
+  table_ = PageTable(load(regions, ids, monitor));
 }
 
-void PageCache::load(const Regions& regions, const Monitor& monitor) {
-  std::vector<std::vector<PageRecord>> records;
+std::vector<RegionId> PageCache::add(const Regions& regions) {
+  std::vector<RegionId> ids(regions.count);
+  const std::size_t reused = std::min(ids.size(), removed_.size());
+  std::iota(std::copy_n(removed_.rbegin(), reused, ids.begin()), ids.end(), RegionId(demands_.size()));
+  removed_.resize(removed_.size() - reused);
+  Records records = load(regions, ids, {});
+  for (std::size_t index = 0; index < ids.size(); ++index) table_.put(ids[index], std::move(records[index]));
+  return ids;
+}
+
+void PageCache::remove(RegionId region) {
+  tiers_.clear(region);
+  table_.put(region, {});
+  removed_.push_back(region);
+}
+
+// Each id is that of an empty region, or the next new one.
+PageCache::Records PageCache::load(const Regions& regions, std::span<const RegionId> ids,
+                                   const Monitor& monitor) {
+  Records records;
   while (records.size() < regions.count) {
     const std::size_t first = records.size();
-    std::vector<RegionId> batch(std::min(tiers_.batch_pages() / kPagesPerTile, regions.count - first));
-    std::iota(batch.begin(), batch.end(), first);
+    const std::span batch =
+        ids.subspan(first, std::min(tiers_.batch_pages() / kPagesPerTile, regions.count - first));
     records.resize(first + batch.size());
     const std::vector<Block> blocks = tiers_.new_blocks(Tier::host, batch.size() * kPagesPerTile, {});
     const auto room_of = [&](std::size_t index) {
@@ -51,7 +71,7 @@ void PageCache::load(const Regions& regions, const Monitor& monitor) {
         records[first + index].push_back(pages[page].record);
       }
     });
-    demands_.resize(records.size());
+    demands_.resize(std::max<std::size_t>(demands_.size(), std::ranges::max(batch) + 1));
     std::size_t pages = 0;
     for (std::size_t index = 0; index < batch.size(); ++index) {
       const std::size_t used = records[first + index].size();
@@ -62,7 +82,7 @@ void PageCache::load(const Regions& regions, const Monitor& monitor) {
     if (pages <= tiers_.free_device_pages()) tiers_.to_device(batch);
     monitor.progress("loading splats", records.size(), regions.count);
   }
-  table_ = PageTable(std::move(records));
+  return records;
 }
 
 Traffic PageCache::traffic() const {

@@ -47,6 +47,12 @@ class PageCache {
   // lends the rest to the pass where they lie: it must then be retired before the cache is used again.
   bool fetch(std::span<const SeenRegion> seen, const PassCount& passes, View& view);
 
+  // A renderer's cache starts with no regions, and these change them between its frames. It sees only those
+  // that it was last shown.
+  std::vector<RegionId> add(const Regions& regions);
+  void remove(RegionId region);
+  void show(std::vector<RegionId> regions) { table_.show(std::move(regions)); }
+
   // The rest need regions that no pass in flight uses. They call back with a batch at a time, which lies
   // where the back end can reach it, and starts at index `first` of the regions given.
 
@@ -72,7 +78,8 @@ class PageCache {
     std::vector<std::uint64_t> steps;  // Expected to use it, in order.
   };
 
-  void load(const Regions& regions, const Monitor& monitor);
+  using Records = std::vector<std::vector<PageRecord>>;
+  Records load(const Regions& regions, std::span<const RegionId> ids, const Monitor& monitor);
   std::vector<RegionId> least_needed(std::span<const RegionId> candidates, std::size_t pages) const;
   std::vector<RegionPages> open(std::span<const RegionId> batch);
   bool make_device_room(std::size_t pages, std::span<const SeenRegion> seen, const PassCount& passes);
@@ -85,6 +92,7 @@ class PageCache {
   std::vector<Demand> demands_;  // For each region.
   std::uint64_t step_ = 0;
   std::uint64_t pages_needed_ = 0, page_hits_ = 0;
+  std::vector<RegionId> removed_;
   std::vector<RegionId> found_;  // Kept for its memory.
 };
 

@@ -43,10 +43,12 @@ void PageTable::pages_in_view(const Camera& camera, const Window& window, double
                               std::vector<SeenRegion>& regions) const {
   const Stage stage("culling");
   regions.clear();
-  tree_.for_each_seen({camera, {camera.size}, near_plane}, [&](RegionId region) {
+  const auto list = [&](RegionId region) {
     prefetch(std::span(regions_).subspan(region, 1));
     regions.push_back({region});
-  });
+  };
+  if (shown_.empty()) tree_.for_each_seen({camera, {camera.size}, near_plane}, list);
+  std::ranges::for_each(shown_, list);
   const Sight sight(camera, window, near_plane);
   for (std::size_t index = 0; index < regions.size(); ++index) {
     // A large table is not in the processor's cache.
@@ -69,6 +71,11 @@ void PageTable::set_pages(RegionId region, std::vector<PageRecord> pages) {
 RegionId PageTable::add_after(RegionId region) {
   regions_.emplace_back();
   return tree_.add_after(region);
+}
+
+void PageTable::put(RegionId region, std::vector<PageRecord> pages) {
+  regions_.resize(std::max<std::size_t>(regions_.size(), region + 1));
+  fill(regions_[region], std::move(pages));
 }
 
 Extent PageTable::fill(Region& region, std::vector<PageRecord> pages) {

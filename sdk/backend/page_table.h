@@ -42,6 +42,11 @@ class PageTable {
   // Puts an empty region next in the order, with the next unused number.
   RegionId add_after(RegionId region);
 
+  // For a table that starts empty and has no order of its own: pages_in_view() looks among the regions that
+  // it was last shown.
+  void put(RegionId region, std::vector<PageRecord> pages);
+  void show(std::vector<RegionId> regions) { shown_ = std::move(regions); }
+
  private:
   struct Region {
     std::vector<PageRecord> pages;
@@ -52,6 +57,7 @@ class PageTable {
 
   std::vector<Region> regions_;
   BoundsTree tree_;
+  std::vector<RegionId> shown_;
   std::uint64_t splat_count_ = 0, next_page_id_ = 0;
 };
 

@@ -89,6 +89,12 @@ void Tiers::assign(RegionId region, Tier tier, std::span<const Block> blocks) {
   enter(region, tier);
 }
 
+void Tiers::clear(RegionId region) {
+  await({&region, 1});
+  if (tier(region) == Tier::disk) disk_.give(homes_[region].place);
+  assign(region, Tier::host, {});
+}
+
 const PackedSplats& Tiers::read(RegionId region, std::size_t page, PackedState& buffer) const {
   const Home& home = homes_[region];
   if (home.tier == Tier::host) return *home.blocks[page];

@@ -51,6 +51,9 @@ class Tiers {
   // Gives them to a region that is open, or to the next new one, in place of its own.
   void assign(RegionId region, Tier tier, std::span<const Block> blocks);
 
+  // Frees the pages of a region that no pass in flight uses.
+  void clear(RegionId region);
+
   // Copies a page from any tier, unless it is on the host. Thread-safe while nothing moves.
   const PackedSplats& read(RegionId region, std::size_t page, PackedState& buffer) const;
   // Fills in the bytes that each tier holds and that have moved.

@@ -1,1 +1,2 @@
-msp_module(SOURCES coverage.cpp map_frame.cpp orbit.cpp orthophoto.cpp subject.cpp PUBLIC msp_backend msp_map)
+msp_module(SOURCES coverage.cpp detail_tree.cpp map_frame.cpp orbit.cpp orthophoto.cpp subject.cpp tile_loader.cpp
+  tile_stream.cpp PUBLIC msp_backend msp_map)

@@ -233,7 +233,7 @@ Raster write_orthophoto(const Device& device, const SceneSource& scene, const Or
   const Filtered alone(scene, [&](const Vec3d& centre) {
     return length(centre - subject.middle) <= subject.radius && dot(centre - floor, up) >= 0;
   });
-  Renderer renderer(device, alone, monitor);
+  Renderer renderer(device, alone);
   const Coverage coverage(scene.training().value_or(TrainingRecord{}).views);
 
   const std::uint64_t across = (raster.width - 1) / kSheetSide + 1,

@@ -3,32 +3,44 @@
 #include <memory>
 
 #include "backend/pipeline.h"
+#include "render/tile_stream.h"
 
 namespace msp {
 
-// Holds a scene within the device's budgets, and draws it.
+// Draws a scene within the device's budgets, reading only the tiles that its views need.
 class Renderer {
  public:
-  Renderer(const Device& device, const SceneSource& scene, const Monitor& monitor)
+  // The scene must outlive it.
+  Renderer(const Device& device, const SceneSource& scene)
       : capacity_(
-            plan_capacity(device, {.splats = scene.summary().splats, .tiles = tile_count(kLargeFrame)})),
+            plan_capacity(device, {.splats = all_splats(scene.summary()), .tiles = tile_count(kLargeFrame)})),
         backend_(make_backend(device, capacity_)),
-        cache_(*backend_, capacity_, device.budgets.spill_folder, regions_of(scene, WithOptimiser::no),
-               monitor),
-        pipeline_(*backend_, cache_, capacity_) {}
+        cache_(*backend_, capacity_, device.budgets.spill_folder, {}, {}),
+        pipeline_(*backend_, cache_, capacity_),
+        stream_(scene, cache_, capacity_) {}
 
-  void render(const Camera& camera, const Appearance& appearance, const Frame& frame) {
+  // By default it waits for the finest level.
+  StreamReport render(const Camera& camera, const Appearance& appearance, const Frame& frame,
+                      const StreamOptions& options = {}, const Monitor& monitor = {}) {
+    const Viewpoint viewpoint(camera, frame.area.value_or(Window{camera.size}), appearance.near_plane);
+    const StreamReport report = stream_.prepare(viewpoint, options, monitor);
     pipeline_.render(camera, appearance, frame);
+    return report;
   }
 
  private:
   // A larger one is drawn in windows.
   static constexpr ImageSize kLargeFrame{3840, 2160};
 
+  static std::uint64_t all_splats(const SceneSummary& scene) {
+    return scene.splats + (scene.levels > 1 ? scene.splats / 3 : 0);
+  }
+
   Capacity capacity_;
   std::unique_ptr<Backend> backend_;
   PageCache cache_;
   Pipeline pipeline_;
+  TileStream stream_;
 };
 
 }  // namespace msp

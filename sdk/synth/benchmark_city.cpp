@@ -15,6 +15,8 @@ using synth::Random;
 constexpr double kHalfBlock = 25, kHalfBuilding = 15, kLowestRoof = 10, kHighestRoof = 60;
 constexpr float kSigmaAlong = 0.5F, kSigmaAcross = 0.05F;
 constexpr float kLogSigmaSpread = 0.3F;
+// Of a splat that is 8.6 deviations wide of the mean, which is the most that doubles can give.
+constexpr double kReach = 23;
 constexpr std::size_t kTileSplats = 5000, kTilePages = pages_for(kTileSplats);
 
 // Lists the blocks of a rectangle by halving it again and again, so that runs of the list are compact.
@@ -91,7 +93,7 @@ BenchmarkCity::BenchmarkCity(std::uint64_t splats, std::uint64_t seed) : seed_(s
 
 TileSummary BenchmarkCity::tile(std::uint64_t index) const {
   const Vec3d& roof = roofs_[index / 2];
-  TileSummary tile{.splats = kTileSplats};
+  TileSummary tile{.splats = kTileSplats, .reach = kReach};
   tile.centres.include(Vec3d{roof.x, roof.y, roof.z - kHalfBlock});
   tile.centres.include(Vec3d{roof.x + outwards(index) * kHalfBlock, 0, roof.z + kHalfBlock});
   return tile;

@@ -50,7 +50,7 @@ class Album {
 // Earlier frames are converted and written while the next is drawn.
 void draw_photos(const BenchmarkCity& city, std::span<const Photo> photos, const Album& album,
                  const Device& device, const Monitor& monitor) {
-  Renderer renderer(device, city, monitor);
+  Renderer renderer(device, city);
   std::array<std::vector<float>, kFramesInFlight> frames;
   std::array<std::future<void>, kFramesInFlight> writes;
   for (std::size_t photo = 0; photo < photos.size(); ++photo) {

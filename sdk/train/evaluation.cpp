@@ -111,7 +111,7 @@ Evaluation evaluate(const Device& device, const SceneSource& scene, const Captur
 
   std::optional<Report> report;
   if (options.report_folder) report.emplace(*options.report_folder);
-  Renderer renderer(device, scene, monitor);
+  Renderer renderer(device, scene);
   result.views = score_views(renderer, scene.summary().appearance, photos, result.downscale, report, monitor);
   if (result.views.empty()) fail(Status::corrupt, "{}: the masks leave nothing to score", capture.origin);
   for (const ViewScore& view : result.views) {

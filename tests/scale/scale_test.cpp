@@ -85,7 +85,7 @@ void expect_each_splat_once(const SceneSource& scene, const Grid& grid) {
 std::vector<float> draw(const SceneSource& scene, const Camera& camera) {
   std::vector<float> colour(std::size_t{3} * camera.size.width * camera.size.height);
   const Device device = choose_device("cpu", {});
-  Renderer(device, scene, {}).render(camera, scene.summary().appearance, {.colour = colour.data()});
+  Renderer(device, scene).render(camera, scene.summary().appearance, {.colour = colour.data()});
   return colour;
 }
 

@@ -140,7 +140,7 @@ TEST(BenchmarkCity, PhotosAreItsOwnRenderWithLessContrast) {
   const Device device = choose_device("cpu", {});
   const Capture capture = survey_benchmark_city(city, 10, device, {});
   EXPECT_EQ(capture.points.size(), 20);
-  Renderer renderer(device, city, {});
+  Renderer renderer(device, city);
   ASSERT_EQ(capture.photos.size(), 8);
   for (const Photo& photo : capture.photos) {
     std::vector<float> render(3 * 192 * 108);
