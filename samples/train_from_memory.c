@@ -103,7 +103,7 @@ static void train(const msp_context* context, const char* scene_path) {
 static double draw(const msp_context* context, const char* scene_path, const char* png_path) {
   msp_scene* scene = NULL;
   msp_renderer* renderer = NULL;
-  check(msp_scene_open(context, scene_path, &scene));
+  check(msp_scene_open(context, scene_path, NULL, &scene));
   check(msp_renderer_create(context, scene, &renderer));
   msp_scene_release(scene);
 

@@ -297,14 +297,50 @@ MSP_API msp_status msp_capture_builder_build(const msp_capture_builder* builder,
 
 /* ---- Scenes: splats, read a tile at a time. A scene never changes. ---- */
 
-/** Whether the path's extension, in any letter case, is that of a splat file: .mscene or .ply. Touches no
- *  file. Returns 1 or 0; 0 for NULL. */
+/** Whether the path ends, in any letter case, as a splat file's does; docs/formats.md lists them. An http(s)
+ *  address always does. Touches no file. Returns 1 or 0; 0 for NULL. */
 MSP_API int msp_is_scene_path(const char* path);
 
-/** Of a .mscene this reads only the header and root index, so a damaged tile fails the call that later reads
- *  it. A .ply is loaded whole. Reports progress.
- *  Fails with MSP_ERROR_IO, _CORRUPT, _VERSION or _UNSUPPORTED. */
-MSP_API msp_status msp_scene_open(const msp_context* context, const char* path, msp_scene** out);
+/** An SPZ file does not say what its axes are, and tools differ. */
+typedef enum msp_spz_axes {
+  MSP_SPZ_AXES_SPEC = 0, /**< Right, up and back, as its specification says. */
+  MSP_SPZ_AXES_PLY = 1   /**< Those of a PLY, unchanged. */
+} msp_spz_axes;
+
+typedef struct msp_open_options {
+  uint64_t struct_size;
+  uint32_t spz_axes; /**< An msp_spz_axes. */
+  uint32_t reserved; /**< 0. */
+} msp_open_options;
+#define MSP_OPEN_OPTIONS_INIT {sizeof(msp_open_options), MSP_SPZ_AXES_SPEC, 0}
+
+/** Of a .mscene this reads only the header and root index, in one read, so a damaged tile fails the call that
+ *  later reads it. Other formats are read whole, into host memory or, past its budget, the spill folder.
+ *  `path` may be an http(s) address on a server that honours ranges. A dropped connection is tried again; a
+ * file that changes there fails later reads, and is never mixed with its old self. Reports progress. Fails
+ * with MSP_ERROR_IO, _CORRUPT, _VERSION or _UNSUPPORTED. */
+MSP_API msp_status msp_scene_open(const msp_context* context, const char* path,
+                                  const msp_open_options* options, msp_scene** out);
+
+/** Fills `buffer` with `length` bytes from `offset`, which lie within the file, and returns 0; anything else
+ *  becomes MSP_ERROR_IO. It is called from several threads at once, and must not throw. */
+typedef int (*msp_read_callback)(void* user_data, uint64_t offset, void* buffer, uint64_t length);
+
+/** A file that the host supplies. Set either `bytes` or `read`. */
+typedef struct msp_source {
+  uint64_t struct_size;
+  const char* name;  /**< For messages. Its end chooses the format, which is otherwise .mscene. */
+  uint64_t size;     /**< In bytes. */
+  const void* bytes; /**< The whole file, which is copied. */
+  msp_read_callback read;
+  /** Passed to `read`. Must stay valid until the scene, and every handle made from it, is released. */
+  void* user_data;
+} msp_source;
+#define MSP_SOURCE_INIT {sizeof(msp_source), "the host's file", 0, NULL, NULL, NULL}
+
+/** As msp_scene_open(). */
+MSP_API msp_status msp_scene_open_source(const msp_context* context, const msp_source* source,
+                                         const msp_open_options* options, msp_scene** out);
 MSP_API void msp_scene_release(msp_scene* scene);
 
 /** Splats in the host's arrays. Values mean what they do in a 3DGS PLY. */
@@ -351,8 +387,9 @@ typedef struct msp_scene_info {
   uint32_t sh_degree;
   int32_t checkpoint;  /**< 1 if it holds the optimiser's state, so that training can resume from it. */
   uint64_t bytes_read; /**< From its file, so far. */
+  uint64_t levels; /**< Of detail, counting the finest, which is the one that `splats` and `tiles` count. */
 } msp_scene_info;
-#define MSP_SCENE_INFO_INIT {sizeof(msp_scene_info), 0, 0, {0}, {0}, {0}, 0, 0, 0, 0}
+#define MSP_SCENE_INFO_INIT {sizeof(msp_scene_info), 0, 0, {0}, {0}, {0}, 0, 0, 0, 0, 0}
 
 MSP_API msp_status msp_scene_get_info(const msp_scene* scene, msp_scene_info* info);
 MSP_API msp_status msp_scene_get_georeference(const msp_scene* scene, msp_georeference* georeference);
@@ -377,15 +414,22 @@ typedef struct msp_training_info {
 /** Fails with MSP_ERROR_IO or _CORRUPT. */
 MSP_API msp_status msp_scene_get_training(const msp_scene* scene, msp_training_info* info);
 
+#define MSP_NO_TILE UINT64_MAX
+
 typedef struct msp_tile_info {
   uint64_t struct_size;
   uint64_t splats;
-  double bounds_min[3]; /**< The box around their centres. */
+  double bounds_min[3]; /**< The box around the centres of the finest splats that it has or stands in for. */
   double bounds_max[3];
+  uint64_t level;  /**< 0 for the finest. */
+  uint64_t parent; /**< The tile of merged splats that stands in for it and its siblings, or MSP_NO_TILE. */
+  double error;    /**< The size of the detail that it lacks, as a length. 0 at the finest level. */
 } msp_tile_info;
-#define MSP_TILE_INFO_INIT {sizeof(msp_tile_info), 0, {0}, {0}}
+#define MSP_TILE_INFO_INIT {sizeof(msp_tile_info), 0, {0}, {0}, 0, 0, 0}
 
-/** A tile is a few thousand splats that lie close together. Fails with MSP_ERROR_IO or _CORRUPT. */
+/** A tile is up to 8,192 splats that lie close together. Those of the finest level are numbered from 0. The
+ *  others have large numbers, which msp_scene_select_tiles() and `parent` give.
+ *  Fails with MSP_ERROR_IO or _CORRUPT. */
 MSP_API msp_status msp_scene_get_tile(const msp_scene* scene, uint64_t tile, msp_tile_info* info);
 /** Fills the start of each array that is not NULL. splats->count is at least the tile's. SH bands beyond
  *  splats->sh_degree are dropped, and those beyond the scene's are zeros.
@@ -399,22 +443,30 @@ MSP_API msp_status msp_scene_read_tile(const msp_scene* scene, uint64_t tile, co
  *  Fails with MSP_ERROR_IO or _CORRUPT. */
 MSP_API msp_status msp_scene_get_orbit_camera(const msp_scene* scene, double turns, msp_camera* camera);
 
+typedef enum msp_encoding {
+  MSP_ENCODING_EXACT = 0,
+  MSP_ENCODING_COMPACT = 1 /**< Rounded, for delivery. Only for a .mscene that is no checkpoint. */
+} msp_encoding;
+
 typedef struct msp_save_options {
   uint64_t struct_size;
-  int32_t checkpoint; /**< 1 to include the optimiser's state, which needs a .mscene; or 0. */
-  uint32_t reserved;  /**< 0. */
+  int32_t checkpoint;  /**< 1 to include the optimiser's state, which needs a .mscene; or 0. */
+  uint32_t encoding;   /**< An msp_encoding. */
+  uint32_t spz_axes;   /**< An msp_spz_axes. */
+  int32_t spz_version; /**< 2 to 4. MSP_AUTO: 3, which the most tools read. */
 } msp_save_options;
-#define MSP_SAVE_OPTIONS_INIT {sizeof(msp_save_options), 0, 0}
+#define MSP_SAVE_OPTIONS_INIT {sizeof(msp_save_options), 0, MSP_ENCODING_EXACT, MSP_SPZ_AXES_SPEC, MSP_AUTO}
 
-/** The extension chooses the format. The folder must exist; the file may be the scene's own. Reports
- *  progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
+/** The end of the name chooses the format. A .mscene gets levels of detail, unless it is a checkpoint, and
+ * its tiles may change their order. The folder must exist; the file may be the scene's own. It streams, and
+ * reports progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
 MSP_API msp_status msp_scene_save(const msp_scene* scene, const char* path, const msp_save_options* options);
 /** Fails as a save would for a wrong extension or a place that cannot be written to, and changes nothing.
  *  Call it before a long job. */
 MSP_API msp_status msp_check_save_path(const char* path, const msp_save_options* options);
 
-/** Reads and checks the whole of a splat file. Damage is a result, not a failure. Reports progress.
- *  Fails with MSP_ERROR_IO, _VERSION or _UNSUPPORTED. */
+/** Reads and checks the whole of a splat file, at a path or an address. Damage is a result, not a failure.
+ * Reports progress. Fails with MSP_ERROR_IO, _VERSION or _UNSUPPORTED. */
 MSP_API msp_status msp_verify(const msp_context* context, const char* path, msp_verification** out);
 MSP_API void msp_verification_release(msp_verification* verification);
 
@@ -439,8 +491,33 @@ typedef struct msp_render_options {
   uint64_t struct_size;
   float background[3]; /**< All MSP_AUTO for the scene's own. */
   int32_t antialiased; /**< 1, 0, or MSP_AUTO for the scene's own, which is what it was fitted to. */
+  /** Coarser tiles are drawn where their error on screen is at most this many pixels. 0 for the finest level
+   *  only. MSP_AUTO: 1, at which the difference is hard to see. */
+  double detail;
+  /** Budgets, which make the picture coarser where the scene has levels of detail. MSP_AUTO for none.
+   *  The first is for the splats in the tiles that are drawn; the coarsest level is drawn whatever it has. */
+  int64_t max_splats;
+  /** For all the tiles that a renderer keeps, at 146 bytes a splat. It is never exceeded: a view whose
+   *  coarsest tiles do not fit fails with MSP_ERROR_MEMORY. */
+  int64_t max_bytes;
+  /** 0 to wait for every tile, so that the picture depends on the camera and these options alone. 1 to draw
+   * at once with the tiles that have arrived, while the rest load in the background, within the device's
+   * memory. */
+  int32_t streaming;
+  uint32_t reserved; /**< 0. */
 } msp_render_options;
-#define MSP_RENDER_OPTIONS_INIT {sizeof(msp_render_options), {MSP_AUTO, MSP_AUTO, MSP_AUTO}, MSP_AUTO}
+/* clang-format off */
+#define MSP_RENDER_OPTIONS_INIT {sizeof(msp_render_options), {MSP_AUTO, MSP_AUTO, MSP_AUTO}, MSP_AUTO, \
+                                 MSP_AUTO, MSP_AUTO, MSP_AUTO, 0, 0}
+/* clang-format on */
+
+/** For a host with a renderer of its own: the tiles that msp_renderer_render() would draw for these options,
+ *  which are sorted together. Reads only the index, and waits for it. Sets `count` to how many there are, and
+ *  fills `tiles` with the first `capacity` of them; with a capacity of 0 it may be NULL.
+ *  Fails with MSP_ERROR_IO or _CORRUPT. */
+MSP_API msp_status msp_scene_select_tiles(const msp_scene* scene, const msp_camera* camera,
+                                          const msp_render_options* options, uint64_t* tiles,
+                                          uint64_t capacity, uint64_t* count);
 
 /** Host memory to render into. Leave NULL the outputs that you do not want. */
 typedef struct msp_frame {
@@ -459,16 +536,39 @@ typedef struct msp_frame {
 } msp_frame;
 #define MSP_FRAME_INIT {sizeof(msp_frame), 0, NULL, NULL, NULL, NULL, NULL}
 
-/** Loads a scene for the context's device. It may be larger than the context's budgets. Reports progress.
- *  Fails with MSP_ERROR_IO, _CORRUPT or _DEVICE. For a budget that is too small it fails with _MEMORY, and
- *  the message names the least that would do. */
+/** A renderer reads tiles as views need them, on threads of its own, and keeps those that were needed last.
+ *  The scene may be larger than the context's budgets. Fails with MSP_ERROR_DEVICE. For a budget that is too
+ *  small it fails with _MEMORY, and the message names the least that would do. */
 MSP_API msp_status msp_renderer_create(const msp_context* context, const msp_scene* scene,
                                        msp_renderer** out);
+/** Waits for the reads that have begun, and drops the rest. */
 MSP_API void msp_renderer_release(msp_renderer* renderer);
 /** Returns when the frame is filled. A view that is too large for the budgets is drawn in several windows.
- *  Fails with MSP_ERROR_DEVICE, or with _IO if the spill folder's disk is full. */
+ *  Fails with MSP_ERROR_DEVICE, or with _IO if the spill folder's disk is full. A frame that waits reports
+ *  progress, and fails with _IO or _CORRUPT for a tile that cannot be read. A streaming one logs a warning,
+ *  draws that tile's parent, and tries again later. */
 MSP_API msp_status msp_renderer_render(msp_renderer* renderer, const msp_camera* camera,
                                        const msp_render_options* options, const msp_frame* frame);
+
+/** What the latest frame drew. */
+typedef struct msp_renderer_info {
+  uint64_t struct_size;
+  uint64_t tiles;
+  uint64_t splats;     /**< In those tiles. */
+  double error_pixels; /**< The largest of theirs on screen. */
+  /** Reads that a streaming frame still lacked. More may follow from them; 0 means that it was complete. */
+  uint64_t pending_reads;
+  uint64_t failed_reads;      /**< Those of them that have failed so far. */
+  uint64_t cached_bytes;      /**< What max_bytes limits. */
+  uint64_t peak_device_bytes; /**< As in msp_traffic. */
+  /** 1 if part of the view had no tile of any level yet. With levels of detail, that ends once the coarsest
+   *  has arrived. */
+  int32_t has_holes;
+  int32_t limited; /**< 1 if a budget kept it coarser than `detail`. */
+} msp_renderer_info;
+#define MSP_RENDERER_INFO_INIT {sizeof(msp_renderer_info), 0, 0, 0, 0, 0, 0, 0, 0, 0}
+
+MSP_API msp_status msp_renderer_get_info(const msp_renderer* renderer, msp_renderer_info* info);
 
 typedef struct msp_pick {
   uint64_t struct_size;
@@ -477,8 +577,8 @@ typedef struct msp_pick {
 } msp_pick;
 #define MSP_PICK_INIT {sizeof(msp_pick), 0, {0}}
 
-/** The point of the scene at (u, v), which is in pixels and within the image. It draws that pixel alone, and
- *  fails as msp_renderer_render() does. */
+/** The point of the scene at (u, v), which is in pixels and within the image. It draws that pixel alone, at
+ * the finest level, and fails as msp_renderer_render() does. */
 MSP_API msp_status msp_renderer_pick(msp_renderer* renderer, const msp_camera* camera, double u, double v,
                                      msp_pick* pick);
 
@@ -619,7 +719,8 @@ typedef struct msp_traffic {
 /** These two may also be called from a running trainer's callbacks, but not from other threads meanwhile. */
 MSP_API msp_status msp_trainer_get_info(msp_trainer* trainer, msp_trainer_info* info);
 MSP_API msp_status msp_trainer_get_traffic(msp_trainer* trainer, msp_traffic* traffic);
-/** Draws the model as it stands, as msp_renderer_render() would, without changing the course of training. */
+/** Draws the model as it stands, as msp_renderer_render() would at the finest level, without changing the
+ * course of training. */
 MSP_API msp_status msp_trainer_render(msp_trainer* trainer, const msp_camera* camera,
                                       const msp_render_options* options, const msp_frame* frame);
 /** A full copy of the model as it stands, without the optimiser's state. It lies in host memory, outside the

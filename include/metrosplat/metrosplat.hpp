@@ -286,8 +286,15 @@ struct Splats {
 
 class Scene : public detail::Handle<msp_scene> {
  public:
-  Scene(const Context& context, const std::string& path) : Handle(msp_scene_release, context) {
-    finish(msp_scene_open(context.get(), path.c_str(), out()));
+  Scene(const Context& context, const std::string& path,
+        const msp_open_options& options = MSP_OPEN_OPTIONS_INIT)
+      : Handle(msp_scene_release, context) {
+    finish(msp_scene_open(context.get(), path.c_str(), &options, out()));
+  }
+  Scene(const Context& context, const msp_source& source,
+        const msp_open_options& options = MSP_OPEN_OPTIONS_INIT)
+      : Handle(msp_scene_release, context) {
+    finish(msp_scene_open_source(context.get(), &source, &options, out()));
   }
   Scene(const Context& context, const msp_splats& splats,
         const msp_scene_options& options = MSP_SCENE_OPTIONS_INIT)
@@ -318,6 +325,14 @@ class Scene : public detail::Handle<msp_scene> {
     const msp_splats view = splats.view();
     detail::check(msp_scene_read_tile(get(), index, &view));
     return splats;
+  }
+  std::vector<std::uint64_t> select_tiles(const msp_camera& camera,
+                                          const msp_render_options& options = MSP_RENDER_OPTIONS_INIT) const {
+    std::uint64_t count = 0;
+    detail::check(msp_scene_select_tiles(get(), &camera, &options, nullptr, 0, &count));
+    std::vector<std::uint64_t> tiles(count);
+    detail::check(msp_scene_select_tiles(get(), &camera, &options, tiles.data(), count, &count));
+    return tiles;
   }
   msp_camera orbit_camera(double turns) const {
     return query<msp_camera>(MSP_CAMERA_INIT, msp_scene_get_orbit_camera, turns);
@@ -415,6 +430,9 @@ class Renderer : public detail::Handle<msp_renderer> {
               const msp_render_options& options = MSP_RENDER_OPTIONS_INIT) {
     const msp_frame view = frame.fit(camera);
     finish(msp_renderer_render(get(), &camera, &options, &view));
+  }
+  msp_renderer_info info() const {
+    return query<msp_renderer_info>(MSP_RENDERER_INFO_INIT, msp_renderer_get_info);
   }
   msp_pick pick(const msp_camera& camera, double u, double v) {
     return query<msp_pick>(MSP_PICK_INIT, msp_renderer_pick, &camera, u, v);

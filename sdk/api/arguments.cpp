@@ -36,6 +36,11 @@ Pose read_pose(const msp_camera& camera) {
   return {r, load3(camera.position)};
 }
 
+SpzAxes read_spz_axes(std::uint32_t axes) {
+  check_range(axes, MSP_SPZ_AXES_SPEC, MSP_SPZ_AXES_PLY, "spz_axes");
+  return axes == MSP_SPZ_AXES_PLY ? SpzAxes::ply : SpzAxes::spec;
+}
+
 }  // namespace
 
 std::filesystem::path read_path(const char* path, const char* name) {
@@ -78,6 +83,12 @@ void write_camera(msp_camera* out, const Camera& camera) {
   write_struct(out, result, "camera");
 }
 
+msp_splats read_splats(const msp_splats* given) {
+  const auto splats = read_struct<msp_splats>(given, MSP_SPLATS_INIT, "splats");
+  check_range(splats.sh_degree, 0, kMaxShDegree, "splats->sh_degree");
+  return splats;
+}
+
 Frame read_frame(const msp_frame* given, ImageSize size) {
   const auto frame = read_struct<msp_frame>(given, MSP_FRAME_INIT, "frame");
   if (frame.pixels < std::uint64_t{size.width} * size.height) {
@@ -94,10 +105,38 @@ Appearance read_appearance(const msp_render_options* given, Appearance appearanc
   return appearance;
 }
 
-SaveOptions read_save_options(const msp_save_options* given) {
+StreamOptions read_stream_options(const msp_render_options* given) {
+  const auto options = read_options<msp_render_options>(given, MSP_RENDER_OPTIONS_INIT);
+  const double detail = options.detail == MSP_AUTO ? kDefaultDetailPixels : options.detail;
+  if (!std::isfinite(detail) || detail < 0)
+    fail(Status::argument, "detail is {}, but must be 0 or more pixels", detail);
+  check_range(options.streaming, 0, 1, "streaming");
+  return {detail, read_automatic<std::uint64_t>(options.max_splats, "max_splats", 1).value_or(UINT64_MAX),
+          read_automatic<std::uint64_t>(options.max_bytes, "max_bytes", 1), options.streaming == 0};
+}
+
+Workspace workspace_of(const Device& device) {
+  return {device.budgets.host_bytes, device.budgets.spill_folder};
+}
+
+OpenOptions read_open_options(const msp_open_options* given, const Device& device) {
+  return {workspace_of(device),
+          read_spz_axes(read_options<msp_open_options>(given, MSP_OPEN_OPTIONS_INIT).spz_axes)};
+}
+
+SaveOptions read_save_options(const msp_save_options* given, const Device& device) {
   const auto options = read_options<msp_save_options>(given, MSP_SAVE_OPTIONS_INIT);
   check_range(options.checkpoint, 0, 1, "checkpoint");
-  return {.keeping = options.checkpoint == 1 ? Keeping::checkpoint : Keeping::exact};
+  check_range(options.encoding, MSP_ENCODING_EXACT, MSP_ENCODING_COMPACT, "encoding");
+  SaveOptions result{.spz_axes = read_spz_axes(options.spz_axes), .workspace = workspace_of(device)};
+  result.spz_version =
+      read_automatic<int>(options.spz_version, "spz_version", 2, 4).value_or(result.spz_version);
+  if (options.encoding == MSP_ENCODING_COMPACT) result.keeping = Keeping::compact;
+  if (options.checkpoint == 1) {
+    if (result.keeping != Keeping::exact) fail(Status::argument, "a checkpoint cannot be compact");
+    result.keeping = Keeping::checkpoint;
+  }
+  return result;
 }
 
 }  // namespace msp::api

@@ -8,6 +8,7 @@
 #include "backend/view.h"
 #include "guard.h"
 #include "interchange/options.h"
+#include "render/tile_stream.h"
 
 namespace msp::api {
 
@@ -31,11 +32,16 @@ ImageSize read_size(std::uint32_t width, std::uint32_t height);
 Camera read_camera(const msp_camera* given);
 void write_camera(msp_camera* out, const Camera& camera);
 
+msp_splats read_splats(const msp_splats* given);
+
 // Checks that the frame has room for an image of this size.
 Frame read_frame(const msp_frame* given, ImageSize size);
 // A scene's appearance, with what the options override.
 Appearance read_appearance(const msp_render_options* given, Appearance appearance);
-SaveOptions read_save_options(const msp_save_options* given);
+StreamOptions read_stream_options(const msp_render_options* given);
+OpenOptions read_open_options(const msp_open_options* given, const Device& device);
+SaveOptions read_save_options(const msp_save_options* given, const Device& device = {});
+Workspace workspace_of(const Device& device);
 
 template <class T>
 Vec3<T> load3(const T* values) {
@@ -45,6 +51,16 @@ Vec3<T> load3(const T* values) {
 template <class T>
 void store3(T* values, const Vec3<T>& vector) {
   for (int axis = 0; axis < 3; ++axis) values[axis] = vector[axis];
+}
+
+// Leaves zeros for an empty box.
+template <class Info>
+Info with_bounds(Info info, const Box& centres) {
+  if (!centres.empty()) {
+    store3(info.bounds_min, centres.min);
+    store3(info.bounds_max, centres.max);
+  }
+  return info;
 }
 
 // Checks `count` items of `width` numbers each.

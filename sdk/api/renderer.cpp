@@ -8,16 +8,14 @@ using namespace msp;
 using namespace msp::api;
 
 struct msp_renderer {
-  Appearance appearance;
-  Renderer renderer;
+  std::shared_ptr<const Context> context;
+  std::shared_ptr<const SceneSource> scene;
+  Renderer renderer{context->device, *scene};
+  StreamReport latest;
 };
 
 msp_status msp_renderer_create(const msp_context* context, const msp_scene* scene, msp_renderer** out) {
-  return guard_new(out, [&] {
-    const Context& own = *context_of(context);
-    return msp_renderer{source_of(scene).summary().appearance,
-                        Renderer(own.device, source_of(scene), own.monitor)};
-  });
+  return guard_new(out, [&] { return msp_renderer{context_of(context), need(scene, "scene").source}; });
 }
 
 void msp_renderer_release(msp_renderer* renderer) { delete renderer; }
@@ -27,7 +25,26 @@ msp_status msp_renderer_render(msp_renderer* renderer, const msp_camera* camera,
   return guard([&] {
     msp_renderer& own = need(renderer, "renderer");
     const Camera view = read_camera(camera);
-    own.renderer.render(view, read_appearance(options, own.appearance), read_frame(frame, view.size));
+    own.latest =
+        own.renderer.render(view, read_appearance(options, own.scene->summary().appearance),
+                            read_frame(frame, view.size), read_stream_options(options), own.context->monitor);
+  });
+}
+
+msp_status msp_renderer_get_info(const msp_renderer* renderer, msp_renderer_info* info) {
+  return guard([&] {
+    const StreamReport& latest = need(renderer, "renderer").latest;
+    write_struct(info,
+                 {.tiles = latest.tiles,
+                  .splats = latest.splats,
+                  .error_pixels = latest.error_pixels,
+                  .pending_reads = latest.pending,
+                  .failed_reads = latest.failed,
+                  .cached_bytes = latest.cached_bytes,
+                  .peak_device_bytes = renderer->renderer.traffic().peak_device_bytes,
+                  .has_holes = latest.has_holes,
+                  .limited = latest.is_limited},
+                 "info");
   });
 }
 
@@ -41,7 +58,7 @@ msp_status msp_renderer_pick(msp_renderer* renderer, const msp_camera* camera, d
            view.size.height);
     }
     float depth = 0;
-    own.renderer.render(view, own.appearance,
+    own.renderer.render(view, own.scene->summary().appearance,
                         {.median_depth = &depth, .area = Window{{1, 1}, std::uint32_t(u), std::uint32_t(v)}});
     msp_pick result{};
     if (const std::optional<PixelRay> ray = view.optics().ray(u, v); ray && depth > 0) {

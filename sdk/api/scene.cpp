@@ -12,13 +12,32 @@ struct msp_verification {
 
 namespace {
 
-template <class Info>
-Info with_bounds(Info info, const Box& centres) {
-  if (!centres.empty()) {
-    store3(info.bounds_min, centres.min);
-    store3(info.bounds_max, centres.max);
+class HostSource final : public ByteSource {
+ public:
+  explicit HostSource(const msp_source& source)
+      : ByteSource(source.name, source.size), read_(source.read), user_data_(source.user_data) {}
+
+ private:
+  void fetch(std::uint64_t offset, std::span<std::byte> bytes) const override {
+    const int result = bytes.empty() ? 0 : read_(user_data_, offset, bytes.data(), bytes.size());
+    if (result != 0) {
+      fail(Status::io, "{}: the host could not read {} bytes at offset {}: it returned {}", name(),
+           bytes.size(), offset, result);
+    }
   }
-  return info;
+
+  msp_read_callback read_;
+  void* user_data_;
+};
+
+std::shared_ptr<const ByteSource> read_source(const msp_source* given) {
+  const auto source = read_struct<msp_source>(given, MSP_SOURCE_INIT, "source");
+  need(source.name, "source->name");
+  if ((source.bytes == nullptr) == (source.read == nullptr))
+    fail(Status::argument, "source needs either bytes or read");
+  if (source.read != nullptr) return std::make_shared<HostSource>(source);
+  return std::make_shared<MemorySource>(source.name,
+                                        std::span(static_cast<const std::byte*>(source.bytes), source.size));
 }
 
 }  // namespace
@@ -29,9 +48,21 @@ int msp_is_scene_path(const char* path) {
   return int(known);
 }
 
-msp_status msp_scene_open(const msp_context* context, const char* path, msp_scene** out) {
+msp_status msp_scene_open(const msp_context* context, const char* path, const msp_open_options* options,
+                          msp_scene** out) {
   return guard_new(out, [&] {
-    return msp_scene{context_of(context), open_scene(read_path(path), context_of(context)->monitor)};
+    const Context& own = *context_of(context);
+    return msp_scene{context_of(context),
+                     open_scene(read_path(path), own.monitor, read_open_options(options, own.device))};
+  });
+}
+
+msp_status msp_scene_open_source(const msp_context* context, const msp_source* source,
+                                 const msp_open_options* options, msp_scene** out) {
+  return guard_new(out, [&] {
+    const Context& own = *context_of(context);
+    return msp_scene{context_of(context),
+                     open_scene(read_source(source), own.monitor, read_open_options(options, own.device))};
   });
 }
 
@@ -54,7 +85,8 @@ msp_status msp_scene_get_info(const msp_scene* scene, msp_scene_info* info) {
                           .antialiased = summary.appearance.antialiased,
                           .sh_degree = std::uint32_t(summary.appearance.sh_degree),
                           .checkpoint = summary.has_optimiser,
-                          .bytes_read = source_of(scene).bytes_read()};
+                          .bytes_read = source_of(scene).bytes_read(),
+                          .levels = std::uint64_t(summary.levels)};
     store3(result.background, summary.appearance.background);
     write_struct(info, with_bounds(result, summary.centres), "info");
   });
@@ -79,14 +111,6 @@ msp_status msp_scene_get_training(const msp_scene* scene, msp_training_info* inf
   });
 }
 
-msp_status msp_scene_get_tile(const msp_scene* scene, uint64_t tile, msp_tile_info* info) {
-  return guard([&] {
-    check_index(tile, source_of(scene).summary().tiles, "tile");
-    const TileSummary summary = source_of(scene).tile(tile);
-    write_struct(info, with_bounds(msp_tile_info{.splats = summary.splats}, summary.centres), "info");
-  });
-}
-
 msp_status msp_scene_get_orbit_camera(const msp_scene* scene, double turns, msp_camera* camera) {
   return guard([&] {
     if (!std::isfinite(turns)) fail(Status::argument, "turns is {}", turns);
@@ -99,7 +123,8 @@ msp_status msp_scene_get_orbit_camera(const msp_scene* scene, double turns, msp_
 msp_status msp_scene_save(const msp_scene* scene, const char* path, const msp_save_options* options) {
   return guard([&] {
     const SceneSource& source = source_of(scene);
-    save_scene(source, read_path(path), read_save_options(options), scene->context->monitor);
+    save_scene(source, read_path(path), read_save_options(options, scene->context->device),
+               scene->context->monitor);
   });
 }
 

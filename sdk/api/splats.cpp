@@ -1,4 +1,4 @@
-// Splats between the host's arrays and pages.
+// A scene from the host's arrays.
 #include "arguments.h"
 #include "handles.h"
 #include "scene/page_store.h"
@@ -9,12 +9,6 @@ using namespace msp;
 using namespace msp::api;
 
 namespace {
-
-msp_splats read_splats(const msp_splats* given) {
-  const auto splats = read_struct<msp_splats>(given, MSP_SPLATS_INIT, "splats");
-  check_range(splats.sh_degree, 0, kMaxShDegree, "splats->sh_degree");
-  return splats;
-}
 
 std::size_t coefficients(const msp_splats& splats) { return sh_coefficients(int(splats.sh_degree)); }
 
@@ -28,19 +22,6 @@ Splat load_splat(const msp_splats& splats, std::size_t index) {
     splat.sh[k] = load3(splats.sh + 3 * (index * coefficients(splats) + k));
   }
   return splat;
-}
-
-void store_splat(const msp_splats& splats, std::size_t index, const Splat& splat) {
-  if (splats.positions != nullptr) store3(splats.positions + 3 * index, splat.position);
-  if (splats.log_scales != nullptr) store3(splats.log_scales + 3 * index, splat.log_scale);
-  if (splats.opacities != nullptr) splats.opacities[index] = splat.opacity;
-  if (splats.rotations != nullptr) {
-    const Quat<float>& q = splat.rotation;
-    std::ranges::copy(std::array{q.w, q.x, q.y, q.z}, splats.rotations + 4 * index);
-  }
-  for (std::size_t k = 0; splats.sh != nullptr && k < coefficients(splats); ++k) {
-    store3(splats.sh + 3 * (index * coefficients(splats) + k), splat.sh[k]);
-  }
 }
 
 std::vector<Page> page_splats(const msp_splats& splats) {
@@ -71,24 +52,5 @@ msp_status msp_scene_create(const msp_context* context, const msp_splats* splats
                                 .antialiased = given.antialiased == 1,
                                 .background = read_background(given.background).value_or(Vec3f{})};
     return msp_scene{context_of(context), std::make_shared<PageStore>(appearance, page_splats(arrays))};
-  });
-}
-
-msp_status msp_scene_read_tile(const msp_scene* scene, uint64_t tile, const msp_splats* splats) {
-  return guard([&] {
-    const SceneSource& source = source_of(scene);
-    const msp_splats arrays = read_splats(splats);
-    check_index(tile, source.summary().tiles, "tile");
-    const std::vector<Page> pages = source.read_tile(tile, WithOptimiser::no);
-    std::uint64_t count = 0;
-    for (const Page& page : pages) count += page.record.count;
-    if (arrays.count < count) {
-      fail(Status::argument, "splats->count is {}, but tile {} has {} splats", arrays.count, tile, count);
-    }
-    std::size_t index = 0;
-    for (const Page& page : pages) {
-      for (std::uint32_t lane = 0; lane < page.record.count; ++lane)
-        store_splat(arrays, index++, page.splat(lane));
-    }
   });
 }

@@ -143,6 +143,7 @@ msp_status msp_trainer_save(msp_trainer* trainer, const char* path, const msp_sa
   return guard([&] {
     const Exclusive own(trainer);
     const std::filesystem::path file = read_path(path);
-    save_scene(own->trainer.model(), file, read_save_options(options), own->context->monitor);
+    save_scene(own->trainer.model(), file, read_save_options(options, own->context->device),
+               own->context->monitor);
   });
 }

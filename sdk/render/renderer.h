@@ -27,6 +27,7 @@ class Renderer {
     pipeline_.render(camera, appearance, frame);
     return report;
   }
+  Traffic traffic() const { return pipeline_.traffic(); }
 
  private:
   // A larger one is drawn in windows.

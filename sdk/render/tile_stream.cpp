@@ -72,11 +72,11 @@ StreamReport TileStream::prepare(const Viewpoint& viewpoint, const StreamOptions
 
 // Leaves in the choice only the needs that this frame should read.
 Choice TileStream::choose(const Viewpoint& viewpoint, const StreamOptions& options) {
-  Detail detail{options.detail_pixels, options.max_splats};
-  if (!options.waits) detail.max_pages = device_pages_;
-  if (options.max_bytes) detail.max_pages = std::min(detail.max_pages, *options.max_bytes / kPageBytes);
+  Detail detail = options.detail();
+  hard_page_limit_ = detail.max_pages;
+  if (!options.waits) detail.max_pages = std::min(detail.max_pages, device_pages_);
   Choice choice = tree_.choose(viewpoint, detail);
-  if (options.max_bytes && choice.pages > *options.max_bytes / kPageBytes) {
+  if (options.max_bytes && choice.pages > hard_page_limit_) {
     fail(Status::memory,
          "a budget of {} bytes is too small for this view, whose coarsest tiles take at least {}",
          *options.max_bytes, choice.pages * kPageBytes);
@@ -89,7 +89,6 @@ Choice TileStream::choose(const Viewpoint& viewpoint, const StreamOptions& optio
     std::erase_if(choice.needs, [](const auto& need) { return need.role != Choice::Role::drawn; });
   for (const auto& need : choice.needs) states_[need.node].needed_in = choices_;
   page_limit_ = std::min(detail.max_pages, memory_pages_);
-  hard_page_limit_ = options.max_bytes.value_or(UINT64_MAX) / kPageBytes;
   make_room(0);
   return choice;
 }

@@ -14,6 +14,10 @@ struct StreamOptions {
   // has.
   std::optional<std::uint64_t> max_bytes;
   bool waits = true;  // For every tile that the frame should draw.
+
+  Detail detail() const {
+    return {detail_pixels, max_splats, max_bytes.value_or(UINT64_MAX) / page_bytes(Purpose::rendering)};
+  }
 };
 
 // What a frame drew.

@@ -76,7 +76,11 @@ class Parser {
     text("--device", "DEVICE", invocation_.device, "auto (the default), cpu, cuda or cuda:N");
     size("--device-memory", invocation_.device_memory,
          "The most to use, such as 8GiB (default: most of what is free)");
-    size("--host-memory", invocation_.host_memory, "The same for the host");
+    host_memory(spill_help);
+  }
+
+  void host_memory(const char* spill_help) {
+    size("--host-memory", invocation_.host_memory, "The most main memory to use (default: most of what is free)");
     text("--spill-folder", "DIR", invocation_.spill_folder, spill_help);
   }
 
@@ -95,13 +99,28 @@ class Parser {
         ->needs(lidar);
   }
 
+  template <class Value>
+  struct Word {
+    std::string text;
+    Value value;
+  };
+  template <class T, class Value>
+  CLI::Option* either(const char* name, T& target, const Word<Value>& first, const Word<Value>& second, const char* help) {
+    return value(name, (first.text + "|" + second.text).c_str(), help, [=, &target](const std::string& text) {
+      if (text != first.text && text != second.text)
+        throw std::invalid_argument("'" + text + "' is neither " + first.text + " nor " + second.text);
+      target = text == first.text ? first.value : second.value;
+    });
+  }
+
   template <class T>
   CLI::Option* encoding(T& target, const char* help) {
-    return value("--encoding", "exact|compact", help, [&target](const std::string& text) {
-      if (text != "exact" && text != "compact")
-        throw std::invalid_argument("'" + text + "' is neither exact nor compact");
-      target = text == "compact" ? 1 : 0;
-    });
+    return either<T, msp_encoding>("--encoding", target, {"exact", MSP_ENCODING_EXACT}, {"compact", MSP_ENCODING_COMPACT}, help);
+  }
+
+  void detail(msp_render_options& options) {
+    value("--detail", "PIXELS", "The error that coarser levels may have on screen; 0 for the finest (default: 1)",
+          [&options](const std::string& text) { options.detail = text == "0" ? 0 : parse_positive(text); });
   }
 
   std::array<CLI::Option*, 3> serving(Serving& serving) {
@@ -119,13 +138,13 @@ class Parser {
 };
 
 constexpr const char* kCaptureHelp = "A folder of posed photos";
-constexpr const char* kSceneHelp = "A .mscene or .ply file";
+constexpr const char* kSceneHelp = "A splat file, or the http(s) address of one";
 
 void add_train(Parser parser) {
   auto& command = parser.command<TrainCommand>();
   msp_train_options& options = command.options;
   parser.text("CAPTURE", "", command.capture, kCaptureHelp)->required();
-  parser.text("-o,--output", "SCENE", command.output, "The .mscene or .ply file to write")->required();
+  parser.text("-o,--output", "SCENE", command.output, "The .mscene or other splat file to write")->required();
   parser.capture_extras(command.extras);
   parser.count("--steps", options.steps, "Steps in all, counting those before --resume", 1);
   parser.count("--max-splats", options.max_splats, "The most splats to grow", 1);
@@ -182,6 +201,7 @@ void add_render(Parser parser) {
       ->excludes(cameras);
   parser.count("--downscale", command.downscale, "Shrink the images N times", 1, MSP_MAX_IMAGE_SIDE);
   parser.background(command.options.background, "Each from 0 to 1 (default: the scene's own)");
+  parser.detail(command.options);
   CLI::Option* depth =
       parser.app.add_flag("--depth", command.depth, "Also write each depth as a 16-bit NAME.depth.png");
   parser
@@ -193,7 +213,7 @@ void add_render(Parser parser) {
   parser.app.add_flag("--normals", command.normals, "Also write each view's normals as NAME.normal.png");
   CLI::Option* ortho = parser.positive("--ortho", "METRES_PER_PIXEL", command.ortho,
                                        "Draw a map from above, as orthophoto.tif and height.tif");
-  for (const char* other : {"--cameras", "--orbit", "--downscale", "--background", "--depth", "--normals"})
+  for (const char* other : {"--cameras", "--orbit", "--downscale", "--background", "--detail", "--depth", "--normals"})
     ortho->excludes(other);
   parser
       .value("--bounds", "W,S,E,N", "What the map covers, in its own coordinates (default: the scene)",
@@ -223,6 +243,11 @@ void add_convert(Parser parser) {
       ->type_name("")
       ->required()
       ->expected(2, -1);
+  parser.encoding(command.saving.encoding, "That of a .mscene: compact is rounded, for delivery (default: exact)");
+  parser.either<std::uint32_t, msp_spz_axes>("--spz-axes", command.saving.spz_axes, {"spec", MSP_SPZ_AXES_SPEC}, {"ply", MSP_SPZ_AXES_PLY},
+                "Those of SPZ files, read or written: the specification's (the default) or a PLY's");
+  parser.count("--spz-version", command.saving.spz_version, "To write, from 2 to 4 (default: 3)", 2, 4);
+  parser.host_memory("For the splats that do not fit in it (default: $TMPDIR or /var/tmp)");
 }
 
 void add_view(Parser parser) {
@@ -263,14 +288,8 @@ void add_synth_city(Parser parser) {
 void add_bench_city(Parser parser) {
   auto& command = parser.command<BenchCityCommand>();
   parser.count("--splats", command.city.splats, "The size of the city (default: 4M)", 1);
-  parser.value("--views", "ORDER",
-               "scattered (the default) for a full shuffle, or survey for the trainer's own order",
-               [&command](const std::string& text) {
-                 if (text != "scattered" && text != "survey") {
-                   throw std::invalid_argument("'" + text + "' is neither scattered nor survey");
-                 }
-                 command.scattered = text == "scattered";
-               });
+  parser.either<bool, bool>("--views", command.scattered, {"scattered", true}, {"survey", false},
+                "A full shuffle (the default), or the trainer's own order");
   parser.count("--epochs", command.epochs,
                "Timed visits to each view (default: 2, or enough for 500 steps on a GPU)", 1);
   parser.count("--downscale", command.city.downscale, "Shrink the views N times", 1, MSP_MAX_IMAGE_SIDE);

@@ -98,6 +98,7 @@ struct PickResult {
 
 struct ConvertCommand {
   std::vector<std::string> files;  // The inputs, then the output.
+  msp_save_options saving = MSP_SAVE_OPTIONS_INIT;
 };
 struct ConvertResult {
   std::string output;
@@ -135,7 +136,7 @@ struct ViewCommand {
   std::string scene;
   Serving serving;
   std::optional<std::string> site;  // The folder to export to, in place of serving.
-  std::optional<std::int32_t> encoding;
+  std::optional<msp_encoding> encoding;
 };
 struct ViewResult {
   std::string address, site;  // One of them is empty.

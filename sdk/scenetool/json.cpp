@@ -147,7 +147,7 @@ Json describe(const SceneResult& result) {
           {"sh_degree", info.sh_degree},
           {"bounds", {{"min", info.bounds_min}, {"max", info.bounds_max}}},
           {"tiles", info.tiles},
-          {"levels", 1},
+          {"levels", info.levels},
           {"actors", 0},
           {"antialiased", info.antialiased != 0},
           {"background", info.background},

@@ -111,13 +111,14 @@ std::string describe(const SceneResult& result) {
   const msp_scene_info& info = result.info;
   return fmt::format(
       "{} of {} in {}\n"
+      "levels      {}\n"
       "SH degree   {}\n"
       "bounds      ({:.3f}) to ({:.3f})\n"
       "mode        {}\n"
       "background  {}\n"
       "training    {}\n{}",
       info.checkpoint != 0 ? "checkpoint" : "scene", counted(info.splats, "splat"),
-      counted(info.tiles, "tile"), info.sh_degree, fmt::join(info.bounds_min, ", "),
+      counted(info.tiles, "tile"), info.levels, info.sh_degree, fmt::join(info.bounds_min, ", "),
       fmt::join(info.bounds_max, ", "), info.antialiased != 0 ? "anti-aliased" : "classic",
       fmt::join(info.background, ","), describe(result.training), describe(result.location));
 }

@@ -30,7 +30,11 @@ std::string view_text(const Scene& scene, const ViewCommand& command) {
   return to_view_text(describe_view(scene, kSceneName, name.stem()));
 }
 
-void save(const Scene& scene, const fs::path& file, std::int32_t) { scene.save(file); }
+void save(const Scene& scene, const fs::path& file, msp_encoding encoding) {
+  msp_save_options options = MSP_SAVE_OPTIONS_INIT;
+  options.encoding = encoding;
+  scene.save(file, options);
+}
 
 // Whether the page can stream the scene's own file.
 bool is_ready(const Scene& scene, const ViewCommand& command) {
@@ -48,7 +52,7 @@ Result serve(const ViewCommand& command, const Context& context, Console& consol
     fs::path file = command.scene;
     if (!is_ready(scene, command)) {
       file = scratch.emplace() / kSceneName;
-      save(scene, file, command.encoding.value_or(0));
+      save(scene, file, command.encoding.value_or(MSP_ENCODING_EXACT));
     }
     server.publish(view_text(Scene(context, file), command), kSceneName, file);
   }
@@ -79,7 +83,7 @@ Result export_site(const ViewCommand& command, const Context& context) {
     throw Error(MSP_ERROR_IO, fmt::format("{}: cannot make the folder: {}", site.string(), error.message()));
 
   const ScratchFolder draft(site);
-  save(scene, draft / kSceneName, command.encoding.value_or(1));
+  save(scene, draft / kSceneName, command.encoding.value_or(MSP_ENCODING_COMPACT));
   const std::string view = view_text(Scene(context, draft / kSceneName), command);
   files.push_back({.name = "view.json", .bytes = view});
   for (const PageFile& file : files) write_file(draft / file.name, file.bytes);

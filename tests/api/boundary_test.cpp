@@ -125,7 +125,7 @@ TEST(Arguments, EveryPointerIsCheckedForNull) {
   EXPECT_NULL_REFUSED(msp_scene_get_georeference, scene, slot<msp_georeference>());
   EXPECT_NULL_REFUSED(msp_write_orthophoto, context, scene, path, nullptr, nullptr, slot<msp_ortho_info>());
   EXPECT_NULL_REFUSED(msp_capture_builder_build, building.get(), slot<msp_capture*>());
-  EXPECT_NULL_REFUSED(msp_scene_open, context, path, slot<msp_scene*>());
+  EXPECT_NULL_REFUSED(msp_scene_open, context, path, nullptr, slot<msp_scene*>());
   EXPECT_NULL_REFUSED(msp_scene_create, context, &splats, nullptr, slot<msp_scene*>());
   EXPECT_NULL_REFUSED(msp_scene_merge, context, scene, scene, slot<msp_scene*>());
   EXPECT_NULL_REFUSED(msp_scene_get_info, scene, slot<msp_scene_info>());
@@ -210,7 +210,7 @@ TEST(Errors, AFailureClearsTheHandleAndLeavesOtherThreadsMessagesAlone) {
   const Context context("cpu");
   int anything = 0;
   auto* scene = reinterpret_cast<msp_scene*>(&anything);
-  const msp_status status = msp_scene_open(context.get(), "absent.mscene", &scene);
+  const msp_status status = msp_scene_open(context.get(), "absent.mscene", nullptr, &scene);
   EXPECT_EQ(scene, nullptr);
   std::thread([] {
     EXPECT_STREQ(msp_last_error(), "");
