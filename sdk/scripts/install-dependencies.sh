@@ -35,6 +35,13 @@ if [[ ! -e $laszip/lib/liblaszip.so && ! -e /usr/include/laszip/laszip_api.h ]];
     echo "LASzip could not be installed with micromamba. Without it, LAZ files are refused; LAS files are read." >&2
 fi
 
+# Other people's tools, which judge the files that we write. npm marks a finished install with the second lock.
+checkers=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/../../tests/checkers
+if [[ ${1:-build} != build && $checkers/package-lock.json -nt $checkers/node_modules/.package-lock.json ]]; then
+  npm ci --prefix "$checkers" --ignore-scripts --no-audit --no-fund --loglevel=error >&2 ||
+    echo "The checkers could not be installed with npm. Without them, the tests that run them are skipped." >&2
+fi
+
 if ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu, so nothing is installed. The build needs your system's packages for:" >&2
   echo "  ${programs[*]#*:} ${libraries[*]}" >&2
