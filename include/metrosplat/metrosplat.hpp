@@ -322,9 +322,11 @@ class Scene : public detail::Handle<msp_scene> {
   }
   Splats read_tile(std::uint64_t index) const {
     Splats splats(tile(index).splats, info().sh_degree);
-    const msp_splats view = splats.view();
-    detail::check(msp_scene_read_tile(get(), index, &view));
+    read_tile(index, splats.view());
     return splats;
+  }
+  void read_tile(std::uint64_t index, const msp_splats& arrays) const {
+    detail::check(msp_scene_read_tile(get(), index, &arrays));
   }
   std::vector<std::uint64_t> select_tiles(const msp_camera& camera,
                                           const msp_render_options& options = MSP_RENDER_OPTIONS_INIT) const {

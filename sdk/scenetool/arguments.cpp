@@ -80,7 +80,8 @@ class Parser {
   }
 
   void host_memory(const char* spill_help) {
-    size("--host-memory", invocation_.host_memory, "The most main memory to use (default: most of what is free)");
+    size("--host-memory", invocation_.host_memory,
+         "The most main memory to use (default: most of what is free)");
     text("--spill-folder", "DIR", invocation_.spill_folder, spill_help);
   }
 
@@ -105,7 +106,8 @@ class Parser {
     Value value;
   };
   template <class T, class Value>
-  CLI::Option* either(const char* name, T& target, const Word<Value>& first, const Word<Value>& second, const char* help) {
+  CLI::Option* either(const char* name, T& target, const Word<Value>& first, const Word<Value>& second,
+                      const char* help) {
     return value(name, (first.text + "|" + second.text).c_str(), help, [=, &target](const std::string& text) {
       if (text != first.text && text != second.text)
         throw std::invalid_argument("'" + text + "' is neither " + first.text + " nor " + second.text);
@@ -115,11 +117,13 @@ class Parser {
 
   template <class T>
   CLI::Option* encoding(T& target, const char* help) {
-    return either<T, msp_encoding>("--encoding", target, {"exact", MSP_ENCODING_EXACT}, {"compact", MSP_ENCODING_COMPACT}, help);
+    return either<T, msp_encoding>("--encoding", target, {"exact", MSP_ENCODING_EXACT},
+                                   {"compact", MSP_ENCODING_COMPACT}, help);
   }
 
   void detail(msp_render_options& options) {
-    value("--detail", "PIXELS", "The error that coarser levels may have on screen; 0 for the finest (default: 1)",
+    value("--detail", "PIXELS",
+          "The error that coarser levels may have on screen; 0 for the finest (default: 1)",
           [&options](const std::string& text) { options.detail = text == "0" ? 0 : parse_positive(text); });
   }
 
@@ -213,7 +217,8 @@ void add_render(Parser parser) {
   parser.app.add_flag("--normals", command.normals, "Also write each view's normals as NAME.normal.png");
   CLI::Option* ortho = parser.positive("--ortho", "METRES_PER_PIXEL", command.ortho,
                                        "Draw a map from above, as orthophoto.tif and height.tif");
-  for (const char* other : {"--cameras", "--orbit", "--downscale", "--background", "--detail", "--depth", "--normals"})
+  for (const char* other :
+       {"--cameras", "--orbit", "--downscale", "--background", "--detail", "--depth", "--normals"})
     ortho->excludes(other);
   parser
       .value("--bounds", "W,S,E,N", "What the map covers, in its own coordinates (default: the scene)",
@@ -243,9 +248,11 @@ void add_convert(Parser parser) {
       ->type_name("")
       ->required()
       ->expected(2, -1);
-  parser.encoding(command.saving.encoding, "That of a .mscene: compact is rounded, for delivery (default: exact)");
-  parser.either<std::uint32_t, msp_spz_axes>("--spz-axes", command.saving.spz_axes, {"spec", MSP_SPZ_AXES_SPEC}, {"ply", MSP_SPZ_AXES_PLY},
-                "Those of SPZ files, read or written: the specification's (the default) or a PLY's");
+  parser.encoding(command.saving.encoding,
+                  "That of a .mscene: compact is rounded, for delivery (default: exact)");
+  parser.either<std::uint32_t, msp_spz_axes>(
+      "--spz-axes", command.saving.spz_axes, {"spec", MSP_SPZ_AXES_SPEC}, {"ply", MSP_SPZ_AXES_PLY},
+      "Those of SPZ files, read or written: the specification's (the default) or a PLY's");
   parser.count("--spz-version", command.saving.spz_version, "To write, from 2 to 4 (default: 3)", 2, 4);
   parser.host_memory("For the splats that do not fit in it (default: $TMPDIR or /var/tmp)");
 }
@@ -289,11 +296,24 @@ void add_bench_city(Parser parser) {
   auto& command = parser.command<BenchCityCommand>();
   parser.count("--splats", command.city.splats, "The size of the city (default: 4M)", 1);
   parser.either<bool, bool>("--views", command.scattered, {"scattered", true}, {"survey", false},
-                "A full shuffle (the default), or the trainer's own order");
+                            "A full shuffle (the default), or the trainer's own order");
   parser.count("--epochs", command.epochs,
                "Timed visits to each view (default: 2, or enough for 500 steps on a GPU)", 1);
   parser.count("--downscale", command.city.downscale, "Shrink the views N times", 1, MSP_MAX_IMAGE_SIDE);
   parser.count("--seed", command.city.seed, "Seeds the random choices", 0);
+  parser.device();
+}
+
+void add_bench_flight(Parser parser) {
+  auto& command = parser.command<BenchFlightCommand>();
+  command.saving.encoding = MSP_ENCODING_COMPACT;
+  CLI::Option* saved = parser.text("--city", "FILE", command.saved_city, "Fly through one that -o has kept");
+  parser.count("--splats", command.city.splats, "The size of the city (default: 4M)", 1)->excludes(saved);
+  parser.encoding(command.saving.encoding, "That of its file (default: compact)")->excludes(saved);
+  parser.text("-o,--output", "FILE", command.output, "Keep it in this .mscene")->excludes(saved);
+  parser.positive("--seconds", "SECONDS", command.seconds, "The length of the flight (default: 20)");
+  parser.detail(command.options);
+  parser.count("--downscale", command.city.downscale, "Shrink the views N times", 1, MSP_MAX_IMAGE_SIDE);
   parser.device();
 }
 
@@ -319,6 +339,8 @@ std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const
   add_synth_city({synth, "city", "Streets, buildings and trees, surveyed from the air", invocation});
   CLI::App& bench = *app.add_subcommand("bench", "Measure speed and memory")->require_subcommand(1);
   add_bench_city({bench, "city", "Draw and train a city of splats, of any size", invocation});
+  add_bench_flight(
+      {bench, "flight", "Save that city, and stream it from an overview to a street", invocation});
   Parser(app, "devices", "List the devices that can be used", invocation).command<DevicesCommand>();
 
   try {

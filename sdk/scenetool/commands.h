@@ -170,6 +170,26 @@ struct BenchCityResult {
   double per_step(auto total) const { return double(total) / double(steps); }
 };
 
+struct BenchFlightCommand {
+  msp_benchmark_city_options city = MSP_BENCHMARK_CITY_OPTIONS_INIT;
+  std::string output;                     // Empty for a scratch file.
+  std::optional<std::string> saved_city;  // To fly through, in place of saving one.
+  msp_save_options saving = MSP_SAVE_OPTIONS_INIT;
+  msp_render_options options = MSP_RENDER_OPTIONS_INIT;
+  double seconds = 20;
+};
+struct BenchFlightResult {
+  std::string device;
+  msp_scene_info scene{};  // When it had just been opened.
+  double save_seconds = 0, decoded_splats_per_second = 0;
+  // Until the overview had no holes, and until it was complete.
+  std::uint64_t first_picture_bytes = 0, overview_bytes = 0;
+  double first_picture_ms = 0, overview_ms = 0;
+  std::uint64_t frames = 0, frames_with_holes = 0, incomplete_frames = 0, limited_frames = 0;
+  double frames_per_second = 0, p99_ms = 0, worst_ms = 0;
+  std::uint64_t most_splats_drawn = 0, bytes_read = 0, peak_device_bytes = 0, peak_host_bytes = 0;
+};
+
 struct DevicesCommand {};
 using DevicesResult = std::vector<msp_device_info>;
 
@@ -179,10 +199,10 @@ struct Failure {
 
 using Command = std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, PickCommand,
                              ConvertCommand, InfoCommand, VerifyCommand, ViewCommand, SynthObjectCommand,
-                             SynthCityCommand, BenchCityCommand>;
-using Result =
-    std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, OrthoResult, PickResult,
-                 ConvertResult, SceneResult, CaptureResult, VerifyResult, ViewResult, BenchCityResult>;
+                             SynthCityCommand, BenchCityCommand, BenchFlightCommand>;
+using Result = std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, OrthoResult,
+                            PickResult, ConvertResult, SceneResult, CaptureResult, VerifyResult, ViewResult,
+                            BenchCityResult, BenchFlightResult>;
 
 class Console;
 
@@ -198,6 +218,7 @@ Result run(const ViewCommand& command, const metrosplat::Context& context, Conso
 Result run(const SynthObjectCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const SynthCityCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const BenchCityCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const BenchFlightCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const DevicesCommand& command, const metrosplat::Context& context, Console& console);
 
 // What goes to standard output.

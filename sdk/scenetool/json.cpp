@@ -77,6 +77,30 @@ Json describe(const BenchCityResult& result) {
   return with_memory(json, traffic, result.peak_host_bytes);
 }
 
+Json describe(const BenchFlightResult& result) {
+  return {{"splats", result.scene.splats},
+          {"levels", result.scene.levels},
+          {"device", result.device},
+          {"save_seconds", result.save_seconds},
+          {"decoded_splats_per_second", result.decoded_splats_per_second},
+          {"opening_bytes", result.scene.bytes_read},
+          {"first_picture_bytes", result.first_picture_bytes},
+          {"first_picture_ms", result.first_picture_ms},
+          {"overview_bytes", result.overview_bytes},
+          {"overview_ms", result.overview_ms},
+          {"frames", result.frames},
+          {"frames_per_second", result.frames_per_second},
+          {"p99_ms", result.p99_ms},
+          {"worst_ms", result.worst_ms},
+          {"frames_with_holes", result.frames_with_holes},
+          {"incomplete_frames", result.incomplete_frames},
+          {"limited_frames", result.limited_frames},
+          {"most_splats_drawn", result.most_splats_drawn},
+          {"bytes_read", result.bytes_read},
+          {"peak_device_bytes", result.peak_device_bytes},
+          {"peak_host_bytes", result.peak_host_bytes}};
+}
+
 Json describe(const EvalResult& result) {
   Json views = Json::array();
   for (const EvalResult::View& view : result.views) {

@@ -51,6 +51,26 @@ std::string describe(const BenchCityResult& result) {
              ms(traffic.paging_in_seconds), ms(traffic.paging_out_seconds));
 }
 
+std::string describe(const BenchFlightResult& result) {
+  const auto size = [](std::uint64_t bytes) { return format_size(double(bytes)); };
+  return fmt::format(
+      "{} splats in {}, on {}\n"
+      "saving         {}\n"
+      "decoding       {} splats a second on one core\n"
+      "opening        {}\n"
+      "first picture  {} and {:.0f} ms; complete after {} and {:.0f} ms\n"
+      "flight         {:.0f} frames a second, 99% within {:.2f} ms and all within {:.2f} ms; {} read\n"
+      "frames         {}: {} with holes, {} still loading, {} limited by a budget; at most {} splats\n"
+      "peak memory    {} on the device, {} on the host\n",
+      format_count(double(result.scene.splats)), counted(result.scene.levels, "level"), result.device,
+      format_duration(result.save_seconds), format_count(result.decoded_splats_per_second),
+      size(result.scene.bytes_read), size(result.first_picture_bytes), result.first_picture_ms,
+      size(result.overview_bytes), result.overview_ms, result.frames_per_second, result.p99_ms,
+      result.worst_ms, size(result.bytes_read), result.frames, result.frames_with_holes,
+      result.incomplete_frames, result.limited_frames, format_count(double(result.most_splats_drawn)),
+      size(result.peak_device_bytes), size(result.peak_host_bytes));
+}
+
 std::string describe(const EvalResult& result) {
   std::string text;
   for (const EvalResult::View& view : result.views) {

@@ -38,8 +38,8 @@ TEST(Structs, UnknownInputFieldsAreAcceptedOnlyIfZero) {
   EXPECT_EQ(msp_check_save_path((folder / "a.ply").c_str(), &options.known), MSP_OK);
   options.later = 1;
   EXPECT_THAT(msp_check_save_path((folder / "a.ply").c_str(), &options.known), IsRefused("does not know"));
-  const msp_save_options reserved{.struct_size = sizeof reserved, .reserved = 1};
-  EXPECT_THAT(msp_check_save_path((folder / "a.ply").c_str(), &reserved), IsRefused("reserved"));
+  const msp_open_options reserved{.struct_size = sizeof reserved, .reserved = 1};
+  EXPECT_THAT(status_of([&] { Scene(Context("cpu"), folder / "a.ply", reserved); }), IsRefused("reserved"));
 }
 
 TEST(Structs, UnknownOutputFieldsAreZeroedAndTheSizeIsKept) {
@@ -126,6 +126,12 @@ TEST(Arguments, EveryPointerIsCheckedForNull) {
   EXPECT_NULL_REFUSED(msp_write_orthophoto, context, scene, path, nullptr, nullptr, slot<msp_ortho_info>());
   EXPECT_NULL_REFUSED(msp_capture_builder_build, building.get(), slot<msp_capture*>());
   EXPECT_NULL_REFUSED(msp_scene_open, context, path, nullptr, slot<msp_scene*>());
+  const std::string stored = msp::test::read_bytes(file);
+  const msp_source source{sizeof source, "a", stored.size(), stored.data()};
+  EXPECT_NULL_REFUSED(msp_scene_open_source, context, &source, nullptr, slot<msp_scene*>());
+  EXPECT_NULL_REFUSED(msp_scene_select_tiles, scene, &camera, nullptr, slot<std::uint64_t>(), 1,
+                      slot<std::uint64_t>());
+  EXPECT_NULL_REFUSED(msp_renderer_get_info, drawing.get(), slot<msp_renderer_info>());
   EXPECT_NULL_REFUSED(msp_scene_create, context, &splats, nullptr, slot<msp_scene*>());
   EXPECT_NULL_REFUSED(msp_scene_merge, context, scene, scene, slot<msp_scene*>());
   EXPECT_NULL_REFUSED(msp_scene_get_info, scene, slot<msp_scene_info>());

@@ -21,6 +21,20 @@ TEST(SynthCity, WritesACaptureOfTheGivenAreaAndViews) {
   EXPECT_THAT(synth("1e30", {}), Exits(2, "area"));
 }
 
+TEST(BenchFlight, OpensWithOneReadAndFliesWithoutHoles) {
+  const TempFolder folder;
+  const std::string city = folder / "city.mscene";
+  const json flight =
+      run_json({"bench", "flight", "--splats", "90k", "-o", city, "--downscale", "20", "--seconds", "0.3"});
+  EXPECT_EQ(flight.at("splats"), 90000);
+  EXPECT_EQ(flight.at("opening_bytes"), 16384);
+  EXPECT_GT(flight.at("first_picture_bytes"), 16384);
+  EXPECT_EQ(flight.at("frames_with_holes"), 0);
+  EXPECT_GT(flight.at("most_splats_drawn"), 0);
+  EXPECT_EQ(run_json({"info", city}).at("levels"), flight.at("levels"));
+  EXPECT_THAT(run({"bench", "flight", "--city", city, "--splats", "1"}), Exits(2, "excludes"));
+}
+
 TEST(BenchCity, RefusesAnUnknownOrder) {
   EXPECT_THAT(run({"bench", "city", "--views", "8"}), Exits(2, "neither scattered nor survey"));
   EXPECT_THAT(run({"bench"}), Exits(2, "subcommand"));

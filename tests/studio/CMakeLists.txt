@@ -7,4 +7,8 @@ add_executable(study study.cpp)
 target_link_libraries(study PRIVATE msp_studio)
 msp_warnings(study)
 
+add_executable(detail_study detail_study.cpp)
+target_link_libraries(detail_study PRIVATE metrosplat fmt::fmt TBB::tbb)
+msp_warnings(detail_study)
+
 msp_tests(SOURCES remedies_test.cpp LIBRARIES msp_studio msp_interchange)

@@ -16,8 +16,6 @@ using metrosplat::Scene;
 using Point = std::array<double, 3>;
 
 constexpr std::uint64_t kCountedViews = 8, kTimedFrames = 400, kLeastEpochs = 2, kLeastGpuSteps = 500;
-// Enough to bring a scene that fits onto the device. One that is paged gains nothing from more.
-constexpr double kRenderWarmUpSeconds = 3;
 constexpr float kSsimShare = 0.2F;
 
 // A bit for each side of the image that the point lies beyond.
@@ -85,8 +83,6 @@ struct Bench {
     for (std::size_t photo = 0; photo < cameras.size(); ++photo) cameras[photo] = capture.camera(photo);
     const Stopwatch loading;
     metrosplat::Renderer renderer(context, scene);
-    result.setup_seconds += loading.seconds();
-
     metrosplat::Frame no_outputs(0);
     std::mt19937_64 random(command.city.seed);
     std::uint64_t drawn = 0;
@@ -96,8 +92,9 @@ struct Bench {
       renderer.render(cameras[drawn++ % cameras.size()], no_outputs);
     };
 
-    for (const Stopwatch warming; drawn < cameras.size() && warming.seconds() < kRenderWarmUpSeconds;)
-      draw_next();
+    // A renderer reads a tile when a view first needs it.
+    while (drawn < cameras.size()) draw_next();
+    result.setup_seconds += loading.seconds();
     result.frames = on_gpu() ? kTimedFrames : std::min(kTimedFrames, kLeastEpochs * result.photos);
     const Stopwatch timed;
     for (std::uint64_t frame = 1; frame <= result.frames; ++frame) {
