@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "interchange/input.h"
 #include "interchange/ply.h"
+#include "interchange/spz.h"
 #include "scene/mscene/reader.h"
 #include "scene/validity.h"
 
@@ -43,6 +44,7 @@ constexpr std::array kFormats{
     Format{".mscene", read_native, write_native},
     Format{".compressed.ply", read_ply, nullptr},
     Format{".ply", read_ply, write_ply},
+    Format{".spz", read_spz, write_spz},
 };
 constexpr const Format& kNative = kFormats.front();
 
