@@ -28,3 +28,16 @@ function(msp_module)
     target_link_libraries(msp_${name} INTERFACE ${ARG_PUBLIC})
   endif()
 endfunction()
+
+# Gives the target the header of a library that it does not link, and its soname as MSP_<NAME>_SONAME.
+# See core/late_library.h.
+function(msp_load_late target name header)
+  find_path(MSP_${name}_HEADERS ${header} PATH_SUFFIXES ${name} REQUIRED)
+  find_library(MSP_${name}_LIBRARY ${name} REQUIRED)
+  file(REAL_PATH ${MSP_${name}_LIBRARY} file)
+  string(REGEX MATCH "lib${name}\\.so(\\.[0-9]+)?" soname ${file})
+  string(TOUPPER ${name} upper)
+  target_include_directories(${target} SYSTEM PRIVATE ${MSP_${name}_HEADERS})
+  target_compile_definitions(${target} PRIVATE MSP_${upper}_SONAME="${soname}")
+  target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
+endfunction()

@@ -1,32 +1,18 @@
 // PROJ and libgeotiff, which are loaded at the first call into them.
 #pragma once
 
-#include <dlfcn.h>
 #include <proj.h>
 
 #include <memory>
 #include <string>
 
-#include "core/error.h"
+#include "core/late_library.h"
 
 // A function of a library: MSP_PROJ(proj_trans)(...).
-#define MSP_LATE(soname, name)                                                                   \
-  ([] {                                                                                          \
-    static auto* const function = reinterpret_cast<decltype(&(name))>(msp::load(soname, #name)); \
-    return function;                                                                             \
-  }())
 #define MSP_PROJ(name) MSP_LATE(MSP_PROJ_SONAME, name)
 #define MSP_GEOTIFF(name) MSP_LATE(MSP_GEOTIFF_SONAME, name)
 
 namespace msp {
-
-inline void* load(const char* soname, const char* name) {
-  void* library = ::dlopen(soname, RTLD_NOW | RTLD_LOCAL);
-  void* function = library != nullptr ? ::dlsym(library, name) : nullptr;
-  if (function == nullptr)
-    fail(Status::unsupported, "it needs {}, which did not load: {}", soname, ::dlerror());
-  return function;
-}
 
 using ProjObject = std::unique_ptr<PJ, decltype(&proj_destroy)>;
 

@@ -4,3 +4,9 @@ target_compile_definitions(msp_test_support PRIVATE MSP_DEFAULT_DATA="${PROJECT_
 set_source_files_properties(checkers.cpp PROPERTIES COMPILE_DEFINITIONS MSP_CHECKERS="${PROJECT_SOURCE_DIR}/tests/checkers")
 target_link_libraries(msp_test_support PUBLIC GTest::gmock)
 msp_warnings(msp_test_support)
+
+pkg_check_modules(test_httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+add_library(msp_test_server STATIC range_server.cpp)
+target_link_libraries(msp_test_server PUBLIC msp_test_support PRIVATE PkgConfig::test_httplib)
+target_compile_options(msp_test_server PRIVATE -O1)
+msp_warnings(msp_test_server)
