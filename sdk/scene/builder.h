@@ -13,6 +13,9 @@ namespace msp {
 struct Workspace {
   std::optional<std::uint64_t> host_bytes;  // Unset for a share of what is free.
   std::filesystem::path spill_folder;       // As ScratchFile takes it.
+
+  // `host_bytes`, or what stands for it. A job works in about 10 MiB however low this is.
+  std::uint64_t budget() const;
 };
 
 // What a scene holds besides splats.
@@ -23,7 +26,9 @@ struct SceneTraits {
   std::uint64_t bytes_read = 0;  // What it took to load them, if they came from a file.
 };
 
-// Sorts any number of splats, given in any order, into the pages and tiles of a scene.
+// Sorts any number of splats, given in any order, into the pages and tiles of a scene. All tiles but the
+// last are full. Splats that outgrow the workspace's memory are sorted in a scratch file, where the scene
+// then keeps them. The same splats, order and budget give the same scene.
 class SceneBuilder {
  public:
   // Coefficients above `sh_degree` are zero.

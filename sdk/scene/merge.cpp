@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/text.h"
+#include "scene/transform.h"
 
 namespace msp {
 namespace {
@@ -32,31 +34,37 @@ Appearance merge_appearances(const Scenes& scenes, const Monitor& monitor) {
   return merged;
 }
 
-// Whether both put a box in one place, to a millionth of its size.
-bool agree(const Georeference& a, const Georeference& b, const Box& box) {
-  const double tolerance = 1e-6 * (1 + length(box.size()) * a.scale);
-  return a.crs == b.crs &&
-         std::ranges::all_of(
-             std::array{box.min, box.max, Vec3d{box.min.x, box.max.y, box.min.z}},
-             [&](const Vec3d& corner) { return length(a.to_map(corner) - b.to_map(corner)) <= tolerance; });
+// Whether it leaves a box in place, to a millionth of its size.
+bool leaves_in_place(const Transform& transform, const Box& box) {
+  constexpr int kCorners = 8;
+  for (int corner = 0; corner < kCorners; ++corner) {
+    Vec3d point;
+    for (int axis = 0; axis < 3; ++axis) point[axis] = ((corner >> axis & 1) != 0 ? box.max : box.min)[axis];
+    if (length(transform(point) - point) > 1e-6 * length(box.size())) return false;
+  }
+  return true;
 }
 
-std::optional<Georeference> merge_georeferences(const Scenes& scenes, const Monitor& monitor) {
+// Moves the scenes into the frame of the georeference that it returns, where their own allow it.
+std::optional<Georeference> share_frame(Scenes& scenes, const Monitor& monitor) {
   const auto& largest = *std::ranges::max_element(scenes, {}, [](const auto& scene) {
     return std::pair(scene->summary().georeference.has_value(), scene->summary().splats);
   });
-  const std::optional<Georeference>& kept = largest->summary().georeference;
+  std::optional<Georeference> kept = largest->summary().georeference;
   for (std::size_t index = 0; kept && index < scenes.size(); ++index) {
     const SceneSummary& own = scenes[index]->summary();
     if (own.splats == 0) continue;
     if (!own.georeference) {
       monitor.warn(
           fmt::format("input {} has no georeference, and is taken to share the others' frame", index + 1));
-    } else if (!agree(*kept, *own.georeference, own.centres)) {
+    } else if (lower_case(own.georeference->crs) != lower_case(kept->crs)) {
       monitor.warn(
-          fmt::format("input {} has another georeference; that of the largest input is kept and no "
-                      "splats are moved, so its own may lie in the wrong place on the map",
+          fmt::format("input {} has another coordinate reference system; that of the largest input is kept "
+                      "and its splats are not moved, so they may lie in the wrong place on the map",
                       index + 1));
+    } else if (const Transform transform = transform_between(*own.georeference, *kept);
+               !leaves_in_place(transform, own.centres)) {
+      scenes[index] = transform_scene(scenes[index], transform, monitor);
     }
   }
   return kept;
@@ -113,8 +121,8 @@ class MergedScene final : public SceneSource {
 std::shared_ptr<const SceneSource> merge_scenes(Scenes scenes, const Monitor& monitor) {
   if (scenes.empty()) fail(Status::argument, "there are no scenes to merge");
   if (scenes.size() == 1) return scenes.front();
+  std::optional<Georeference> georeference = share_frame(scenes, monitor);
   const Appearance appearance = merge_appearances(scenes, monitor);
-  std::optional<Georeference> georeference = merge_georeferences(scenes, monitor);
   return std::make_shared<MergedScene>(std::move(scenes), appearance, std::move(georeference));
 }
 

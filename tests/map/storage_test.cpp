@@ -76,10 +76,10 @@ TEST(StoredGeoreference, IsKeptByAMergeWhichWarnsOfOthers) {
   expect_sample(*merge_scenes({scene_with(sample()), scene_with(sample())}, log.monitor));
   EXPECT_EQ(log.warnings, "");
   Georeference moved = sample();
-  moved.translation.x += 0.1;
+  moved.crs = "EPSG:32615";
   expect_sample(
       *merge_scenes({scene_with(moved), scene_with(sample(), 200), scene_with({}, 300)}, log.monitor));
-  EXPECT_TRUE(log.mentions("input 1 has another georeference"));
+  EXPECT_TRUE(log.mentions("input 1 has another coordinate reference system"));
   EXPECT_TRUE(log.mentions("input 3 has no georeference"));
 }
 
