@@ -16,3 +16,8 @@ add_library(msp_format INTERFACE)
 add_dependencies(msp_format msp_schemas)
 target_include_directories(msp_format SYSTEM INTERFACE ${folder})
 target_link_libraries(msp_format INTERFACE flatbuffers::flatbuffers)
+
+if(MSP_TESTS)
+  add_subdirectory(reader)
+  add_subdirectory(conformance/maker)
+endif()
