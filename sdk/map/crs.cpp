@@ -144,6 +144,31 @@ Georeference in_crs(std::string_view definition) {
   return {crs};
 }
 
+Georeference in_other_crs(const Georeference& georeference, const std::string& crs, const Vec3d& about) {
+  const Crs from({georeference.crs}), to({crs});
+  if (from.kind() == Crs::Kind::geographic || to.kind() == Crs::Kind::geographic)
+    fail(Status::unsupported, "a CRS is in degrees");
+  const auto convert = [&](const Vec3d& point) { return to.from_geodetic(from.to_geodetic(point)); };
+  const Vec3d middle = georeference.to_map(about);
+  const auto along = [&](const Vec3d& step) {
+    return (convert(middle + step) - convert(middle - step)) * 0.5;
+  };
+  // A projection scales lengths on the ground and not heights, so level steps give the scale.
+  const Vec3d up = up_at({georeference.crs}, middle);
+  const Vec3d a = normalised(cross(abs(up.z) < 0.5 ? Vec3d{0, 0, 1} : Vec3d{0, 1, 0}, up)), b = cross(up, a);
+  const Vec3d new_a = along(a), normal = cross(new_a, along(b));
+  const Mat3d before{a, b, up},
+      after{normalised(new_a), normalised(cross(normal, new_a)), normalised(normal)};
+  const auto row = [&](int i) {
+    return Vec3d{after.x[i], after.y[i], after.z[i]} * before * georeference.rotation;
+  };
+  Georeference result{crs, {row(0), row(1), row(2)}, {}, georeference.scale * std::sqrt(length(normal))};
+  result.translation = convert(middle) - result.to_map(about);
+  if (!std::isfinite(length(result.translation)))
+    fail(Status::unsupported, "the place is beyond what a CRS covers");
+  return result;
+}
+
 Vec3d up_at(const Georeference& georeference, const Vec3d& point) {
   const bool is_geocentric = Crs({georeference.crs}).kind() == Crs::Kind::geocentric;
   return (is_geocentric ? normalised(georeference.to_map(point)) : Vec3d{0, 0, 1}) * georeference.rotation;

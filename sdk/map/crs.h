@@ -56,6 +56,10 @@ class Crs {
 // Of a frame whose coordinates are those of the system, which must be geocentric or projected.
 Georeference in_crs(std::string_view definition);
 
+// The same frame in another system. Projections bend, so it is exact only at `about`, a point of the frame:
+// the Earth curves away from a map by 8 cm at 1 km. Fails as Status::unsupported.
+Georeference in_other_crs(const Georeference& georeference, const std::string& crs, const Vec3d& about);
+
 // The unit vector that points up at a point of the frame, to within a fifth of a degree.
 Vec3d up_at(const Georeference& georeference, const Vec3d& point);
 

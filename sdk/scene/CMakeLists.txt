@@ -11,4 +11,4 @@ msp_module(
           mscene/chunk.cpp mscene/compact.cpp mscene/index.cpp mscene/reader.cpp mscene/tile.cpp
           mscene/training.cpp mscene/writer.cpp
   PUBLIC msp_core msp_math
-  PRIVATE msp_format Eigen3::Eigen PkgConfig::xxhash PkgConfig::zstd)
+  PRIVATE msp_format msp_map Eigen3::Eigen PkgConfig::xxhash PkgConfig::zstd)

@@ -4,6 +4,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "map/crs.h"
+#include "scene/quantile.h"
+#include "scene/sample.h"
 #include "scene/transform.h"
 
 namespace msp {
@@ -45,6 +48,25 @@ bool leaves_in_place(const Transform& transform, const Box& box) {
   return true;
 }
 
+// That of input `index`, or nothing, with a warning, if it cannot be had in this system.
+std::optional<Georeference> georeference_in(const std::string& crs, const SceneSource& scene,
+                                            std::size_t index, const Monitor& monitor) {
+  const Georeference& own = *scene.summary().georeference;
+  if (lower_case(own.crs) == lower_case(crs)) return own;
+  constexpr std::uint64_t kSampledTiles = 16;
+  const Vec3d middle = quantile_of(sample_centres(scene, kSampledTiles), 0.5);
+  try {
+    return in_other_crs(own, crs, middle);
+  } catch (const Error& error) {
+    if (error.status() != Status::unsupported) throw;
+    monitor.warn(
+        fmt::format("input {} has another coordinate reference system than the largest input, and its splats "
+                    "are not moved, so they may lie in the wrong place on the map: {}",
+                    index + 1, error.what()));
+    return {};
+  }
+}
+
 // Moves the scenes into the frame of the georeference that it returns, where their own allow it.
 std::optional<Georeference> share_frame(Scenes& scenes, const Monitor& monitor) {
   const auto& largest = *std::ranges::max_element(scenes, {}, [](const auto& scene) {
@@ -57,14 +79,10 @@ std::optional<Georeference> share_frame(Scenes& scenes, const Monitor& monitor) 
     if (!own.georeference) {
       monitor.warn(
           fmt::format("input {} has no georeference, and is taken to share the others' frame", index + 1));
-    } else if (lower_case(own.georeference->crs) != lower_case(kept->crs)) {
-      monitor.warn(
-          fmt::format("input {} has another coordinate reference system; that of the largest input is kept "
-                      "and its splats are not moved, so they may lie in the wrong place on the map",
-                      index + 1));
-    } else if (const Transform transform = transform_between(*own.georeference, *kept);
-               !leaves_in_place(transform, own.centres)) {
-      scenes[index] = transform_scene(scenes[index], transform, monitor);
+    } else if (const auto place = georeference_in(kept->crs, *scenes[index], index, monitor)) {
+      const Transform transform = transform_between(*place, *kept);
+      if (!leaves_in_place(transform, own.centres))
+        scenes[index] = transform_scene(scenes[index], transform, monitor);
     }
   }
   return kept;

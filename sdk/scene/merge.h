@@ -11,8 +11,7 @@ namespace msp {
 // One scene with the tiles of all, which it reads on demand. It has the highest of their SH degrees, the
 // nearest of their near planes, fresh page ids, and no training record or optimiser rows. Anti-aliasing,
 // background and georeference are those of the scene with the most splats, with a warning where others
-// differ. Scenes with another georeference in the same CRS are moved into its frame. A single scene is
-// returned as it is.
+// differ. Scenes with another georeference are moved into its frame. A single scene is returned as it is.
 std::shared_ptr<const SceneSource> merge_scenes(std::vector<std::shared_ptr<const SceneSource>> scenes,
                                                 const Monitor& monitor);
 

@@ -83,6 +83,26 @@ TEST(StoredGeoreference, IsKeptByAMergeWhichWarnsOfOthers) {
   EXPECT_TRUE(log.mentions("input 3 has no georeference"));
 }
 
+TEST(StoredGeoreference, PlacesAMergedSceneFromAnotherCrs) {
+  const Geodetic place{46.8, -92, 198.5};
+  const Georeference on_earth = east_north_up(place);
+  const Mat3d tilted = Pose::look_at({}, {1, -2, 0.5}, {0, 0, 1}).rotation;
+  const Georeference utm{"EPSG:32615", tilted, to_utm(32615, place) + Vec3d{300, -40, 5}, 0.5};
+  const Georeference next_zone{"EPSG:32616", {}, to_utm(32616, place), 2};
+  for (const auto& [from, to] : {std::pair(utm, on_earth), {on_earth, utm}, {utm, next_zone}}) {
+    Log log;
+    const auto small = scene_with(from);
+    const auto merged = merge_scenes({small, scene_with(to, 200)}, log.monitor);
+    EXPECT_EQ(log.warnings, "");
+    const std::vector<Splat> before = all_splats(*small), after = all_splats(*merged);
+    for (const std::size_t i : {0, 99}) {
+      // A zone's scale is within 1 in 1000 here, which heights of up to 10 m do not share.
+      EXPECT_THAT(to.to_map(after[i].position),
+                  IsWithin(0.01, by_gdal(from.crs, to.crs, from.to_map(before[i].position))));
+    }
+  }
+}
+
 TEST(FarPly, IsWrittenAboutAStatedOriginAndReadBackInPlace) {
   const TempFolder folder;
   std::vector<Splat> splats = random_splats(500, 0);

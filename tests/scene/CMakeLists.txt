@@ -5,4 +5,4 @@ msp_warnings(msp_scene_fixtures)
 
 msp_tests(
   SOURCES builder_test.cpp damage_test.cpp edit_test.cpp foreign_file_test.cpp mscene_test.cpp paging_test.cpp
-  LIBRARIES msp_scene_fixtures msp_format msp_reference PkgConfig::xxhash)
+  LIBRARIES msp_scene_fixtures msp_format msp_reference msp_test_server PkgConfig::xxhash)

@@ -1,10 +1,12 @@
 #include "scene/edit.h"
 
+#include "core/http_source.h"
 #include "reference/render.h"
 #include "scene/merge.h"
 #include "scene/mscene/reader.h"
 #include "scene/summaries.h"
 #include "support/errors.h"
+#include "support/range_server.h"
 
 namespace msp::test {
 namespace {
@@ -144,18 +146,31 @@ TEST(Edits, ALowerShDegreeZeroesTheHigherBands) {
 TEST(Crop, KeepsTheCentresInTheBoxAndReadsOnlyTheTilesThatMeetIt) {
   std::vector<Splat> splats = random_splats(70000, 0);
   const std::string bytes = mscene_bytes(*scene_of(splats, 0));
-  const Scene file = open_mscene(in_memory(bytes));
+  const RangeServer server(bytes);
+  const Scene file = open_mscene(open_http(server.url()));
+  EXPECT_EQ(server.requests(), 1);
   const Scene corner = edited(file, {.crop = Box{{2, 2, 2}, {HUGE_VAL, 9, 9}}});
   std::erase_if(splats, [](const Splat& splat) {
     const Vec3d& p = splat.position;
     return std::min({p.x, p.y, p.z}) < 2 || std::max(p.y, p.z) > 9;
   });
   EXPECT_TRUE(same_splats(all_splats(*corner), splats));
-  EXPECT_LT(file->bytes_read(), bytes.size() / 3);
+  EXPECT_LT(server.bytes_sent(), bytes.size() / 3);
 
   Log log;
   EXPECT_EQ(edited(file, {.crop = Box{{50, 0, 0}, {60, 1, 1}}}, log.monitor)->summary().splats, 0);
   EXPECT_TRUE(log.mentions("no splat lies in the crop box"));
+}
+
+TEST(Crop, OfAFileThatChangesUnannouncedFailsByItsChecksums) {
+  const std::string bytes = mscene_bytes(*scene_of(random_splats(1000, 0), 0));
+  RangeServer server(bytes, RangeServer::Validator::none);
+  const Scene file = open_mscene(open_http(server.url()));
+  std::string other = mscene_bytes(*scene_of(random_splats(1000, 0, 2), 0));
+  other.resize(bytes.size());
+  server.replace(other);
+  EXPECT_TRUE(fails_with(Status::corrupt, server.url() + ": tile 0: damaged",
+                         [&] { edited(file, {.crop = Box{{0, 0, 0}, {9, 9, 9}}}); }));
 }
 
 TEST(Thinning, GivesExactlyTheCountInFullTilesEvenOfEqualSplats) {
