@@ -8,7 +8,7 @@ find_package(nanoflann REQUIRED)
 msp_module(
   SOURCES capture.cpp colmap_binary.cpp colmap_fields.cpp colmap_lenses.cpp colmap_reader.cpp colmap_rigs.cpp
           colmap_run.cpp colmap_text.cpp colmap_writer.cpp diagnosis.cpp finish.cpp image_io.cpp jpeg.cpp
-          json_fields.cpp layout.cpp masks.cpp metashape_reader.cpp opensfm_reader.cpp photo.cpp png.cpp point_cloud.cpp
+          layout.cpp masks.cpp metashape_reader.cpp opensfm_reader.cpp photo.cpp png.cpp point_cloud.cpp
           program.cpp reconstruction.cpp transforms_reader.cpp gps_fit.cpp gps_reader.cpp las.cpp laz.cpp lidar.cpp
           registration.cpp
   PUBLIC msp_core msp_map msp_math

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <sstream>
 
-#include "capture/json_fields.h"
 #include "capture/layout.h"
 #include "capture/point_cloud.h"
 #include "capture/reconstruction.h"
 #include "core/text.h"
+#include "interchange/json_fields.h"
 #include "map/earth.h"
 #include "scene/validity.h"
 
@@ -102,7 +102,7 @@ std::optional<Georeference> read_georeference(const Value& model, const std::fil
 }  // namespace
 
 Reconstruction read_opensfm(const std::filesystem::path& file, const Monitor& monitor) {
-  const Value root = json::read_file(file);
+  const Value root = json::parse(read_pose_file(file));
   if (!root.is_array()) fail(Status::corrupt, "it is not an array of OpenSfM reconstructions");
   Reconstruction result{file};
   if (root.empty()) return result;

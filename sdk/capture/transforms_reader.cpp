@@ -4,11 +4,11 @@
 
 #include "capture/colmap_lenses.h"
 #include "capture/image_io.h"
-#include "capture/json_fields.h"
 #include "capture/layout.h"
 #include "capture/point_cloud.h"
 #include "capture/reconstruction.h"
 #include "core/text.h"
+#include "interchange/json_fields.h"
 #include "scene/validity.h"
 
 namespace msp {
@@ -187,7 +187,7 @@ void shorten_names(fs::path folder, Reconstruction& result) {
 }  // namespace
 
 Reconstruction read_transforms(const fs::path& file, const Monitor& monitor) {
-  const Value root = json::read_file(file);
+  const Value root = json::parse(read_pose_file(file));
   const fs::path folder = file.parent_path();
   Reconstruction result{file};
   for (const Value& frame : json::field(root, "frames", Value::value_t::array)) {

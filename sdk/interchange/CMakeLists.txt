@@ -1,7 +1,14 @@
+pkg_check_modules(WEBP REQUIRED IMPORTED_TARGET GLOBAL libwebp)
+pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
+
 msp_module(
-  SOURCES formats.cpp input.cpp intake.cpp outlet.cpp
-          ply/comments.cpp ply/cursor.cpp ply/dialect.cpp ply/header.cpp ply/reader.cpp ply/table.cpp ply/writer.cpp
-  PUBLIC msp_scene)
+  SOURCES dot_splat.cpp formats.cpp input.cpp intake.cpp json_fields.cpp outlet.cpp
+          ply/comments.cpp ply/compressed_reader.cpp ply/compressed_writer.cpp ply/cursor.cpp ply/dialect.cpp
+          ply/header.cpp ply/packing.cpp ply/reader.cpp ply/sh_columns.cpp ply/table.cpp ply/writer.cpp
+          sog/archive.cpp sog/codebook.cpp sog/decoder.cpp sog/encoder.cpp sog/meta.cpp sog/palette.cpp
+          sog/picture.cpp sog/reader.cpp sog/writer.cpp
+  PUBLIC msp_scene
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::WEBP PkgConfig::ZIP)
 
 find_package(ZLIB REQUIRED)
 target_sources(

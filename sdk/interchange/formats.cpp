@@ -6,8 +6,10 @@
 #include "core/error.h"
 #include "core/file.h"
 #include "core/text.h"
+#include "interchange/dot_splat.h"
 #include "interchange/input.h"
 #include "interchange/ply.h"
+#include "interchange/sog.h"
 #include "interchange/spz.h"
 #include "scene/mscene/reader.h"
 #include "scene/validity.h"
@@ -42,8 +44,11 @@ void write_native(const SceneSource& scene, const fs::path& path, const SaveOpti
 // The first that matches counts.
 constexpr std::array kFormats{
     Format{".mscene", read_native, write_native},
-    Format{".compressed.ply", read_ply, nullptr},
+    Format{".compressed.ply", read_ply, write_compressed_ply},
     Format{".ply", read_ply, write_ply},
+    Format{".splat", read_dot_splat, write_dot_splat},
+    Format{".sog", read_sog, write_sog},
+    Format{"meta.json", read_unbundled_sog, write_unbundled_sog},
     Format{".spz", read_spz, write_spz},
 };
 constexpr const Format& kNative = kFormats.front();

@@ -55,4 +55,9 @@ int usable_sh_degree(int stored, const std::string& name, const Monitor& monitor
   return std::min(stored, kMaxShDegree);
 }
 
+void warn_of_opacity_above_one(std::uint64_t splats, const std::string& name, const Monitor& monitor) {
+  if (splats > 0)
+    monitor.warn(fmt::format("{}: the opacity of {} splats is above 1, and is cut to 1", name, splats));
+}
+
 }  // namespace msp

@@ -32,7 +32,11 @@ class Intake {
   SceneBuilder builder_;
 };
 
+// The highest degree that other programs write.
+inline constexpr int kMaxStoredShDegree = 4;
 // The degree that we keep of a file's, with a warning if that is less.
 int usable_sh_degree(int stored, const std::string& name, const Monitor& monitor);
+// If there are any such splats. logit_of() cuts their opacity to 1.
+void warn_of_opacity_above_one(std::uint64_t splats, const std::string& name, const Monitor& monitor);
 
 }  // namespace msp

@@ -46,7 +46,10 @@ std::vector<Page> checked_pages(const SceneSource& scene, std::uint64_t tile, co
 }
 
 std::vector<Splat> checked_splats(const SceneSource& scene, std::uint64_t tile, const std::string& name) {
-  const std::vector<Page> pages = checked_pages(scene, tile, name);
+  return splats_of(checked_pages(scene, tile, name));
+}
+
+std::vector<Splat> splats_of(const std::vector<Page>& pages) {
   std::vector<Splat> splats;
   splats.reserve(pages.size() * kPageSize);
   for (const Page& page : pages) {

@@ -24,6 +24,7 @@ void check_export(const SceneSummary& summary, const Holds& holds, const std::st
 // Of one tile, failing if a value is invalid.
 std::vector<Page> checked_pages(const SceneSource& scene, std::uint64_t tile, const std::string& name);
 std::vector<Splat> checked_splats(const SceneSource& scene, std::uint64_t tile, const std::string& name);
+std::vector<Splat> splats_of(const std::vector<Page>& pages);
 
 // What to subtract from positions, for a format that can record it. Zero, unless most of the scene is far
 // from there, both for a float and for its own size.

@@ -6,10 +6,13 @@
 
 namespace msp {
 
+// Plain or compressed, as its header says.
 std::shared_ptr<const SceneSource> read_ply(const Input& input, const OpenOptions& options,
                                             const Monitor& monitor);
 
 void write_ply(const SceneSource& scene, const std::filesystem::path& path, const SaveOptions& options,
                const Monitor& monitor);
+void write_compressed_ply(const SceneSource& scene, const std::filesystem::path& path,
+                          const SaveOptions& options, const Monitor& monitor);
 
 }  // namespace msp

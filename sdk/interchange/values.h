@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "math/quaternion.h"
+#include "math/spherical_harmonics.h"
 
 namespace msp {
 
@@ -29,10 +30,20 @@ inline float logit_of(double opacity) {
 // Finite for a sigma of 0, and NaN for a negative one.
 inline float log_scale_of(double sigma) { return float(sigma == 0 ? kFlatLogScale : std::log(sigma)); }
 
+// Between the SH coefficient of degree 0 and the colour that it gives, where 1 is white.
+inline double base_colour(float coefficient) { return sh::kOffset + sh::k0 * coefficient; }
+inline float base_coefficient(double colour) { return float((colour - sh::kOffset) / sh::k0); }
+
 // The nearest whole number from 0 to `most`. `value` is not NaN.
 inline std::uint32_t nearest_code(double value, std::uint32_t most) {
   return std::uint32_t(std::lrint(std::clamp(value, 0.0, double(most))));
 }
+
+// Codes from 0 to `most`, for values from -1 to 1.
+inline std::uint32_t signed_code(double value, std::uint32_t most) {
+  return nearest_code((value + 1) * 0.5 * most, most);
+}
+inline double signed_value(std::uint32_t code, std::uint32_t most) { return 2.0 * code / most - 1; }
 
 // In the order w x y z. One that is too short to normalise is drawn as no rotation, and becomes that.
 inline std::array<double, 4> unit_quaternion(const Quat<float>& rotation) {

@@ -191,6 +191,7 @@ TEST_F(PlyReader, TheMipSplattingFilterIsBakedIn) {
 TEST_F(PlyReader, CommentsSetTheRenderModeAndNeverTurnTheScene) {
   for (const auto& [comment, antialiased] : {std::pair{"SplatRenderMode: mip", true},
                                              {"antialiased 1", true},
+                                             {"postshot.anti_aliasing=1", true},
                                              {"SplatRenderMode: default", false},
                                              {"antialiased 0", false},
                                              {"Vertical Axis: z", false}}) {
@@ -236,8 +237,6 @@ TEST_F(PlyReader, OtherKindsOfPlyAreRefusedByName) {
   EXPECT_TRUE(refuses(edited("vertex", "point"), Status::unsupported, "no vertex element"));
   ply.vertices[0].resize(3);
   EXPECT_TRUE(refuses(ply.bytes(), Status::unsupported, "plain point cloud"));
-  ply.vertices[0] = {{"packed_position", 0, "uint"}};
-  EXPECT_TRUE(refuses(ply.bytes(), Status::unsupported, "compressed.ply"));
 }
 
 TEST_F(PlyReader, SizesPastTheLimitsAreRefusedBeforeAnythingIsAllocated) {

@@ -21,6 +21,13 @@ constexpr Sample kSamples[] = {
     {"train-1000.ply", 1000, 3},
     {"test-splat.3-points-from-train.ply", 3, 3},
     {"unitCube-ascii.ply", 20, 0},
+    {"test-splat.3-points-from-train.splat", 3, 0},
+    {"guitar.compressed.ply", 90854, 0},
+    {"converted/train-1000.compressed.ply", 1000, 3},
+    {"massa.sog", 58649, 0},
+    {"playbot-4_0/meta.json", 8406, 2},
+    {"playbot-6_0/meta.json", 1873, 2},
+    {"converted/train-1000.v2.sog", 1000, 3},
 };
 
 // The cells of the file's row under "Expected values", less the first.

@@ -75,23 +75,30 @@ bool apply_own_comment(std::string_view as_written, Remarks& remarks) {
 
 }  // namespace
 
-std::string format_comments(const Remarks& remarks) {
+std::vector<std::string> list_comments(const Remarks& remarks) {
   const Appearance& appearance = remarks.appearance;
-  std::string lines;
-  if (appearance.antialiased) lines += "comment SplatRenderMode: mip\n";
+  std::vector<std::string> comments;
+  if (appearance.antialiased) comments.emplace_back("SplatRenderMode: mip");
   if (const Vec3f& colour = appearance.background; colour.x != 0 || colour.y != 0 || colour.z != 0) {
-    lines += fmt::format("comment {}{} {} {}\n", kBackground, colour.x, colour.y, colour.z);
+    comments.push_back(fmt::format("{}{} {} {}", kBackground, colour.x, colour.y, colour.z));
   }
   if (appearance.near_plane != Appearance{}.near_plane) {
-    lines += fmt::format("comment {}{}\n", kNearPlane, appearance.near_plane);
+    comments.push_back(fmt::format("{}{}", kNearPlane, appearance.near_plane));
   }
   if (length(remarks.origin) != 0)
-    lines += fmt::format("comment {}{}\n", kOrigin, format_vector(remarks.origin));
+    comments.push_back(fmt::format("{}{}", kOrigin, format_vector(remarks.origin)));
   if (const std::optional<Georeference>& own = remarks.georeference) {
-    lines += fmt::format("comment {}{} {} {} {} {}{}{}\n", kGeoreference, own->scale,
-                         format_vector(own->rotation.x), format_vector(own->rotation.y),
-                         format_vector(own->rotation.z), format_vector(own->translation), kCrs, own->crs);
+    comments.push_back(fmt::format("{}{} {} {} {} {}{}{}", kGeoreference, own->scale,
+                                   format_vector(own->rotation.x), format_vector(own->rotation.y),
+                                   format_vector(own->rotation.z), format_vector(own->translation), kCrs,
+                                   own->crs));
   }
+  return comments;
+}
+
+std::string format_comments(const Remarks& remarks) {
+  std::string lines;
+  for (const std::string& comment : list_comments(remarks)) lines += fmt::format("comment {}\n", comment);
   return lines;
 }
 
@@ -99,9 +106,11 @@ void apply_comments(std::span<const std::string> comments, const std::string& na
                     Remarks& remarks) {
   for (const std::string& as_written : comments) {
     const std::string comment = lower_case(as_written);
-    if (comment == "splatrendermode: mip" || comment == "antialiased 1") {
+    if (comment == "splatrendermode: mip" || comment == "antialiased 1" ||
+        comment == "postshot.anti_aliasing=1") {
       remarks.appearance.antialiased = true;
-    } else if (comment == "splatrendermode: default" || comment == "antialiased 0") {
+    } else if (comment == "splatrendermode: default" || comment == "antialiased 0" ||
+               comment == "postshot.anti_aliasing=0") {
       remarks.appearance.antialiased = false;
     } else if (comment.starts_with(kVerticalAxis)) {
       monitor.info(fmt::format("{}: its vertical axis is {}; coordinates are kept as they are", name,

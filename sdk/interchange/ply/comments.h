@@ -15,7 +15,8 @@ struct Remarks {
   std::optional<Georeference> georeference;
 };
 
-// Whole lines, for whatever differs from the defaults.
+// For whatever differs from the defaults: the comments' words, or whole lines of a header.
+std::vector<std::string> list_comments(const Remarks& remarks);
 std::string format_comments(const Remarks& remarks);
 
 // Changes what the comments speak of. `name` is the file's, for the log.

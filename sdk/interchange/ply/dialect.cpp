@@ -1,27 +1,15 @@
 #include "interchange/ply/dialect.h"
 
-#include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "core/error.h"
 #include "interchange/values.h"
-#include "math/spherical_harmonics.h"
 
 namespace msp::ply {
 namespace {
 
-constexpr int kMaxStoredShDegree = 4;
-
-std::size_t require(const Element& vertices, const std::string& name) {
-  if (const auto index = vertices.find(name)) return *index;
-  fail(Status::corrupt, "its splats lack the property {}", name);
-}
-
 void refuse_other_content(const Element& vertices) {
-  if (vertices.find("packed_position")) {
-    fail(Status::unsupported,
-         "it is a compressed PLY (compressed.ply), which cannot be read; export a plain PLY");
-  }
   if (!vertices.find("scale_0") && !vertices.find("rot_0")) {
     fail(Status::unsupported,
          "it is a plain point cloud or mesh, not splats: it has no scale_0 or rot_0 property");
@@ -30,7 +18,7 @@ void refuse_other_content(const Element& vertices) {
 
 }  // namespace
 
-Dialect::Dialect(const Element& vertices) : filter_(vertices.find("filter_3d")) {
+Dialect::Dialect(const Element& vertices) : sh_rest_(vertices), filter_(vertices.find("filter_3d")) {
   refuse_other_content(vertices);
   position_ = {require(vertices, "x"), require(vertices, "y"), require(vertices, "z")};
   log_scale_ = {require(vertices, "scale_0"), require(vertices, "scale_1"), vertices.find("scale_2")};
@@ -50,18 +38,6 @@ void Dialect::find_colour(const Element& vertices) {
     if (type == Type::f32 || type == Type::f64) white_ = 1;
   } else {
     colour_ = {require(vertices, "f_dc_0"), require(vertices, "f_dc_1"), require(vertices, "f_dc_2")};
-  }
-  const auto stored = std::ranges::count_if(
-      vertices.properties, [](const Property& property) { return property.name.starts_with("f_rest_"); });
-  while (3 * (sh_coefficients(stored_sh_degree_) - 1) != stored) {
-    if (++stored_sh_degree_ > kMaxStoredShDegree) {
-      fail(Status::unsupported, "it has {} f_rest properties, not 0, 9, 24, 45 or 72", stored);
-    }
-  }
-  for (int channel = 0; channel < 3; ++channel) {
-    for (int k = 0; k < sh_coefficients(sh_degree()) - 1; ++k) {
-      sh_rest_.push_back(require(vertices, fmt::format("f_rest_{}", channel * (stored / 3) + k)));
-    }
   }
 }
 
@@ -87,13 +63,11 @@ Splat Dialect::splat(const Table& table, std::uint64_t row) const {
   if (fading != 1) opacity = logit_of(fading * opacity_of(opacity));
   splat.opacity = float(finite_logit(opacity));
 
-  const std::size_t rest = sh_rest_.size() / 3;
   for (int channel = 0; channel < 3; ++channel) {
     const double colour = value(colour_[channel]);
-    splat.sh[0][channel] = float(white_ ? (colour / *white_ - 0.5) / sh::k0 : colour);
-    for (std::size_t k = 0; k < rest; ++k)
-      splat.sh[k + 1][channel] = float(value(sh_rest_[channel * rest + k]));
+    splat.sh[0][channel] = white_ ? base_coefficient(colour / *white_) : float(colour);
   }
+  sh_rest_.load(table, row, std::identity(), splat);
   return splat;
 }
 

@@ -2,8 +2,7 @@
 
 #include <array>
 
-#include "interchange/ply/table.h"
-#include "scene/page.h"
+#include "interchange/ply/sh_columns.h"
 
 namespace msp::ply {
 
@@ -13,8 +12,7 @@ class Dialect {
   // Fails, saying what the element holds or lacks, unless it holds splats.
   explicit Dialect(const Element& vertices);
 
-  int sh_degree() const { return std::min(stored_sh_degree_, kMaxShDegree); }
-  int stored_sh_degree() const { return stored_sh_degree_; }
+  int stored_sh_degree() const { return sh_rest_.stored_degree(); }
   // Mip-Splatting's 3D filter, which splat() bakes into the scales and the opacity.
   bool has_filter() const { return filter_.has_value(); }
 
@@ -31,8 +29,7 @@ class Dialect {
   std::size_t opacity_ = 0;
   bool linear_opacity_ = false;
   std::optional<double> white_;  // Set if `colour_` is plain RGB and not SH.
-  int stored_sh_degree_ = 0;
-  std::vector<std::size_t> sh_rest_;  // Channel by channel.
+  ShColumns sh_rest_;
   std::optional<std::size_t> filter_;
 };
 

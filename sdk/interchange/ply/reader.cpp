@@ -5,6 +5,7 @@
 #include "interchange/intake.h"
 #include "interchange/ply.h"
 #include "interchange/ply/comments.h"
+#include "interchange/ply/compressed_reader.h"
 #include "interchange/ply/dialect.h"
 
 namespace msp::ply {
@@ -44,14 +45,8 @@ std::shared_ptr<const SceneSource> read_plain(const Cursor& data, const Header& 
       }
     });
   }
-  if (more_than_opaque > 0) {
-    monitor.warn(fmt::format("{}: the opacity of {} splats is above 1, and is cut to 1", name,
-                             more_than_opaque.load()));
-  }
-  if (rows.has_surplus()) {
-    monitor.warn(
-        fmt::format("{}: ignoring data after the {} splats that its header lists", name, vertices.count));
-  }
+  warn_of_opacity_above_one(more_than_opaque, name, monitor);
+  rows.warn_of_surplus(monitor);
   return std::move(intake).finish({remarks.appearance, remarks.georeference, {}, rows.offset()});
 }
 
@@ -65,7 +60,8 @@ std::shared_ptr<const SceneSource> read_ply(const Input& input, const OpenOption
   ply::Cursor cursor(*input.bytes);
   const ply::Header header = ply::read_header(cursor);
   const ply::Element& vertices = ply::find_vertices(header);
-  return ply::read_plain(cursor, header, vertices, options.workspace, monitor);
+  const auto read = ply::is_compressed(vertices) ? ply::read_compressed : ply::read_plain;
+  return read(cursor, header, vertices, options.workspace, monitor);
 }
 
 }  // namespace msp

@@ -198,6 +198,7 @@ void Table::copy_binary_row(Cursor& cursor, const Element& element, std::byte* r
 Rows::Rows(Cursor data, const Header& header, const Element& element)
     : cursor_(std::move(data)),
       part_{header.encoding, {}, {element}},
+      count_(element.count),
       left_(element.count),
       last_(&element == &header.elements.back()) {
   skip_to(cursor_, header, element);
@@ -209,9 +210,12 @@ Table Rows::next(std::uint64_t count) {
   return {cursor_, part_, part_.elements.front(), {}};
 }
 
-bool Rows::has_surplus() {
-  return last_ &&
-         (part_.encoding == Encoding::ascii ? !cursor_.next_words().empty() : cursor_.remaining() > 0);
+void Rows::warn_of_surplus(const Monitor& monitor) {
+  if (last_ &&
+      (part_.encoding == Encoding::ascii ? !cursor_.next_words().empty() : cursor_.remaining() > 0)) {
+    monitor.warn(fmt::format("{}: ignoring data after the {} splats that its header lists",
+                             cursor_.source().name(), count_));
+  }
 }
 
 }  // namespace msp::ply

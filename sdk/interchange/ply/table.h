@@ -48,13 +48,13 @@ class Rows {
   std::uint64_t left() const { return left_; }
   std::uint64_t offset() const { return cursor_.offset(); }
   Table next(std::uint64_t count);
-  // Once none are left: whether this is the last element, and yet the file goes on.
-  bool has_surplus();
+  // Once none are left: if this is the last element, and yet the file goes on.
+  void warn_of_surplus(const Monitor& monitor);
 
  private:
   Cursor cursor_;
   Header part_;
-  std::uint64_t left_;
+  std::uint64_t count_, left_;
   bool last_;
 };
 

@@ -1,10 +1,10 @@
-// Reads fields of a pose file in JSON. What is missing or of the wrong kind fails as Status::corrupt, by
-// name.
+// Reads fields of a file in JSON. What is missing or of the wrong kind fails as Status::corrupt, by name.
 #pragma once
 
-#include <filesystem>
+#include <cstdint>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "math/vector.h"
@@ -13,7 +13,7 @@ namespace msp::json {
 
 using Value = nlohmann::json;
 
-Value read_file(const std::filesystem::path& file);
+Value parse(std::span<const std::byte> bytes);
 
 // Null if it is absent or null, or if `object` is no object.
 const Value* find(const Value& object, const char* key);
@@ -24,6 +24,11 @@ inline const std::string& text(const Value& object, const char* key) {
 
 std::optional<double> optional_number(const Value& object, const char* key);
 double number(const Value& object, const char* key);
+// A whole number that is not negative.
+std::uint64_t as_count(double value, const char* name);
+inline std::uint64_t count(const Value& object, const char* key) {
+  return as_count(number(object, key), key);
+}
 // `name` is for messages.
 std::vector<double> numbers(const Value& array, const char* name);
 Vec3d vector(const Value& object, const char* key);

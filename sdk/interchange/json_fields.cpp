@@ -1,11 +1,10 @@
-#include "capture/json_fields.h"
+#include "interchange/json_fields.h"
 
-#include "capture/reconstruction.h"
+#include "core/error.h"
 
 namespace msp::json {
 
-Value read_file(const std::filesystem::path& file) {
-  const std::vector<std::byte> bytes = read_pose_file(file);
+Value parse(std::span<const std::byte> bytes) {
   const auto* first = reinterpret_cast<const char*>(bytes.data());
   try {
     return Value::parse(first, first + bytes.size(), nullptr, true, /*ignore_comments=*/true);
@@ -43,6 +42,12 @@ std::optional<double> optional_number(const Value& object, const char* key) {
 double number(const Value& object, const char* key) {
   if (const std::optional<double> value = optional_number(object, key)) return *value;
   fail(Status::corrupt, "\"{}\" is missing", key);
+}
+
+std::uint64_t as_count(double value, const char* name) {
+  if (value < 0 || value > 0x1p53 || value != std::floor(value))
+    fail(Status::corrupt, "\"{}\" is {}, which is not a count", name, value);
+  return std::uint64_t(value);
 }
 
 std::vector<double> numbers(const Value& array, const char* name) {
