@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <exception>
 #include <vector>
 
 #include "core/monitor.h"
@@ -20,7 +21,8 @@ void process_in_order(std::uint64_t count, const char* stage, const Monitor& mon
                       const Consume& consume, std::uint64_t most_ahead = UINT64_MAX) {
   struct Job {
     decltype(produce(count)) result;
-    tbb::task_group producer;  // Last, so that unwinding waits for it while `result` lives.
+    std::exception_ptr failure;  // Kept from the group, whose destructor would throw it during unwinding.
+    tbb::task_group producer;    // Last, so that unwinding waits for it while `result` lives.
   };
   const Stage whole(stage);
   monitor.progress(stage, 0, count);
@@ -31,13 +33,18 @@ void process_in_order(std::uint64_t count, const char* stage, const Monitor& mon
     Job& job = jobs[index % ahead];
     job.producer.run([&job, &produce, stage, index] {
       const Stage piece(stage, Stage::Kind::piece);
-      job.result = produce(index);
+      try {
+        job.result = produce(index);
+      } catch (...) {
+        job.failure = std::current_exception();
+      }
     });
   };
   for (std::uint64_t index = 0; index < ahead; ++index) start(index);
   for (std::uint64_t index = 0; index < count; ++index) {
     Job& job = jobs[index % ahead];
     job.producer.wait();
+    if (job.failure) std::rethrow_exception(job.failure);
     auto result = std::move(job.result);
     if (index + ahead < count) start(index + ahead);
     consume(std::move(result));

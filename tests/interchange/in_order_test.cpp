@@ -38,5 +38,13 @@ TEST(InOrder, ReportsTheEarliestFailureAfterConsumingAllBeforeIt) {
   EXPECT_EQ(consumed, 50);
 }
 
+TEST(InOrder, FailuresOnSeveralThreadsAtOnceGiveOneError) {
+  const auto produce = [](std::uint64_t index) -> int { fail(Status::corrupt, "part {} fails", index); };
+  for (int round = 0; round < 2000; ++round) {
+    ASSERT_TRUE(fails_with(Status::corrupt, "part 0 fails",
+                           [&] { process_in_order(8, "stage", Monitor(), produce, [](int) {}); }));
+  }
+}
+
 }  // namespace
 }  // namespace msp::test
