@@ -71,7 +71,12 @@ TEST(Formats, KeepSplatsAndAppearanceWhateverTheCaseOfTheExtension) {
       EXPECT_TRUE(look.antialiased);
       EXPECT_EQ(length(look.background - Vec3f{0.1F, 0, 1}), 0);
       EXPECT_EQ(look.near_plane, 0.2F);
-      EXPECT_EQ(scene->bytes_read(), fs::file_size(folder / name));
+      // The merged splats of a .mscene have not been read.
+      if (scene->summary().levels > 1) {
+        EXPECT_LT(scene->bytes_read(), fs::file_size(folder / name));
+      } else {
+        EXPECT_EQ(scene->bytes_read(), fs::file_size(folder / name));
+      }
     }
   }
   EXPECT_NE(read_bytes(folder / "a b.PLY").find("\ncomment SplatRenderMode: mip\n"), std::string::npos);
@@ -101,7 +106,7 @@ TEST(Formats, AFileCanBeSavedOverItself) {
 TEST(Formats, AFailedSaveLeavesTheEarlierFileAndNoOther) {
   const TilePerPage scene(training_pages(200, 20, 0));
   std::string damaged = mscene_bytes(scene);
-  damaged[damaged.size() / 2] ^= 1;
+  damaged[damaged.find("tile") + 60] ^= 1;  // The first chunk of splats is of the finest level.
   std::vector<Page> invalid = training_pages(1, 5, 0);
   (*invalid[0].splats)[row::opacity][2] = NAN;
   const PageStore with_nan({}, std::move(invalid));
@@ -119,7 +124,7 @@ TEST(Formats, AFailedSaveLeavesTheEarlierFileAndNoOther) {
         save(scene, folder / name);
       }));
     }
-    const Monitor cancel({}, [](const char*, std::uint64_t done, std::uint64_t) { return done < 50; });
+    const Monitor cancel({}, [](const char*, std::uint64_t done, std::uint64_t) { return done < 5; });
     EXPECT_TRUE(fails_with(Status::cancelled, "saving", [&] { save(scene, folder / name, cancel); }));
     EXPECT_TRUE(fails_with(Status::corrupt, "not finite", [&] { save(with_nan, folder / name); }));
     EXPECT_TRUE(fails_with(Status::corrupt, "damaged.mscene: tile",
@@ -132,15 +137,17 @@ TEST(Formats, AFailedSaveLeavesTheEarlierFileAndNoOther) {
 TEST(Formats, ProgressRisesToTheTotalOnTheCallingThread) {
   const TempFolder folder;
   for (const char* name : kNames) {
-    std::uint64_t calls = 0;
+    std::uint64_t calls = 0, first_total = 0;
     const Monitor monitor(
         {}, [&, caller = std::this_thread::get_id()](const char*, std::uint64_t done, std::uint64_t total) {
           EXPECT_EQ(std::this_thread::get_id(), caller);
+          if (calls == 0) first_total = total;
           EXPECT_EQ(done, calls++);
-          return total == 100;
+          return total == first_total;
         });
     save(TilePerPage(training_pages(100, 5, 0)), folder / name, monitor);
-    EXPECT_EQ(calls, 101);
+    EXPECT_GT(first_total, 10);
+    EXPECT_EQ(calls, first_total + 1);
   }
 }
 

@@ -127,7 +127,7 @@ TEST_P(LossyFormat, KeepsTheLookAndAPlaceOnTheMapOrWarnsOfTheirLoss) {
 
 TEST_P(LossyFormat, WarnsWhenItsPositionsAreTooCoarseForTheSplats) {
   std::vector<Splat> splats = sample(1000, 0);
-  for (Splat& splat : splats) splat.position = splat.position * 100000.1;
+  for (std::size_t i = 0; i < splats.size(); ++i) splats[i].position.y += i % 2 == 0 ? 5e6 : -5e6;
   save(splats);
   EXPECT_TRUE(log.mentions("splats move noticeably"));
 }

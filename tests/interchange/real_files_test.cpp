@@ -28,6 +28,12 @@ constexpr Sample kSamples[] = {
     {"playbot-4_0/meta.json", 8406, 2},
     {"playbot-6_0/meta.json", 1873, 2},
     {"converted/train-1000.v2.sog", 1000, 3},
+    {"test-splat.3-points-from-train.spz", 3, 3},
+    {"fourth_st.spz", 131199, 3, true},
+    {"minimal-v2.spz", 4, 0},
+    {"minimal-v4.spz", 4, 0},
+    {"converted/train-1000.v3.spz", 1000, 3},
+    {"converted/train-1000.v4.spz", 1000, 3},
 };
 
 // The cells of the file's row under "Expected values", less the first.
