@@ -13,5 +13,8 @@ msp_module(
 find_package(ZLIB REQUIRED)
 target_sources(
   msp_interchange
-  PRIVATE spz/compression.cpp spz/packing.cpp spz/reader.cpp spz/stream.cpp spz/writer.cpp)
-target_link_libraries(msp_interchange PRIVATE PkgConfig::zstd ZLIB::ZLIB)
+  PRIVATE spz/compression.cpp spz/packing.cpp spz/reader.cpp spz/stream.cpp spz/writer.cpp
+          gltf/accessor.cpp gltf/description.cpp gltf/document.cpp gltf/nodes.cpp gltf/primitive.cpp gltf/reader.cpp
+          gltf/uri.cpp gltf/writer.cpp
+          earth_frame.cpp tiles/folder.cpp tiles/tileset.cpp tiles/writer.cpp usd.cpp)
+target_link_libraries(msp_interchange PRIVATE msp_map PkgConfig::zstd ZLIB::ZLIB)

@@ -7,10 +7,13 @@
 #include "core/file.h"
 #include "core/text.h"
 #include "interchange/dot_splat.h"
+#include "interchange/gltf.h"
 #include "interchange/input.h"
 #include "interchange/ply.h"
 #include "interchange/sog.h"
 #include "interchange/spz.h"
+#include "interchange/tiles.h"
+#include "interchange/usd.h"
 #include "scene/mscene/reader.h"
 #include "scene/validity.h"
 
@@ -50,6 +53,11 @@ constexpr std::array kFormats{
     Format{".sog", read_sog, write_sog},
     Format{"meta.json", read_unbundled_sog, write_unbundled_sog},
     Format{".spz", read_spz, write_spz},
+    Format{".glb", read_gltf, write_gltf},
+    Format{".gltf", read_gltf, write_gltf},
+    Format{"tileset.json", nullptr, write_tiles},
+    Format{".usda", nullptr, write_usd},
+    Format{".usd", nullptr, write_usd},
 };
 constexpr const Format& kNative = kFormats.front();
 

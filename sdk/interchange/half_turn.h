@@ -5,9 +5,12 @@
 
 namespace msp {
 
-// Negates two axes, or none. It changes only signs, so it is exact, and it is its own inverse.
+// Negates two axes, or none. It only swaps values and signs, so it is exact, and it is its own inverse.
 struct HalfTurn {
   Vec3f signs{1, 1, 1};
+  // Two quaternions give the turned ellipsoid: one with the same signs changed, as SPZ's library has it, and
+  // the product with the turn's own, as splat-transform has it for glTF.
+  bool multiplies = false;
 
   Vec3d operator()(const Vec3d& point) const { return point * cast<double>(signs); }
 
@@ -15,7 +18,9 @@ struct HalfTurn {
     const auto [x, y, z] = signs;
     const Quat<float> q = splat.rotation;
     splat.position = (*this)(splat.position);
-    splat.rotation = {q.w, q.x * x, q.y * y, q.z * z};
+    const Vec3f axis = max(signs, {}), v{q.x, q.y, q.z};
+    const Vec3f turned = multiplies ? axis * q.w + cross(axis, v) : v * signs;
+    splat.rotation = {multiplies ? -dot(axis, v) : q.w, turned.x, turned.y, turned.z};
     // The axes in which each basis function is odd.
     const std::array<float, sh_coefficients(kMaxShDegree)> parity{1, y, z,         x, x * y, y * z, 1, x * z,
                                                                   1, y, x * y * z, y, z,     x,     z, x};
@@ -25,6 +30,6 @@ struct HalfTurn {
 };
 
 inline constexpr HalfTurn kRightUpBack{{1, -1, -1}};
-inline constexpr HalfTurn kLeftUpForward{{-1, -1, 1}};
+inline constexpr HalfTurn kLeftUpForward{{-1, -1, 1}, true};
 
 }  // namespace msp

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <cmath>
 #include <cstdint>
 
@@ -29,6 +30,12 @@ inline float logit_of(double opacity) {
 
 // Finite for a sigma of 0, and NaN for a negative one.
 inline float log_scale_of(double sigma) { return float(sigma == 0 ? kFlatLogScale : std::log(sigma)); }
+
+// Finite, however large.
+inline Vec3f sigmas_of(const Vec3f& log_scale) {
+  return min(Vec3f{std::exp(log_scale.x), std::exp(log_scale.y), std::exp(log_scale.z)},
+             {FLT_MAX, FLT_MAX, FLT_MAX});
+}
 
 // Between the SH coefficient of degree 0 and the colour that it gives, where 1 is white.
 inline double base_colour(float coefficient) { return sh::kOffset + sh::k0 * coefficient; }

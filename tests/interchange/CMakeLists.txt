@@ -4,6 +4,8 @@ msp_tests(
   LIBRARIES msp_interchange msp_scene_fixtures nlohmann_json::nlohmann_json PkgConfig::WEBP
             PkgConfig::ZIP)
 
-target_sources(interchange_tests PRIVATE spz_test.cpp)
+target_sources(interchange_tests PRIVATE gltf_test.cpp spz_test.cpp tiles_test.cpp usd_test.cpp)
+find_program(MSP_CHROMIUM NAMES chromium chromium-browser google-chrome)
+set_source_files_properties(tiles_test.cpp PROPERTIES COMPILE_DEFINITIONS MSP_CHROMIUM="${MSP_CHROMIUM}")
 find_package(ZLIB REQUIRED)
 target_link_libraries(interchange_tests PRIVATE msp_reference ZLIB::ZLIB)

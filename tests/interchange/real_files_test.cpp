@@ -34,6 +34,7 @@ constexpr Sample kSamples[] = {
     {"minimal-v4.spz", 4, 0},
     {"converted/train-1000.v3.spz", 1000, 3},
     {"converted/train-1000.v4.spz", 1000, 3},
+    {"converted/train-1000.glb", 1000, 3},
 };
 
 // The cells of the file's row under "Expected values", less the first.

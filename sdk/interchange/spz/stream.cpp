@@ -42,7 +42,8 @@ Header read_header(const ByteRange& range) {
     fail(Status::version, "it is SPZ version {}, and 1 to {} can be read", header.version, kZstdVersion);
   if (header.version == 0 || is_wrapped != (header.version < kZstdVersion))
     fail(Status::corrupt, "it is not compressed as SPZ version {} is", header.version);
-  if (header.sh_degree > 4) fail(Status::corrupt, "its SH degree is {}, not 0 to 4", header.sh_degree);
+  if (header.sh_degree > kMaxStoredShDegree)
+    fail(Status::corrupt, "its SH degree is {}, not 0 to {}", header.sh_degree, kMaxStoredShDegree);
   if (header.version > 1 && header.fraction_bits > 31)
     fail(Status::corrupt, "its positions have {} fraction bits", header.fraction_bits);
   if (header.count > range.length * kMostSplatsInAByte)
