@@ -16,7 +16,11 @@ namespace {
 using metrosplat::Error;
 using metrosplat::Trainer;
 
-constexpr msp_save_options kAsCheckpoint{.struct_size = sizeof(msp_save_options), .checkpoint = 1};
+constexpr msp_save_options kAsCheckpoint = [] {
+  msp_save_options options = MSP_SAVE_OPTIONS_INIT;
+  options.checkpoint = 1;
+  return options;
+}();
 // By default checkpoints are this far apart, or further if they would take over a tenth of the time.
 constexpr double kCheckpointSeconds = 300, kTrainingPerSaving = 9;
 
