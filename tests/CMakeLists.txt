@@ -16,6 +16,6 @@ function(msp_tests)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-foreach(folder core math scene format capture interchange backend render map train synth studio api scale scenetool)
+foreach(folder core math scene format capture interchange backend render map train synth studio api scale scenetool viewer)
   add_subdirectory(${folder})
 endforeach()

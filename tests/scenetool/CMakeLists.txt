@@ -7,6 +7,11 @@ msp_tests(
   LIBRARIES nlohmann_json::nlohmann_json PkgConfig::SPNG PkgConfig::TURBOJPEG util)
 add_dependencies(scenetool_tests scenetool)
 
+if(TARGET msp_page)
+  target_sources(scenetool_tests PRIVATE view_test.cpp)
+  target_link_libraries(scenetool_tests PRIVATE PkgConfig::HTTPLIB)
+endif()
+
 if(MSP_HAS_CUDA)
   add_library(nvtx_listener MODULE nvtx_listener.cpp)
   target_compile_definitions(nvtx_listener PRIVATE NVTX_NO_IMPL)

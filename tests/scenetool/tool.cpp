@@ -48,6 +48,16 @@ void Process::await_file(const std::filesystem::path& file) const {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
 }
 
+std::string Process::await_line(const std::string& text) const {
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+    const bool ended = !running();
+    const std::string errors = read_bytes(streams_ / "err");
+    const std::size_t start = errors.find(text), end = errors.find('\n', start);
+    if (end != std::string::npos) return errors.substr(start + text.size(), end - start - text.size());
+    if (ended) throw std::runtime_error("scenetool ended with: " + errors);
+  }
+}
+
 void Process::signal(int number) const {
   if (id_ != 0) kill(id_, number);
 }

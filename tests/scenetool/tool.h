@@ -38,6 +38,8 @@ class Process {
   bool running() const;
   // Returns once the file exists, or the process has ended.
   void await_file(const std::filesystem::path& file) const;
+  // The rest of the line of standard error that holds this text. Throws if the process ends without one.
+  std::string await_line(const std::string& text) const;
   void signal(int number) const;
   Outcome wait();
 
