@@ -1,7 +1,9 @@
 #include "interchange/sog/palette.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 #include <random>
 
@@ -18,16 +20,20 @@ constexpr std::size_t kBeam = 8;           // The nodes of each depth that a sea
 constexpr std::size_t kMostFitted = 8192;  // The members of a node that place its centres.
 constexpr int kRounds = 8;
 
-// Squared.
+// Squared. Given plain loops, GCC puts the dimensions side by side instead, which is several times slower.
 Lanes distances(const float* vector, std::span<const Lanes> centres) {
-  Lanes sums{};
+  using Four [[gnu::vector_size(4 * sizeof(float))]] = float;
+  constexpr std::size_t kFours = Palette::kBranching / 4;
+  Four sums[kFours]{};
   for (std::size_t d = 0; d < centres.size(); ++d) {
-    for (std::size_t lane = 0; lane < sums.size(); ++lane) {
-      const float difference = centres[d][lane] - vector[d];
-      sums[lane] += difference * difference;
+    for (std::size_t i = 0; i < kFours; ++i) {
+      Four difference;
+      std::memcpy(&difference, &centres[d][4 * i], sizeof difference);
+      difference -= vector[d];
+      sums[i] += difference * difference;
     }
   }
-  return sums;
+  return std::bit_cast<Lanes>(sums);
 }
 
 // Up to kBranching clusters of one node's members.
@@ -130,8 +136,10 @@ Palette::Palette(std::span<const float> samples, std::size_t dimensions, std::si
                  const Monitor& monitor) {
   std::vector<Part> level(1, {.entries = most_entries});
   for (std::size_t at = 0; at < samples.size(); at += dimensions) level[0].members.push_back(&samples[at]);
+  // Each level takes about as long as the last, and multiplies the parts.
+  const std::uint64_t doublings = std::bit_width(most_entries);
   while (!level.empty()) {
-    monitor.progress(kStage, size_, most_entries);
+    monitor.progress(kStage, std::bit_width(size_ + level.size()) - 1, doublings);
     std::vector<Division> divisions(level.size());
     for_each_index(kStage, level.size(), [&](std::size_t i) {
       divisions[i] = divide(level[i], dimensions, std::uint32_t(nodes_.size() + i));
@@ -147,7 +155,7 @@ Palette::Palette(std::span<const float> samples, std::size_t dimensions, std::si
       }
     }
   }
-  monitor.progress(kStage, most_entries, most_entries);
+  monitor.progress(kStage, doublings, doublings);
 }
 
 std::uint32_t Palette::find(const float* vector) const {
