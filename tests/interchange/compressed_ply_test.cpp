@@ -72,8 +72,18 @@ TEST(CompressedPlyWriter, PagesThatAreNotFullAreGatheredIntoChunks) {
     save_scene(*scene, folder / "a.compressed.ply", {}, {});
     const double step = scene->summary().centres.size().x / 2047;
     EXPECT_TRUE(alike(all_splats(*open_scene(folder / "a.compressed.ply", {})), all_splats(*scene),
-                      {0.6 * step, 0.008, 0.002, 0.04}));
+                      {0.6 * step, 0.008, 0.002, 0.07}));
   }
+}
+
+TEST(CompressedPlyWriter, ShFarSmallerThanAStepKeepsItsMean) {
+  std::vector<Splat> splats = random_splats(1000, 0);
+  for (Splat& splat : splats) splat.sh[2] = {0, 0.004F, -0.002F};
+  const TempFolder folder;
+  save_scene(PageStore({1}, make_pages(splats)), folder / "a.compressed.ply", {}, {});
+  Vec3f sum;
+  for (const Splat& splat : all_splats(*open_scene(folder / "a.compressed.ply", {}))) sum = sum + splat.sh[2];
+  EXPECT_LT(length(sum * 0.001F - splats[0].sh[2]), 3e-4);
 }
 
 TEST(CompressedPlyReader, ChunksAndShStayInStepThroughAFileThatIsReadInParts) {

@@ -16,13 +16,13 @@ namespace fs = std::filesystem;
 struct Lossy {
   const char* label;
   const char* name;
-  // About half a step of each value, for the ranges of random_splats().
+  // About half a step of each value, for the ranges of random_splats(), and a whole one for dithered SH.
   Tolerances steps;
   bool is_bare = false;  // Has no SH and no header.
 };
 
 constexpr Tolerances kSogSteps{7e-4, 0.04, 0.002, 0.015};
-constexpr Lossy kFormats[] = {{"CompressedPly", "día 1.compressed.ply", {0.014, 0.008, 0.002, 0.04}},
+constexpr Lossy kFormats[] = {{"CompressedPly", "día 1.compressed.ply", {0.014, 0.008, 0.002, 0.07}},
                               {"Splat", "día 1.splat", {0, 0.025, 0.002, 0.002}, true},
                               {"Sog", "día 1.sog", kSogSteps},
                               {"UnbundledSog", "meta.json", kSogSteps}};
@@ -48,7 +48,7 @@ class LossyFormat : public testing::TestWithParam<Lossy> {
   Log log;
 };
 
-TEST_P(LossyFormat, KeepsSplatsOfEveryDegreeToHalfAStep) {
+TEST_P(LossyFormat, KeepsSplatsOfEveryDegreeToItsPrecision) {
   for (const auto& [count, sh_degree] : {std::pair{1, 3}, {256, 2}, {257, 1}, {9000, 0}, {9000, 3}}) {
     const std::vector<Splat> splats = sample(count, sh_degree);
     save(splats, {sh_degree});

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "interchange/outlet.h"
 #include "interchange/ply.h"
@@ -13,6 +15,12 @@ namespace msp::ply {
 namespace {
 
 static_assert(kChunkSplats == kPageSize, "a full page is a chunk");
+
+// Spread evenly from 0 to 1, over neighbouring splats and over one splat's coefficients.
+double dither(std::size_t index, int k) {
+  const double turns = double(index) * std::numbers::phi + k * std::numbers::sqrt2;
+  return turns - std::floor(turns);
+}
 
 // Some rows of each element.
 struct Block {
@@ -29,7 +37,8 @@ struct Block {
       const Packed& packed = vertices.emplace_back(pack(splat, chunk));
       rounding.add(splat.position, unpack_position(packed, chunk), splat.log_scale);
       for (int channel = 0; channel < 3; ++channel) {
-        for (int k = 1; k <= rest; ++k) sh.push_back(pack_sh(splat.sh[k][channel]));
+        for (int k = 1; k <= rest; ++k)
+          sh.push_back(pack_sh(splat.sh[k][channel], dither(vertices.size(), k)));
       }
     }
   }

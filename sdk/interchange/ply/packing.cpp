@@ -84,8 +84,8 @@ Vec3d unpack_position(const Packed& packed, const Chunk& chunk) {
   return unpack_fields(packed.position, chunk.position, kVectorFields);
 }
 
-std::uint8_t pack_sh(float coefficient) {
-  return std::uint8_t(std::clamp(128 * (coefficient / kLargestSh + 1), 0.0, 255.0));
+std::uint8_t pack_sh(float coefficient, double dither) {
+  return std::uint8_t(std::clamp(128 * (coefficient / kLargestSh + 1) + dither - 0.5, 0.0, 255.0));
 }
 
 double unpack_sh(double code) {

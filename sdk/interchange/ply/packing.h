@@ -39,7 +39,9 @@ Packed pack(const Splat& splat, const Chunk& chunk);
 Splat unpack(const Packed& packed, const Chunk& chunk);
 Vec3d unpack_position(const Packed& packed, const Chunk& chunk);
 
-std::uint8_t pack_sh(float coefficient);
+// Rounds up or down so that the mean is kept, as `dither` runs from 0 to 1. No code stands for 0, and most
+// trained coefficients are far smaller than a step: the nearest code would tint whole surfaces.
+std::uint8_t pack_sh(float coefficient, double dither);
 double unpack_sh(double code);
 
 }  // namespace msp::ply
