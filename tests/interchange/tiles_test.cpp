@@ -185,8 +185,8 @@ TEST(Tiles, CesiumDrawsThemInPlaceAndRefinesThem) {
   const auto view = [](int height) {
     return Json{{"latitude", 45}, {"longitude", 15}, {"height", 100 + height}}.dump();
   };
-  ASSERT_TRUE(run_node({checkers("draw_in_cesium.js"), MSP_CHROMIUM, tileset, folder.path(),
-                        std::to_string(kSize), view(heights[0]), view(heights[1])}));
+  ASSERT_TRUE(run_node({checkers("draw_in_cesium.js"), tileset, folder.path(), std::to_string(kSize),
+                        view(heights[0]), view(heights[1])}));
 
   for (const int index : {0, 1}) {
     const Json drawn = Json::parse(read_bytes(folder / fmt::format("{}.json", index)));
