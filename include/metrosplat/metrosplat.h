@@ -371,10 +371,31 @@ typedef struct msp_scene_options {
 MSP_API msp_status msp_scene_create(const msp_context* context, const msp_splats* splats,
                                     const msp_scene_options* options, msp_scene** out);
 
-/** The splats of both scenes, read from them on demand, with no training record. It is drawn, and placed on
- * the map, as the one with more splats is, with a warning if they differ. */
+/** The splats of both scenes, read from them on demand, with no training record. It is drawn as the one with
+ *  more splats is, with a warning if they differ. If both are on the map, the other is moved into that one's
+ *  frame, and is read once now. */
 MSP_API msp_status msp_scene_merge(const msp_context* context, const msp_scene* first,
                                    const msp_scene* second, msp_scene** out);
+
+/** The edits are made in the order of the fields. The defaults change nothing. */
+typedef struct msp_edit_options {
+  uint64_t struct_size;
+  double crop_min[3]; /**< Keeps the splats whose centres lie in this box or on it. */
+  double crop_max[3];
+  int64_t max_splats; /**< Keeps those that show most, all over the scene. MSP_AUTO for all. */
+  /** The rows of [A | t], which takes p to A p + t. A is a rotation, mirrored or not, times a scale. */
+  double transform[12];
+  uint32_t sh_degree; /**< Drops the bands above it. */
+  uint32_t reserved;  /**< 0. */
+} msp_edit_options;
+/* clang-format off */
+#define MSP_EDIT_OPTIONS_INIT {sizeof(msp_edit_options), {-1e300, -1e300, -1e300}, {1e300, 1e300, 1e300}, \
+                               MSP_AUTO, {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}, MSP_MAX_SH_DEGREE, 0}
+/* clang-format on */
+
+/** A changed copy of a scene of any size, which may read the first on demand, and use the spill folder.
+ *  Reports progress. Fails with MSP_ERROR_IO or _CORRUPT. */
+MSP_API msp_status msp_scene_edit(const msp_scene* scene, const msp_edit_options* options, msp_scene** out);
 
 typedef struct msp_scene_info {
   uint64_t struct_size;
@@ -450,12 +471,12 @@ typedef enum msp_encoding {
 
 typedef struct msp_save_options {
   uint64_t struct_size;
-  int32_t checkpoint;  /**< 1 to include the optimiser's state, which needs a .mscene; or 0. */
-  uint32_t encoding;   /**< An msp_encoding. */
-  uint32_t spz_axes;   /**< An msp_spz_axes. */
-  int32_t spz_version; /**< 2 to 4. MSP_AUTO: 3, which the most tools read. */
+  int32_t checkpoint;   /**< 1 to include the optimiser's state, which needs a .mscene; or 0. */
+  uint32_t encoding;    /**< An msp_encoding. */
+  uint32_t spz_axes;    /**< An msp_spz_axes. */
+  uint32_t spz_version; /**< 2 to 4, or 0 for 3, which the most tools read. */
 } msp_save_options;
-#define MSP_SAVE_OPTIONS_INIT {sizeof(msp_save_options), 0, MSP_ENCODING_EXACT, MSP_SPZ_AXES_SPEC, MSP_AUTO}
+#define MSP_SAVE_OPTIONS_INIT {sizeof(msp_save_options), 0, MSP_ENCODING_EXACT, MSP_SPZ_AXES_SPEC, 0}
 
 /** The end of the name chooses the format. A .mscene gets levels of detail, unless it is a checkpoint, and
  * its tiles may change their order. The folder must exist; the file may be the scene's own. It streams, and

@@ -304,6 +304,9 @@ class Scene : public detail::Handle<msp_scene> {
   Scene(const Context& context, const msp_benchmark_city_options& city) : Handle(msp_scene_release, context) {
     finish(msp_benchmark_city_scene(context.get(), &city, out()));
   }
+  Scene(const Scene& scene, const msp_edit_options& edits) : Handle(msp_scene_release, scene) {
+    finish(msp_scene_edit(scene.get(), &edits, out()));
+  }
   // Merges two scenes.
   Scene(const Context& context, const Scene& first, const Scene& second)
       : Handle(msp_scene_release, context) {

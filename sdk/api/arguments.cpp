@@ -129,8 +129,10 @@ SaveOptions read_save_options(const msp_save_options* given, const Device& devic
   check_range(options.checkpoint, 0, 1, "checkpoint");
   check_range(options.encoding, MSP_ENCODING_EXACT, MSP_ENCODING_COMPACT, "encoding");
   SaveOptions result{.spz_axes = read_spz_axes(options.spz_axes), .workspace = workspace_of(device)};
-  result.spz_version =
-      read_automatic<int>(options.spz_version, "spz_version", 2, 4).value_or(result.spz_version);
+  if (options.spz_version != 0) {
+    check_range(options.spz_version, 2, 4, "spz_version");
+    result.spz_version = int(options.spz_version);
+  }
   if (options.encoding == MSP_ENCODING_COMPACT) result.keeping = Keeping::compact;
   if (options.checkpoint == 1) {
     if (result.keeping != Keeping::exact) fail(Status::argument, "a checkpoint cannot be compact");

@@ -1,6 +1,8 @@
 #include "arguments.h"
+#include "core/http_source.h"
 #include "handles.h"
 #include "interchange/formats.h"
+#include "scene/edit.h"
 #include "scene/merge.h"
 
 using namespace msp;
@@ -40,11 +42,25 @@ std::shared_ptr<const ByteSource> read_source(const msp_source* given) {
                                         std::span(static_cast<const std::byte*>(source.bytes), source.size));
 }
 
+Edits read_edits(const msp_edit_options* given) {
+  const msp_edit_options none = MSP_EDIT_OPTIONS_INIT, options = read_options(given, none);
+  check_range(options.sh_degree, 0, kMaxShDegree, "sh_degree");
+  Edits edits{.max_splats = read_automatic<std::uint64_t>(options.max_splats, "max_splats", 1),
+              .sh_degree = int(options.sh_degree)};
+  if (!std::ranges::equal(options.crop_min, none.crop_min) ||
+      !std::ranges::equal(options.crop_max, none.crop_max))
+    edits.crop = Box{load3(options.crop_min), load3(options.crop_max)};
+  if (const double* rows = options.transform; !std::ranges::equal(options.transform, none.transform))
+    edits.transform =
+        Transform{{load3(rows), load3(rows + 4), load3(rows + 8)}, {rows[3], rows[7], rows[11]}};
+  return edits;
+}
+
 }  // namespace
 
 int msp_is_scene_path(const char* path) {
   bool known = false;
-  if (path != nullptr) guard([&] { known = is_scene_path(path); });
+  if (path != nullptr) guard([&] { known = is_http_address(path) || is_scene_path(path); });
   return int(known);
 }
 
@@ -52,8 +68,11 @@ msp_status msp_scene_open(const msp_context* context, const char* path, const ms
                           msp_scene** out) {
   return guard_new(out, [&] {
     const Context& own = *context_of(context);
-    return msp_scene{context_of(context),
-                     open_scene(read_path(path), own.monitor, read_open_options(options, own.device))};
+    const OpenOptions opening = read_open_options(options, own.device);
+    const std::filesystem::path place = read_path(path);
+    return msp_scene{context_of(context), is_http_address(path)
+                                              ? open_scene(open_http(path), own.monitor, opening)
+                                              : open_scene(place, own.monitor, opening)};
   });
 }
 
@@ -67,6 +86,14 @@ msp_status msp_scene_open_source(const msp_context* context, const msp_source* s
 }
 
 void msp_scene_release(msp_scene* scene) { delete scene; }
+
+msp_status msp_scene_edit(const msp_scene* scene, const msp_edit_options* options, msp_scene** out) {
+  return guard_new(out, [&] {
+    const std::shared_ptr<const Context>& context = need(scene, "scene").context;
+    return msp_scene{context, edit_scene(scene->source, read_edits(options), workspace_of(context->device),
+                                         context->monitor)};
+  });
+}
 
 msp_status msp_scene_merge(const msp_context* context, const msp_scene* first, const msp_scene* second,
                            msp_scene** out) {
@@ -133,8 +160,12 @@ msp_status msp_check_save_path(const char* path, const msp_save_options* options
 }
 
 msp_status msp_verify(const msp_context* context, const char* path, msp_verification** out) {
-  return guard_new(
-      out, [&] { return msp_verification{verify_scene(read_path(path), context_of(context)->monitor)}; });
+  return guard_new(out, [&] {
+    const Monitor& monitor = context_of(context)->monitor;
+    const std::filesystem::path place = read_path(path);
+    return msp_verification{is_http_address(path) ? verify_scene(open_http(path), monitor)
+                                                  : verify_scene(place, monitor)};
+  });
 }
 
 void msp_verification_release(msp_verification* verification) { delete verification; }

@@ -182,6 +182,7 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
       visible.splats = blocks[page];
       visible.count = records[page].count;
       visible.offset = cast<float>(records[page].origin - view.camera.pose.position);
+      visible.grain = view.uses_grain ? records[page].grain : 0;
       if (view.photo != nullptr) view.bounds.push_back(records[page].bound);
     }
   }

@@ -46,7 +46,7 @@ void Pipeline::render(const Camera& camera, const Appearance& appearance, const 
   waiting_.push_back({{camera, appearance}, area, &frame});
   drain();
   if (frame.normal == nullptr) return;
-  const Frame normals{.colour = frame.normal, .area = area};
+  const Frame normals{.colour = frame.normal, .area = area, .uses_grain = frame.uses_grain};
   waiting_.push_back({{camera, appearance}, area, &normals, true});
   waiting_.back().step.appearance.background = {};
   drain();
@@ -98,6 +98,7 @@ void Pipeline::launch_next() {
   next.view.area = {work.step.camera.size};
   if (work.frame != nullptr) next.view.area = work.frame->area.value_or(next.view.area);
   next.view.shows_normals = work.shows_normals;
+  next.view.uses_grain = work.frame != nullptr && work.frame->uses_grain;
   next.view.appearance = work.step.appearance;
   next.view.photo = work.step.photo.get();
   next.view.number = work.step.view;

@@ -32,7 +32,8 @@ constexpr std::size_t page_bytes(Purpose purpose) {
 struct VisiblePage {
   PackedSplats* splats = nullptr;  // Where the device can reach it.
   std::uint32_t count = 0;
-  Vec3f offset;  // The page's origin minus the camera's position, subtracted as doubles.
+  Vec3f offset;     // The page's origin minus the camera's position, subtracted as doubles.
+  float grain = 0;  // Its record's, if the view uses that.
 };
 
 // A window of a camera's image, and the pages that it may show. Splats at equal depth blend in the order of
@@ -43,6 +44,7 @@ struct View {
   Window area;  // What its photo or frame holds of the image. It includes the window.
   Appearance appearance;
   bool shows_normals = false;  // In place of colours.
+  bool uses_grain = false;     // As in Frame.
   std::vector<VisiblePage> pages;
   // In training.
   std::vector<PageBound> bounds;  // Of each page.
@@ -117,6 +119,8 @@ struct Frame {
   // x y z in the world, of unit length or 0: the mean of the splats' shortest axes, facing the camera.
   float* normal = nullptr;
   std::optional<Window> area;  // What it holds of the camera's image, if not the whole.
+  // Whether pages that are seen from further away than they were fitted get a filter to suit.
+  bool uses_grain = false;
 };
 
 }  // namespace msp

@@ -12,6 +12,22 @@ inline constexpr double kFilterVariance = 0.3;
 // In anti-aliased mode, opacity is scaled by the root of the determinants' ratio, or of this if it is more.
 inline constexpr double kMinDeterminantRatio = 2.5e-5;
 
+// The screen-space filter, as variances in square pixels.
+template <class T>
+struct Filter {
+  T all = T(kFilterVariance);
+  T bold = T(kFilterVariance);  // The part of it that opacity is not lowered for, unless anti-aliased.
+};
+
+// For a view whose pixels are larger than those that a splat was fitted to, by 1 / sqrt(area_ratio). The
+// filter that it was fitted with shrinks with it, down to that of a frame four times the size, and the
+// variance of a pixel's own square makes up for it.
+template <class T>
+MSP_HD Filter<T> shrunk_filter(const T& area_ratio) {
+  const T share = min(area_ratio, T(1)), bold = T(kFilterVariance) * max(share, T(1.0 / 16));
+  return {bold + T(1.0 / 12) * (T(1) - share), bold};
+}
+
 // A splat without its colour, or the gradient by one.
 template <class T>
 struct Ellipsoid {
@@ -40,8 +56,9 @@ MSP_HD Vec3<T> shortest_axis(const Ellipsoid<T>& splat) {
 template <class T, class Policy>
 class Projection {
  public:
+  // With a `grain`, as in PageRecord, there is no backward pass.
   MSP_HD Projection(const Ellipsoid<T>& splat, const Policy& lens, const Mat3<T>& camera_rotation,
-                    bool antialiased)
+                    bool antialiased, float grain = 0)
       : lens_(lens),
         camera_rotation_(camera_rotation),
         antialiased_(antialiased),
@@ -57,15 +74,20 @@ class Projection {
     // The 2D covariance is the Gram matrix of these two. Its determinant is then the square of their cross
     // product, which does not cancel as xx * yy - xy^2 does.
     const Vec3<T> mu = local_u_ * scale_, mv = local_v_ * scale_, normal = cross(mu, mv);
-    const T xx = dot(mu, mu), yy = dot(mv, mv) + T(kFilterVariance);
+    const Filter<T> filter =
+        grain > 0 ? shrunk_filter(dot(sample.du, sample.du) * T(grain * grain)) : Filter<T>{};
+    const T xx = dot(mu, mu), yy = dot(mv, mv) + filter.all;
     bare_determinant_ = dot(normal, normal);
-    determinant_ = bare_determinant_ + T(kFilterVariance) * (xx + yy);
+    determinant_ = bare_determinant_ + filter.all * (xx + yy);
 
     constexpr double kHalfLog2E = 0.5 / kLn2;
     const T a = sqrt(T(kHalfLog2E) * yy / determinant_);
     T drawn_opacity = opacity_;
-    if (antialiased)
-      drawn_opacity = opacity_ * sqrt(max(bare_determinant_ / determinant_, T(kMinDeterminantRatio)));
+    if (antialiased || grain > 0) {
+      const T bold = antialiased ? T(0) : filter.bold * (xx + dot(mv, mv) + filter.bold);
+      drawn_opacity =
+          opacity_ * sqrt(max((bare_determinant_ + bold) / determinant_, T(kMinDeterminantRatio)));
+    }
     footprint_ = {
         sample.u,    sample.v, a, -a * dot(mu, mv) / yy, sqrt(T(kHalfLog2E) / yy), log2(drawn_opacity),
         sample.depth};

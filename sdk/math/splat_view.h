@@ -51,8 +51,9 @@ MSP_HD Ellipsoid<T> load_ellipsoid(const Lanes& splats, const Vec3f& offset) {
 }
 
 template <class T, class Policy>
-MSP_HD Projection<T, Policy> project(const Ellipsoid<T>& splat, const ViewConstants<Policy>& view) {
-  return {splat, view.lens, cast<T>(view.rotation), view.antialiased};
+MSP_HD Projection<T, Policy> project(const Ellipsoid<T>& splat, const ViewConstants<Policy>& view,
+                                     float grain = 0) {
+  return {splat, view.lens, cast<T>(view.rotation), view.antialiased, grain};
 }
 
 // False too if anything has overflowed to NaN.

@@ -7,20 +7,6 @@
 
 namespace msp {
 
-Viewpoint::Viewpoint(const Camera& camera, const Window& window, double near_plane)
-    : sight(camera, window, near_plane),
-      eye(camera.pose.position),
-      focal_length(std::max(camera.lens.fx, camera.lens.fy)),
-      is_parallel(camera.lens.model == LensModel::orthographic) {}
-
-double Viewpoint::error_in_pixels(const Branch& branch) const {
-  // Boxes that hold the camera are still ranked by their errors.
-  constexpr double kLeastDistance = 1e-30;
-  const Box& box = branch.own.centres;
-  const double distance = length(max(max(box.min - eye, eye - box.max), {}));
-  return branch.error * focal_length / (is_parallel ? 1 : std::max(distance, kLeastDistance));
-}
-
 std::optional<BranchId> DetailTree::id(NodeId node) const {
   return node == 0 ? std::nullopt : std::optional(nodes_[node].branch.id);
 }
@@ -49,7 +35,7 @@ Choice DetailTree::choose(const Viewpoint& viewpoint, const Detail& detail) cons
     const std::uint64_t own = node.branch.own.splats;
     std::uint64_t seen_splats = 0, pages = 0;
     for (NodeId child = node.first_child; child < node.end_child; ++child) {
-      const bool is_seen = viewpoint.may_see(nodes_[child].branch);
+      const bool is_seen = may_see(viewpoint, nodes_[child].branch);
       if (!is_seen && own == 0) continue;
       choice.needs.push_back({child, is_seen ? Choice::Role::drawn : Choice::Role::unseen});
       seen_splats += is_seen ? nodes_[child].branch.own.splats : 0;
@@ -68,7 +54,7 @@ Choice DetailTree::choose(const Viewpoint& viewpoint, const Detail& detail) cons
     for (std::size_t next = first_new; next < choice.needs.size(); ++next) {
       const Branch& branch = nodes_[choice.needs[next].node].branch;
       if (choice.needs[next].role == Choice::Role::unseen || branch.id.level == 0) continue;
-      const double error = branch.own.splats == 0 ? HUGE_VAL : viewpoint.error_in_pixels(branch);
+      const double error = branch.own.splats == 0 ? HUGE_VAL : error_in_pixels(viewpoint, branch);
       if (error > detail.pixels || detail.pixels == 0) coarse.emplace(error, next);
     }
   }

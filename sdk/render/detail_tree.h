@@ -19,18 +19,12 @@ struct Detail {
   std::uint64_t max_pages = UINT64_MAX;   // In all that are needed.
 };
 
-// What a camera sees of a window of its image.
-struct Viewpoint {
-  Viewpoint(const Camera& camera, const Window& window, double near_plane);
-
-  bool may_see(const Branch& branch) const { return sight.may_see({branch.own.centres, branch.own.reach}); }
-  double error_in_pixels(const Branch& branch) const;
-
-  Sight sight;
-  Vec3d eye;
-  double focal_length;
-  bool is_parallel;
-};
+inline bool may_see(const Viewpoint& viewpoint, const Branch& branch) {
+  return viewpoint.sight.may_see({branch.own.centres, branch.own.reach});
+}
+inline double error_in_pixels(const Viewpoint& viewpoint, const Branch& branch) {
+  return branch.error / viewpoint.pixel_size(branch.own.centres);
+}
 
 using NodeId = std::uint32_t;
 

@@ -20,10 +20,11 @@ class Renderer {
         stream_(scene, cache_, capacity_) {}
 
   // By default it waits for the finest level.
-  StreamReport render(const Camera& camera, const Appearance& appearance, const Frame& frame,
+  StreamReport render(const Camera& camera, const Appearance& appearance, Frame frame,
                       const StreamOptions& options = {}, const Monitor& monitor = {}) {
     const Viewpoint viewpoint(camera, frame.area.value_or(Window{camera.size}), appearance.near_plane);
     const StreamReport report = stream_.prepare(viewpoint, options, monitor);
+    frame.uses_grain = options.detail_pixels > 0;
     pipeline_.render(camera, appearance, frame);
     return report;
   }

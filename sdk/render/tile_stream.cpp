@@ -61,7 +61,7 @@ StreamReport TileStream::prepare(const Viewpoint& viewpoint, const StreamOptions
   for (const NodeId node : drawn) {
     regions.push_back(states_[node].region);
     report.splats += tree_[node].branch.own.splats;
-    report.error_pixels = std::max(report.error_pixels, viewpoint.error_in_pixels(tree_[node].branch));
+    report.error_pixels = std::max(report.error_pixels, error_in_pixels(viewpoint, tree_[node].branch));
   }
   cache_.show(std::move(regions));
   report.tiles = drawn.size();
@@ -192,7 +192,7 @@ bool TileStream::make_room(std::uint64_t pages) {
 // Adds the tiles that draw a node, as finely as was chosen or else as they can. False if they leave a hole.
 bool TileStream::cover(NodeId node, const Viewpoint& viewpoint, bool has_waited, std::vector<NodeId>& drawn) {
   const DetailTree::Node& own = tree_[node];
-  if (node != 0 && !viewpoint.may_see(own.branch)) return true;
+  if (node != 0 && !may_see(viewpoint, own.branch)) return true;
   State& state = states_[node];
   const auto children = std::span(states_).subspan(own.first_child, own.end_child - own.first_child);
   const auto is_settled = [](const State& child) { return child.is_cached || child.failures > 0; };

@@ -4,10 +4,9 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
 msp_module(
   SOURCES bounds_tree.cpp page.cpp paging.cpp validity.cpp verify.cpp
-          source.cpp levels/blob.cpp levels/build.cpp levels/clusters.cpp levels/coarsen.cpp levels/tree.cpp
-
+          source.cpp levels/blob.cpp levels/build.cpp levels/clusters.cpp levels/coarsen.cpp levels/grain.cpp
+          levels/tree.cpp
           builder.cpp cut_tree.cpp edit.cpp merge.cpp page_store.cpp splat_shelf.cpp thinning.cpp transform.cpp turn.cpp
-
           mscene/chunk.cpp mscene/compact.cpp mscene/index.cpp mscene/reader.cpp mscene/tile.cpp
           mscene/training.cpp mscene/writer.cpp
   PUBLIC msp_core msp_math

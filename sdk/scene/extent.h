@@ -66,4 +66,25 @@ class Sight {
   std::array<Plane, 5> planes_;  // The near plane is last.
 };
 
+// What a camera sees of a window of its image, and how finely.
+struct Viewpoint {
+  Viewpoint(const Camera& camera, const Window& window, double near_plane)
+      : sight(camera, window, near_plane),
+        eye(camera.pose.position),
+        focal_length(std::max(camera.lens.fx, camera.lens.fy)),
+        is_parallel(camera.lens.model == LensModel::orthographic) {}
+
+  // The length that a pixel spans at the nearest point of the box. Never 0.
+  double pixel_size(const Box& box) const {
+    constexpr double kLeastDistance = 1e-30;
+    const double distance = length(max(max(box.min - eye, eye - box.max), {}));
+    return (is_parallel ? 1 : std::max(distance, kLeastDistance)) / focal_length;
+  }
+
+  Sight sight;
+  Vec3d eye;
+  double focal_length;
+  bool is_parallel;
+};
+
 }  // namespace msp

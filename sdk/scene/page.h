@@ -26,6 +26,8 @@ struct PageRecord {
   std::uint32_t count = 0;  // 1 to kPageSize.
   Vec3d origin;
   PageBound bound;
+  // The length that a pixel spanned here in the photos that it was fitted to, or 0 if that is not known.
+  float grain = 0;
 
   Box centres() const { return {origin + cast<double>(bound.min), origin + cast<double>(bound.max)}; }
 };

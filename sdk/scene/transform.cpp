@@ -40,6 +40,7 @@ void place(Page& page, const Transform& transform) {
   }
   page.record.origin = transform(page.record.origin);
   page.record.bound = page.tight_bound();
+  page.record.grain = float(std::min(page.record.grain * std::exp(growth), kMaxCoordinate / 2));
   for (const Vec3d& point : {page.record.origin, page.record.centres().min, page.record.centres().max})
     check_in_range(point);
 }

@@ -248,6 +248,14 @@ void add_convert(Parser parser) {
       ->type_name("")
       ->required()
       ->expected(2, -1);
+  msp_edit_options& edits = command.edits;
+  parser.value("--crop", "BOX", "Keep the splats within X0,Y0,Z0,X1,Y1,Z1; a side may be inf or -inf",
+               [&edits](const std::string& text) { parse_box(text, edits.crop_min, edits.crop_max); });
+  parser.count("--max-splats", edits.max_splats, "Then thin them to this many", 1);
+  parser.value("--transform", "MATRIX", "Then move them by the rows of a 3x4 or 4x4 matrix",
+               [&edits](const std::string& text) { parse_matrix(text, edits.transform); });
+  parser.count("--sh-degree", edits.sh_degree, "Drop the view-dependent colour above this degree", 0,
+               MSP_MAX_SH_DEGREE);
   parser.encoding(command.saving.encoding,
                   "That of a .mscene: compact is rounded, for delivery (default: exact)");
   parser.either<std::uint32_t, msp_spz_axes>(
@@ -330,7 +338,7 @@ std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const
   add_render({app, "render", "Draw a scene into PNG files, or a GeoTIFF map", invocation});
   add_view({app, "view", "Fly through a scene in a browser", invocation});
   add_pick({app, "pick", "Find the point of a scene at a pixel of a photo", invocation});
-  add_convert({app, "convert", "Change the format of scenes, and merge them", invocation});
+  add_convert({app, "convert", "Change the format of scenes, and merge and edit them", invocation});
   add_info({app, "info", "Describe a scene or a capture", invocation});
   Parser verify(app, "verify", "Check every part of a scene file", invocation);
   verify.text("SCENE", "", verify.command<VerifyCommand>().scene, kSceneHelp)->required();

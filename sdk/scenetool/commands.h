@@ -98,6 +98,7 @@ struct PickResult {
 
 struct ConvertCommand {
   std::vector<std::string> files;  // The inputs, then the output.
+  msp_edit_options edits = MSP_EDIT_OPTIONS_INIT;
   msp_save_options saving = MSP_SAVE_OPTIONS_INIT;
 };
 struct ConvertResult {

@@ -90,6 +90,25 @@ void parse_bounds(std::string_view text, std::span<double, 4> bounds) {
         fmt::format("'{}' is not west, south, east and north, such as 0,0,200,100", text));
 }
 
+void parse_box(std::string_view text, std::span<double, 3> min, std::span<double, 3> max) {
+  std::array<double, 6> box{};
+  if (!parse_list(text, std::span(box)) || !(box[0] <= box[3] && box[1] <= box[4] && box[2] <= box[5]))
+    throw std::invalid_argument(
+        fmt::format("'{}' is not the least x, y and z and then the greatest, such as -1,-1,0,1,1,inf", text));
+  std::copy_n(box.begin(), 3, min.begin());
+  std::copy_n(box.begin() + 3, 3, max.begin());
+}
+
+void parse_matrix(std::string_view text, std::span<double, 12> rows) {
+  std::array<double, 16> square{};
+  const bool is_square = parse_list(text, std::span(square)) &&
+                         std::ranges::equal(std::span(square).last(4), std::array{0, 0, 0, 1});
+  if (!(parse_list(text, rows) || is_square) ||
+      !std::ranges::all_of(rows, [](double value) { return std::isfinite(value); }))
+    throw std::invalid_argument(
+        fmt::format("'{}' is not 12 numbers, row by row, or 16 that end in 0,0,0,1", text));
+}
+
 std::string format_count(double count) {
   std::size_t suffix = 0;
   for (; count >= 999.5 && suffix < kSuffixes.size(); ++suffix) count /= 1000;

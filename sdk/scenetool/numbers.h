@@ -17,6 +17,10 @@ double parse_positive(std::string_view text);
 void parse_colour(std::string_view text, std::span<float, 3> colour);
 // "WEST,SOUTH,EAST,NORTH".
 void parse_bounds(std::string_view text, std::span<double, 4> bounds);
+// "X0,Y0,Z0,X1,Y1,Z1".
+void parse_box(std::string_view text, std::span<double, 3> min, std::span<double, 3> max);
+// The rows of a 3x4 matrix, which "0,0,0,1" may follow.
+void parse_matrix(std::string_view text, std::span<double, 12> rows);
 
 // "950", "25.8k", "1.5M".
 std::string format_count(double count);

@@ -29,6 +29,7 @@ Result run(const ConvertCommand& command, const Context& context, Console&) {
   for (std::size_t index = 1; index + 1 < command.files.size(); ++index) {
     scene = Scene(context, scene, Scene(context, command.files[index], opening));
   }
+  scene = Scene(scene, command.edits);
   scene.save(output, command.saving);
   return ConvertResult{output, scene.info().splats};
 }

@@ -133,6 +133,7 @@ TEST(Arguments, EveryPointerIsCheckedForNull) {
                       slot<std::uint64_t>());
   EXPECT_NULL_REFUSED(msp_renderer_get_info, drawing.get(), slot<msp_renderer_info>());
   EXPECT_NULL_REFUSED(msp_scene_create, context, &splats, nullptr, slot<msp_scene*>());
+  EXPECT_NULL_REFUSED(msp_scene_edit, scene, nullptr, slot<msp_scene*>());
   EXPECT_NULL_REFUSED(msp_scene_merge, context, scene, scene, slot<msp_scene*>());
   EXPECT_NULL_REFUSED(msp_scene_get_info, scene, slot<msp_scene_info>());
   EXPECT_NULL_REFUSED(msp_scene_get_training, scene, slot<msp_training_info>());

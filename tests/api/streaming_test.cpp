@@ -191,8 +191,8 @@ TEST_P(Streaming, InterleavedTilesOfSeveralLevelsAreSortedAsOneScene) {
   EXPECT_GT(psnr(drawn(both, facing(0), with_detail(0)), drawn(one, facing(0), with_detail(0))), 60);
 
   const Scene scene(context_, file_.source());
-  msp_camera grazing = facing(2, -22, 2);
-  std::ranges::copy(std::array{0.6, 0.0, -0.8, 0.0, 1.0, 0.0, 0.8, 0.0, 0.6}, grazing.rotation);
+  msp_camera grazing = facing(2, -22);
+  std::ranges::copy(std::array{0.28, 0.0, -0.96, 0.0, 1.0, 0.0, 0.96, 0.0, 0.28}, grazing.rotation);
   std::vector<Splats> tiles;
   std::set<std::uint64_t> levels;
   for (const std::uint64_t tile : scene.select_tiles(grazing)) {

@@ -45,7 +45,7 @@ HWY_FLATTEN void project_lanes(const ViewConstants<Policy>& view, const VisibleP
   for (std::uint32_t first = 0; first < page.count; first += kLanes) {
     const Lanes<PackedSplats> lanes{*page.splats, first, first_lanes(int(page.count - first))};
     const Ellipsoid<Pack> splat = load_ellipsoid<Pack>(lanes, page.offset);
-    const Footprint<Pack> footprint = project(splat, view).footprint();
+    const Footprint<Pack> footprint = project(splat, view, page.grain).footprint();
     const Mask visible = both(lanes.mask, is_visible(footprint, view));
     if (none(visible)) continue;
     const Transposer<Footprint> footprints(footprint);

@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(kPageSize)
   if (threadIdx.x < page.count) {
     const SplatLane splats{splats_of(page)};
     const Ellipsoid<float> splat = load_ellipsoid<float>(splats, page.offset);
-    const Footprint<float> footprint = project(splat, view).footprint();
+    const Footprint<float> footprint = project(splat, view, page.grain).footprint();
     if (is_visible(footprint, view)) {
       shading = {splat_colour(splats, splat.position, view), 1};
       const Rectangle tiles = tile_bounds(pixel_bounds(footprint, view.size));

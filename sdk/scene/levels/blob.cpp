@@ -10,15 +10,13 @@
 namespace msp::levels {
 namespace {
 
-// Within these a determinant of variances is a double, and none is 0.
-constexpr double kLeastLogScale = -60, kMostLogScale = 45;
 // A splat that is never drawn still has a place.
 constexpr double kLeastOpacity = 1e-6;
 // The eigensolver does not resolve variances below this share of the largest.
 constexpr double kLeastVarianceShare = 1e-8;
 // Splats that hide more than one opaque splat can make it larger: in area, by this power of the excess. Less
 // lets the background through a surface, and more blurs it.
-const double kSwelling = tune("SWELL", 0.7);
+const double kSwelling = tune("SWELL", 0);
 const double kMostSwelling = tune("MOSTSWELL", 3);
 
 // The root mean square, over all directions, of the area that is seen.

@@ -7,6 +7,9 @@
 
 namespace msp::levels {
 
+// Within these a determinant of variances is a double, and none is 0.
+inline constexpr double kLeastLogScale = -60, kMostLogScale = 45;
+
 struct Covariance {
   double xx = 0, yy = 0, zz = 0, xy = 0, xz = 0, yz = 0;
 

@@ -4,6 +4,7 @@
 #include "scene/in_order.h"
 #include "scene/levels.h"
 #include "scene/levels/coarsen.h"
+#include "scene/levels/grain.h"
 #include "scene/levels/tree.h"
 #include "scene/validity.h"
 
@@ -48,7 +49,7 @@ class Builder {
   using Writes = std::vector<std::function<void()>>;
 
   Builder(const SceneSource& scene, const std::vector<Node>& nodes, const BranchPacker& pack)
-      : scene_(scene), nodes_(nodes), pack_(pack), waiting_(nodes.size()) {}
+      : scene_(scene), nodes_(nodes), pack_(pack), grains_(scene.training()), waiting_(nodes.size()) {}
 
   Writes run(std::size_t job) {
     Writes writes;
@@ -83,6 +84,7 @@ class Builder {
         page.record.bound = page.tight_bound();
       }
     });
+    grains_.mark(built.pages);
   }
 
   void merge(const Node& node, BuiltBranch& built, Writes& writes) {
@@ -95,6 +97,8 @@ class Builder {
       branch.own.centres.include(child.branch.own.centres);
       branch.own.reach = std::max(branch.own.reach, child.branch.own.reach);
       branch.error = std::max(branch.error, child.branch.error);
+      // What the classic filter added to a splat in training becomes part of it, once.
+      if (child.branch.id.level == 0 && !scene_.summary().appearance.antialiased) widen_by_grain(child.pages);
       std::ranges::move(child.pages, std::back_inserter(pages));
     }
     Coarsened coarse = in_stage("merging splats", [&] { return coarsen(pages); });
@@ -105,6 +109,7 @@ class Builder {
   const SceneSource& scene_;
   const std::vector<Node>& nodes_;
   const BranchPacker& pack_;
+  GrainFinder grains_;
   std::vector<BuiltBranch> waiting_;  // For its parent's job.
 };
 

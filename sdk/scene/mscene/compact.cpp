@@ -15,14 +15,15 @@ constexpr std::uint32_t kMostBytes = 3;
 constexpr std::int64_t kExactInFloat = 1 << 24;
 
 // Positions are kept to this share of the width of a page's narrower splats, or of the page if that is less.
-const double kStepInSigmas = 1 / tune("QPOS", 16);
+const double kStepInSigmas = 1 / tune("QPOS", 8);
 constexpr double kStepInPages = 1.0 / 256;
-const float kLogScaleStep = float(1 / tune("QSCALE", 16)), kOpacityStep = float(1 / tune("QOP", 12));
+const float kLogScaleStep = float(1 / tune("QSCALE", 10)), kOpacityStep = float(1 / tune("QOP", 8));
 // Past it a splat is opaque, or is not drawn.
 constexpr float kMostLogit = 8;
 // A quaternion is scaled so that its largest part is 1.
-const float kRotationStep = float(1 / tune("QROT", 127));
+const float kRotationStep = float(1 / tune("QROT", 63));
 const float kBaseColourStep = float(1 / tune("QDC", 32)), kShStep = float(1 / tune("QSH", 32));
+const double kFaint = tune("QFAINT", 0), kMostDead = tune("QMOST", 4);
 const float kChroma = float(tune("QCHROMA", 1)), kDead = float(tune("QDEAD", 0));
 
 float position_step(const Page& page, const PageBound& bound) {
@@ -130,7 +131,8 @@ CompactTile quantise(std::span<const Page> pages, int sh_degree) {
     tile.records.push_back({page.record.id,
                             page.record.count,
                             page.record.origin + cast<double>(bound.min),
-                            {.max_log_scale = -HUGE_VALF}});
+                            {.max_log_scale = -HUGE_VALF},
+                            page.record.grain});
   }
   std::vector<std::int32_t> numbers;
   for (int r = 0; r < row::count(sh_degree); ++r) {
@@ -146,6 +148,9 @@ CompactTile quantise(std::span<const Page> pages, int sh_degree) {
         const double steps = std::clamp(value / step, -limit, limit);
         numbers.push_back(
             std::int32_t(steps + std::copysign(r >= row::higher_sh ? 0.5 - kDead : 0.5, steps)));
+        if (r >= row::higher_sh && std::abs(steps) < kFaint * (1 + std::exp(-rows[row::opacity][i])) &&
+            std::abs(steps) < kMostDead)
+          numbers.back() = 0;
         if (r >= row::opacity) continue;
         float& most = is_position ? bound.max[r] : bound.max_log_scale;
         most = std::max(most, step * float(numbers.back()));

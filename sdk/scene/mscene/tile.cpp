@@ -77,7 +77,7 @@ flatbuffers::Offset<fb::Page> store_record(flatbuffers::FlatBufferBuilder& build
                                            float step) {
   const fb::Vec3d origin = stored(record.origin);
   const fb::PageBound bound(stored(record.bound.min), stored(record.bound.max), record.bound.max_log_scale);
-  return fb::CreatePage(builder, record.id, record.count, &origin, &bound, step);
+  return fb::CreatePage(builder, record.id, record.count, &origin, &bound, step, record.grain);
 }
 
 }  // namespace
@@ -128,7 +128,10 @@ std::vector<Page> decode_tile(const Bytes& payload, int max_sh_degree) {
     const PageRecord record{page->id(),
                             page->count(),
                             loaded(*page->origin()),
-                            {loaded(bound.min()), loaded(bound.max()), bound.max_log_scale()}};
+                            {loaded(bound.min()), loaded(bound.max()), bound.max_log_scale()},
+                            page->grain()};
+    if (!(record.grain >= 0 && record.grain <= kMaxCoordinate))
+      fail(Status::corrupt, "page {} has a grain of {}", record.id, record.grain);
     check_splat_count(record);
     pages.push_back({record});
   }
