@@ -515,12 +515,12 @@ typedef struct msp_render_options {
   /** Coarser tiles are drawn where their error on screen is at most this many pixels. 0 for the finest level
    *  only. MSP_AUTO: 1, at which the difference is hard to see. */
   double detail;
-  /** Budgets, which make the picture coarser where the scene has levels of detail. MSP_AUTO for none.
+  /** Budgets, which make the picture coarser where the scene has levels of detail. 0 for none.
    *  The first is for the splats in the tiles that are drawn; the coarsest level is drawn whatever it has. */
-  int64_t max_splats;
+  uint64_t max_splats;
   /** For all the tiles that a renderer keeps, at 146 bytes a splat. It is never exceeded: a view whose
    *  coarsest tiles do not fit fails with MSP_ERROR_MEMORY. */
-  int64_t max_bytes;
+  uint64_t max_bytes;
   /** 0 to wait for every tile, so that the picture depends on the camera and these options alone. 1 to draw
    * at once with the tiles that have arrived, while the rest load in the background, within the device's
    * memory. */
@@ -529,7 +529,7 @@ typedef struct msp_render_options {
 } msp_render_options;
 /* clang-format off */
 #define MSP_RENDER_OPTIONS_INIT {sizeof(msp_render_options), {MSP_AUTO, MSP_AUTO, MSP_AUTO}, MSP_AUTO, \
-                                 MSP_AUTO, MSP_AUTO, MSP_AUTO, 0, 0}
+                                 MSP_AUTO, 0, 0, 0, 0}
 /* clang-format on */
 
 /** For a host with a renderer of its own: the tiles that msp_renderer_render() would draw for these options,

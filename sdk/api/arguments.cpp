@@ -111,8 +111,8 @@ StreamOptions read_stream_options(const msp_render_options* given) {
   if (!std::isfinite(detail) || detail < 0)
     fail(Status::argument, "detail is {}, but must be 0 or more pixels", detail);
   check_range(options.streaming, 0, 1, "streaming");
-  return {detail, read_automatic<std::uint64_t>(options.max_splats, "max_splats", 1).value_or(UINT64_MAX),
-          read_automatic<std::uint64_t>(options.max_bytes, "max_bytes", 1), options.streaming == 0};
+  return {detail, options.max_splats != 0 ? options.max_splats : UINT64_MAX,
+          options.max_bytes != 0 ? std::optional(options.max_bytes) : std::nullopt, options.streaming == 0};
 }
 
 Workspace workspace_of(const Device& device) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <mutex>
 #include <span>
 #include <tuple>
 
@@ -29,7 +30,30 @@ std::pair<float, float> range(std::span<const float> values) {
   return {std::bit_cast<float>(ordered(least)), std::bit_cast<float>(ordered(most))};
 }
 
+struct SpareRows {
+  std::mutex mutex;
+  std::array<std::unique_ptr<SplatRows>, std::size_t{4} * kPagesPerTile> rows;
+  std::size_t count = 0;
+};
+// Made before, and so destroyed after, any page that is static.
+constinit SpareRows spare;
+
 }  // namespace
+
+void RowRecycler::operator()(SplatRows* rows) const noexcept {
+  std::unique_ptr<SplatRows> owned(rows);
+  const std::scoped_lock lock(spare.mutex);
+  if (spare.count < spare.rows.size()) spare.rows[spare.count++] = std::move(owned);
+}
+
+OwnedRows zeroed_rows() {
+  std::unique_lock lock(spare.mutex);
+  OwnedRows rows(spare.count > 0 ? spare.rows[--spare.count].release() : nullptr);
+  lock.unlock();
+  if (!rows) return OwnedRows(new SplatRows());
+  for (Row& values : *rows) values.fill(0);
+  return rows;
+}
 
 Splat Page::splat(std::uint32_t lane) const {
   const SplatRows& rows = *splats;
@@ -68,8 +92,10 @@ Box Page::tight_centres() const {
 
 Page Page::clone(WithOptimiser with_optimiser) const {
   const bool copy_optimiser = optimiser && with_optimiser == WithOptimiser::yes;
-  return {record, std::make_unique<SplatRows>(*splats),
-          copy_optimiser ? std::make_unique<OptimiserRows>(*optimiser) : nullptr};
+  Page copy{.record = record,
+            .optimiser = copy_optimiser ? std::make_unique<OptimiserRows>(*optimiser) : nullptr};
+  *copy.splats = *splats;
+  return copy;
 }
 
 }  // namespace msp

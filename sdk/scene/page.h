@@ -34,10 +34,18 @@ struct PageRecord {
 
 enum class WithOptimiser : bool { no, yes };
 
+// The memory of a few tiles' rows is used again. Left to the heap it goes back to the system after each tile,
+// and faulting it in takes as long as decompressing.
+struct RowRecycler {
+  void operator()(SplatRows* rows) const noexcept;
+};
+using OwnedRows = std::unique_ptr<SplatRows, RowRecycler>;
+OwnedRows zeroed_rows();
+
 // Up to kPageSize splats that lie close together. Unused lanes and SH bands hold zeros.
 struct Page {
   PageRecord record;
-  std::unique_ptr<SplatRows> splats = std::make_unique<SplatRows>();
+  OwnedRows splats = zeroed_rows();
   std::unique_ptr<OptimiserRows> optimiser;  // Only while training, and in checkpoints.
 
   Splat splat(std::uint32_t lane) const;

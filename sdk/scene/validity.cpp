@@ -1,22 +1,29 @@
 #include "scene/validity.h"
 
-#include <limits>
+#include <bit>
 #include <span>
 
 namespace msp {
 namespace {
 
-constexpr float kLargest = std::numeric_limits<float>::max();
-
-// Whether the first `count` lanes are finite and at least `least`. It has no branch, so it vectorises.
-bool all_at_least(std::span<const Row> rows, std::uint32_t count, float least) {
-  int bad = 0;
+// Whether the first `count` lanes are. Adding 1 to an exponent of all ones carries into the top bit, which
+// takes no branch and vectorises.
+bool all_finite(std::span<const Row> rows, std::uint32_t count) {
+  constexpr std::uint32_t kExponent = 0x7F800000, kOne = 0x00800000;
+  std::uint32_t sums = 0;
   for (const Row& values : rows) {
-    for (std::uint32_t lane = 0; lane < count; ++lane) {
-      bad |= int(!(values[lane] >= least)) | int(!(values[lane] <= kLargest));
-    }
+    for (const float value : std::span(values).first(count))
+      sums |= (std::bit_cast<std::uint32_t>(value) & kExponent) + kOne;
   }
-  return bad == 0;
+  return sums >> 31 == 0;
+}
+
+bool any_negative(std::span<const Row> rows, std::uint32_t count) {
+  int found = 0;
+  for (const Row& values : rows) {
+    for (const float value : std::span(values).first(count)) found |= int(value < 0);
+  }
+  return found != 0;
 }
 
 }  // namespace
@@ -46,7 +53,7 @@ void check_splat_count(const PageRecord& record) {
 void check_splats(const Page& page, int sh_degree) {
   const PageRecord& record = page.record;
   check_splat_count(record);
-  if (!all_at_least({page.splats->data(), std::size_t(row::count(sh_degree))}, record.count, -kLargest)) {
+  if (!all_finite({page.splats->data(), std::size_t(row::count(sh_degree))}, record.count)) {
     fail(Status::corrupt, "page {} has a value that is not finite", record.id);
   }
   const Box centres = page.tight_centres();
@@ -71,8 +78,7 @@ void check_optimiser(const Page& page) {
   if (!page.optimiser) fail(Status::corrupt, "page {} has no optimiser state", page.record.id);
   const std::span<const Row> rows(page.optimiser->data(), optimiser_row::count);
   const auto never_negative = rows.first(optimiser_row::updates + 1).subspan(optimiser_row::second_moment);
-  if (!all_at_least(rows, page.record.count, -kLargest) ||
-      !all_at_least(never_negative, page.record.count, 0)) {
+  if (!all_finite(rows, page.record.count) || any_negative(never_negative, page.record.count)) {
     fail(Status::corrupt, "the optimiser state of page {} is not finite, or wrongly negative",
          page.record.id);
   }

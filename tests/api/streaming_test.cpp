@@ -190,18 +190,17 @@ TEST_P(Streaming, InterleavedTilesOfSeveralLevelsAreSortedAsOneScene) {
   const Scene both(context_, folder / "both.mscene");
   EXPECT_GT(psnr(drawn(both, facing(0), with_detail(0)), drawn(one, facing(0), with_detail(0))), 60);
 
-  const Scene scene(context_, file_.source());
-  msp_camera grazing = facing(2, -22);
-  std::ranges::copy(std::array{0.28, 0.0, -0.96, 0.0, 1.0, 0.0, 0.96, 0.0, 0.28}, grazing.rotation);
+  msp_render_options budget = with_detail(0);
+  budget.max_splats = 45000;
   std::vector<Splats> tiles;
   std::set<std::uint64_t> levels;
-  for (const std::uint64_t tile : scene.select_tiles(grazing)) {
-    tiles.push_back(scene.read_tile(tile));
-    levels.insert(scene.tile(tile).level);
+  for (const std::uint64_t tile : both.select_tiles(facing(0), budget)) {
+    tiles.push_back(both.read_tile(tile));
+    levels.insert(both.tile(tile).level);
   }
   EXPECT_GE(levels.size(), 2);
-  EXPECT_GT(psnr(drawn(scene, grazing, with_detail(MSP_AUTO)),
-                 drawn(Scene(context_, joined(tiles).view()), grazing, with_detail(0))),
+  EXPECT_GT(psnr(drawn(both, facing(0), budget),
+                 drawn(Scene(context_, joined(tiles).view()), facing(0), with_detail(0))),
             60);
 }
 

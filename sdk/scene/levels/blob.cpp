@@ -16,7 +16,7 @@ constexpr double kLeastOpacity = 1e-6;
 constexpr double kLeastVarianceShare = 1e-8;
 // Splats that hide more than one opaque splat can make it larger: in area, by this power of the excess. Less
 // lets the background through a surface, and more blurs it.
-const double kSwelling = tune("SWELL", 0);
+const double kSwelling = tune("SWELL", 0.7);
 const double kMostSwelling = tune("MOSTSWELL", 3);
 
 // The root mean square, over all directions, of the area that is seen.

@@ -81,25 +81,6 @@ void check_step(float step) {
   if (!(step >= 0) || !std::isfinite(step)) fail(Status::corrupt, "it has a step of {}", step);
 }
 
-void check_quantisers(const fb::Tile& tile, std::size_t splats) {
-  const std::size_t rows = tile.rows() != nullptr ? tile.rows()->size() : 0;
-  if (rows != std::size_t(row::count(tile.sh_degree())))
-    fail(Status::corrupt, "it has {} quantisers for {} rows", rows, row::count(tile.sh_degree()));
-  std::size_t bytes = 0;
-  for (const fb::Quantiser* quantiser : *tile.rows()) {
-    check_step(quantiser->step());
-    if (quantiser->bytes() > kMostBytes || quantiser->base() < -kExactInFloat ||
-        quantiser->base() + (std::int64_t{1} << (8 * quantiser->bytes())) > kExactInFloat) {
-      fail(Status::corrupt, "a quantiser's {} bytes from {} are out of range", quantiser->bytes(),
-           quantiser->base());
-    }
-    bytes += quantiser->bytes() * splats;
-  }
-  if (tile.planes()->size() != bytes)
-    fail(Status::corrupt, "its planes have {} bytes, and its pages need {}", tile.planes()->size(), bytes);
-  for (const fb::Page* page : *tile.pages()) check_step(page->step());
-}
-
 template <std::uint32_t Bytes>
 void load_run(const std::uint8_t* __restrict in, std::size_t plane, std::int32_t base, float step,
               std::span<float> values) {
@@ -110,7 +91,7 @@ void load_run(const std::uint8_t* __restrict in, std::size_t plane, std::int32_t
   }
 }
 
-void to_red_green_blue(Row& first, Row& second, Row& third) {
+void to_red_green_blue(Row& __restrict first, Row& __restrict second, Row& __restrict third) {
   for (std::size_t i = 0; i < kPageSize; ++i) {
     const float y = first[i], o = second[i], g = third[i];
     first[i] = (y - g) + o;
@@ -161,26 +142,36 @@ CompactTile quantise(std::span<const Page> pages, int sh_degree) {
   return tile;
 }
 
-void dequantise(const fb::Tile& tile, std::span<Page> pages) {
-  std::size_t splats = 0;
-  for (const Page& page : pages) splats += page.record.count;
-  check_quantisers(tile, splats);
-  constexpr std::array kLoaders{load_run<0>, load_run<1>, load_run<2>, load_run<3>};
-  std::size_t first = 0;
-  for (flatbuffers::uoffset_t p = 0; p < pages.size(); ++p) {
-    SplatRows& rows = *pages[p].splats;
-    const std::uint32_t count = pages[p].record.count;
-    std::size_t offset = 0;
-    for (int r = 0; r < row::count(tile.sh_degree()); ++r) {
-      const fb::Quantiser& quantiser = *tile.rows()->Get(r);
-      kLoaders[quantiser.bytes()](tile.planes()->data() + offset + (quantiser.bytes() > 0 ? first : 0),
-                                  splats, quantiser.base(),
-                                  r < row::log_scale ? tile.pages()->Get(p)->step() : quantiser.step(),
-                                  std::span(rows[r]).first(count));
-      offset += quantiser.bytes() * splats;
-      if (r >= row::sh && (r - row::sh) % 3 == 2) to_red_green_blue(rows[r - 2], rows[r - 1], rows[r]);
+void check_quantisers(const fb::Tile& tile, std::size_t splats) {
+  const std::size_t rows = tile.rows() != nullptr ? tile.rows()->size() : 0;
+  if (rows != std::size_t(row::count(tile.sh_degree())))
+    fail(Status::corrupt, "it has {} quantisers for {} rows", rows, row::count(tile.sh_degree()));
+  std::size_t bytes = 0;
+  for (const fb::Quantiser* quantiser : *tile.rows()) {
+    check_step(quantiser->step());
+    if (quantiser->bytes() > kMostBytes || quantiser->base() < -kExactInFloat ||
+        quantiser->base() + (std::int64_t{1} << (8 * quantiser->bytes())) > kExactInFloat) {
+      fail(Status::corrupt, "a quantiser's {} bytes from {} are out of range", quantiser->bytes(),
+           quantiser->base());
     }
-    first += count;
+    bytes += quantiser->bytes() * splats;
+  }
+  if (tile.planes()->size() != bytes)
+    fail(Status::corrupt, "its planes have {} bytes, and its pages need {}", tile.planes()->size(), bytes);
+  for (const fb::Page* page : *tile.pages()) check_step(page->step());
+}
+
+void dequantise(const fb::Tile& tile, const fb::Page& stored, std::size_t first, std::size_t splats,
+                SplatRows& rows) {
+  constexpr std::array kLoaders{load_run<0>, load_run<1>, load_run<2>, load_run<3>};
+  const std::uint8_t* planes = tile.planes()->data();
+  for (int r = 0; r < row::count(tile.sh_degree()); ++r) {
+    const fb::Quantiser& quantiser = *tile.rows()->Get(r);
+    kLoaders[quantiser.bytes()](planes + (quantiser.bytes() > 0 ? first : 0), splats, quantiser.base(),
+                                r < row::log_scale ? stored.step() : quantiser.step(),
+                                std::span(rows[r]).first(stored.count()));
+    planes += quantiser.bytes() * splats;
+    if (r >= row::sh && (r - row::sh) % 3 == 2) to_red_green_blue(rows[r - 2], rows[r - 1], rows[r]);
   }
 }
 

@@ -17,7 +17,11 @@ struct CompactTile {
 };
 
 CompactTile quantise(std::span<const Page> pages, int sh_degree);
-// Fills the rows of pages that have the tile's records.
-void dequantise(const fb::Tile& tile, std::span<Page> pages);
+
+// Fails unless they fit the planes, and the tile's pages have `splats` in all.
+void check_quantisers(const fb::Tile& tile, std::size_t splats);
+// Fills the rows of one page of a tile that has passed that check. `first` splats come before it.
+void dequantise(const fb::Tile& tile, const fb::Page& stored, std::size_t first, std::size_t splats,
+                SplatRows& rows);
 
 }  // namespace msp::mscene

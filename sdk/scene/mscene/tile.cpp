@@ -21,50 +21,44 @@ std::size_t count_splats(std::span<const Page> pages) {
   return splats;
 }
 
-// Calls visit(values of a row, how many, their offset within a plane).
-template <class Rows, class Visit>
-void for_each_run(std::span<const Page> pages, std::unique_ptr<Rows> Page::* member, int rows,
-                  const Visit& visit) {
-  std::size_t offset = 0;
-  for (int r = 0; r < rows; ++r) {
-    for (const Page& page : pages) {
-      visit((*(page.*member))[r].data(), page.record.count, offset);
-      offset += page.record.count;
-    }
-  }
-}
-
-template <class Rows>
+template <class Owner>
 flatbuffers::Offset<Planes> store_planes(flatbuffers::FlatBufferBuilder& builder, std::span<const Page> pages,
-                                         std::unique_ptr<Rows> Page::* member, int rows) {
+                                         Owner Page::* member, int rows) {
   const std::size_t plane = rows * count_splats(pages);
   std::uint8_t* planes = nullptr;
   const auto vector = builder.CreateUninitializedVector(plane * sizeof(float), &planes);
-  for_each_run(pages, member, rows, [=](const float* values, std::size_t count, std::size_t offset) {
-    for (std::size_t byte = 0; byte < sizeof(float); ++byte) {
-      std::uint8_t* out = planes + byte * plane + offset;
-      for (std::size_t i = 0; i < count; ++i) out[i] = std::bit_cast<std::uint32_t>(values[i]) >> (8 * byte);
+  for (int r = 0; r < rows; ++r) {
+    for (const Page& page : pages) {
+      const std::span values = std::span((*(page.*member))[r]).first(page.record.count);
+      for (std::size_t byte = 0; byte < sizeof(float); ++byte) {
+        std::ranges::transform(values, planes + byte * plane, [byte](float value) {
+          return std::uint8_t(std::bit_cast<std::uint32_t>(value) >> (8 * byte));
+        });
+      }
+      planes += values.size();
     }
-  });
+  }
   return vector;
 }
 
-template <class Rows>
-void load_planes(const Planes& planes, std::span<const Page> pages, std::unique_ptr<Rows> Page::* member,
-                 int rows) {
-  const std::size_t plane = rows * count_splats(pages);
-  if (planes.size() != plane * sizeof(float)) {
-    fail(Status::corrupt, "its planes have {} bytes, and its pages need {}", planes.size(),
-         plane * sizeof(float));
-  }
-  for_each_run(pages, member, rows, [&planes, plane](float* values, std::size_t count, std::size_t offset) {
-    const std::uint8_t* in = planes.data() + offset;
+void check_planes(const Planes& planes, std::size_t splats, int rows) {
+  const std::size_t bytes = rows * splats * sizeof(float);
+  if (planes.size() != bytes)
+    fail(Status::corrupt, "its planes have {} bytes, and its pages need {}", planes.size(), bytes);
+}
+
+// Fills `count` lanes from the splat `first` of `splats`.
+void load_planes(const Planes& planes, std::size_t first, std::size_t splats, std::size_t count,
+                 std::span<Row> rows) {
+  const std::size_t plane = rows.size() * splats;
+  for (std::size_t r = 0; r < rows.size(); ++r) {
+    const std::uint8_t* in = planes.data() + r * splats + first;
     for (std::size_t i = 0; i < count; ++i) {
-      values[i] = std::bit_cast<float>(std::uint32_t{in[i]} | std::uint32_t{in[plane + i]} << 8 |
-                                       std::uint32_t{in[2 * plane + i]} << 16 |
-                                       std::uint32_t{in[3 * plane + i]} << 24);
+      rows[r][i] = std::bit_cast<float>(std::uint32_t{in[i]} | std::uint32_t{in[plane + i]} << 8 |
+                                        std::uint32_t{in[2 * plane + i]} << 16 |
+                                        std::uint32_t{in[3 * plane + i]} << 24);
     }
-  });
+  }
 }
 
 void check_encoding(fb::Encoding encoding, fb::Encoding latest) {
@@ -78,6 +72,19 @@ flatbuffers::Offset<fb::Page> store_record(flatbuffers::FlatBufferBuilder& build
   const fb::Vec3d origin = stored(record.origin);
   const fb::PageBound bound(stored(record.bound.min), stored(record.bound.max), record.bound.max_log_scale);
   return fb::CreatePage(builder, record.id, record.count, &origin, &bound, step, record.grain);
+}
+
+PageRecord load_record(const fb::Page& page) {
+  const fb::PageBound& bound = *page.bound();
+  const PageRecord record{page.id(),
+                          page.count(),
+                          loaded(*page.origin()),
+                          {loaded(bound.min()), loaded(bound.max()), bound.max_log_scale()},
+                          page.grain()};
+  check_splat_count(record);
+  if (!(record.grain >= 0) || !std::isfinite(record.grain))
+    fail(Status::corrupt, "page {} has a grain of {}", record.id, record.grain);
+  return record;
 }
 
 }  // namespace
@@ -122,27 +129,23 @@ std::vector<Page> decode_tile(const Bytes& payload, int max_sh_degree) {
     fail(Status::corrupt, "its SH degree, {}, is above the scene's", tile.sh_degree());
   }
   check_page_count(tile.pages()->size());
+  std::size_t splats = 0;
+  for (const fb::Page* page : *tile.pages()) splats += load_record(*page).count;
+  const bool is_compact = tile.encoding() == fb::Encoding::compact;
+  const int rows = row::count(tile.sh_degree());
+  is_compact ? check_quantisers(tile, splats) : check_planes(*tile.planes(), splats, rows);
+
+  // Each page is made, filled and checked while it is in the processor's cache.
   std::vector<Page> pages;
-  for (const fb::Page* page : *tile.pages()) {
-    const fb::PageBound& bound = *page->bound();
-    const PageRecord record{page->id(),
-                            page->count(),
-                            loaded(*page->origin()),
-                            {loaded(bound.min()), loaded(bound.max()), bound.max_log_scale()},
-                            page->grain()};
-    if (!(record.grain >= 0 && record.grain <= kMaxCoordinate))
-      fail(Status::corrupt, "page {} has a grain of {}", record.id, record.grain);
-    check_splat_count(record);
-    pages.push_back({record});
-  }
-  if (tile.encoding() == fb::Encoding::compact) {
-    dequantise(tile, pages);
-  } else {
-    load_planes(*tile.planes(), pages, &Page::splats, row::count(tile.sh_degree()));
-  }
-  for (const Page& page : pages) {
+  std::size_t first = 0;
+  for (const fb::Page* stored : *tile.pages()) {
+    const Page& page = pages.emplace_back(Page{load_record(*stored)});
+    is_compact
+        ? dequantise(tile, *stored, first, splats, *page.splats)
+        : load_planes(*tile.planes(), first, splats, page.record.count, std::span(*page.splats).first(rows));
     check_splats(page, tile.sh_degree());
     check_bound(page);
+    first += page.record.count;
   }
   return pages;
 }
@@ -161,9 +164,15 @@ void decode_optimiser(const Bytes& payload, std::span<Page> pages) {
     fail(Status::version, "it has {} rows, and this release trains with {}", table.rows(),
          optimiser_row::count);
   }
-  for (Page& page : pages) page.optimiser = std::make_unique<OptimiserRows>();
-  load_planes(*table.planes(), pages, &Page::optimiser, optimiser_row::count);
-  for (const Page& page : pages) check_optimiser(page);
+  const std::size_t splats = count_splats(pages);
+  check_planes(*table.planes(), splats, optimiser_row::count);
+  std::size_t first = 0;
+  for (Page& page : pages) {
+    page.optimiser = std::make_unique<OptimiserRows>();
+    load_planes(*table.planes(), first, splats, page.record.count, *page.optimiser);
+    check_optimiser(page);
+    first += page.record.count;
+  }
 }
 
 }  // namespace msp::mscene
