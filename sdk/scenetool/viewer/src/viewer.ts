@@ -106,9 +106,8 @@ export class Viewer {
       this.link.keep();
     }
     versions.update(camera, settings.detail, settings.splats);
-    if (versions.shown)
-      this.painter.paint(versions.shown, camera, Math.min(devicePixelRatio, MAX_PIXEL_RATIO));
-    this.frameRate.count(time);
+    const pixelRatio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
+    if (versions.shown && this.painter.paint(versions.shown, camera, pixelRatio)) this.frameRate.count(time);
     this.ruler.draw(versions.description?.metres);
     this.notices.update(versions);
     this.panels.update(this.statistics(), versions);

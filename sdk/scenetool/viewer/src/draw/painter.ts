@@ -34,6 +34,9 @@ export class Painter {
   private readonly origins = new WeakMap<SplatAccumulator, Vector3>();
   private readonly sortedFrom = { position: new Vector3(NaN), rotation: new Quaternion() };
   private sorting = false;
+  private sorts = 0;
+  /** All that the last frame depended on. */
+  private picture = "";
   private scale?: number;
 
   constructor(
@@ -69,7 +72,8 @@ export class Painter {
     return !this.sorting;
   }
 
-  paint(streamer: Streamer, camera: Camera, pixelRatio: number): void {
+  /** Returns whether there was anything new to draw. */
+  paint(streamer: Streamer, camera: Camera, pixelRatio: number): boolean {
     const { antialiased, background, nearPlane } = streamer.file.root;
     const scale = (this.scale ??= SORT_BIAS / camera.focus);
     const { renderer, spark, eye } = this;
@@ -83,6 +87,10 @@ export class Painter {
 
     eye.quaternion.copy(camera.rotation);
     this.sort(streamer, camera, scale);
+    const picture = [this.sorts, width, height, camera.focalLength, ...camera.position, ...camera.rotation].join();
+    if (picture === this.picture) return false;
+    this.picture = picture;
+
     eye.position
       .subVectors(camera.position, this.origins.get(spark.display) ?? camera.position)
       .multiplyScalar(scale);
@@ -92,6 +100,7 @@ export class Painter {
       y = (2 * camera.focalLength) / camera.height;
     eye.projectionMatrix.set(x, 0, 0, 0, 0, y, 0, 0, 0, 0, 0, near, 0, 0, -1, 0);
     renderer.render(this.scene, eye);
+    return true;
   }
 
   private sort(
@@ -115,6 +124,7 @@ export class Painter {
     this.sorting = true;
     void spark.update({ scene: this.scene, camera: this.eye }).finally(() => {
       this.sorting = false;
+      ++this.sorts;
       this.onChange();
     });
     this.origins.set(spark.current, position.clone());
