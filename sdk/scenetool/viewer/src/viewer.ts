@@ -24,7 +24,7 @@ export class Viewer {
   private readonly link: Link;
   private readonly ruler = new Ruler(this.camera);
   private readonly notices = new Notices();
-  private readonly frameRate = new FrameRate();
+  private readonly frameRate: FrameRate;
   private readonly panels: Panels;
   private frameRequested = false;
   private placed = false;
@@ -35,6 +35,7 @@ export class Viewer {
   ) {
     const onChange = this.requestFrame;
     this.painter = new Painter(canvas, onChange);
+    this.frameRate = new FrameRate(this.painter.gl, onChange);
     this.versions = new Versions(
       { renderer: this.painter.renderer, decoders: new Decoders(showFailure), onChange },
       settings.bytes,

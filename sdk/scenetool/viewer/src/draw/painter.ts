@@ -25,6 +25,7 @@ function withGuardBand(shader: string): string {
 
 /** Draws a streamer's selection with Spark. */
 export class Painter {
+  readonly gl: WebGL2RenderingContext;
   readonly renderer: WebGLRenderer;
   private readonly scene = new Scene();
   private readonly eye = new PerspectiveCamera();
@@ -50,6 +51,7 @@ export class Painter {
       powerPreference: "high-performance",
     });
     if (!context) throw new Error("this browser has no WebGL2, or it is turned off");
+    this.gl = context;
     this.renderer = new WebGLRenderer({ canvas, context });
     this.spark = new SparkRenderer({
       renderer: this.renderer,
@@ -87,7 +89,14 @@ export class Painter {
 
     eye.quaternion.copy(camera.rotation);
     this.sort(streamer, camera, scale);
-    const picture = [this.sorts, width, height, camera.focalLength, ...camera.position, ...camera.rotation].join();
+    const picture = [
+      this.sorts,
+      width,
+      height,
+      camera.focalLength,
+      ...camera.position,
+      ...camera.rotation,
+    ].join();
     if (picture === this.picture) return false;
     this.picture = picture;
 
