@@ -14,8 +14,6 @@ namespace {
 // So showing takes at most a twentieth of the time.
 constexpr double kTrainingPerShowing = 19;
 constexpr double kLeastPauseSeconds = 0.5, kPauseAfterFailureSeconds = 60;
-// An open page asks for view.json every second or less.
-constexpr double kPageClosedSeconds = 5, kBrowserStartSeconds = 15;
 
 }  // namespace
 
@@ -24,7 +22,7 @@ LiveView::LiveView(const TrainCommand& command, const metrosplat::Context& conte
       console_(console),
       title_(std::filesystem::path(command.output).stem()),
       server_(command.serving) {
-  if (server_.start(console)) since_browser_opened_.emplace();
+  server_.start(console);
 }
 
 bool LiveView::due() const {
@@ -52,16 +50,11 @@ void LiveView::show(metrosplat::Trainer& trainer) {
   since_shown_ = {};
 }
 
-bool LiveView::watched() const {
-  if (const auto seconds = server_.seconds_unwatched()) return *seconds < kPageClosedSeconds;
-  return since_browser_opened_ && since_browser_opened_->seconds() < kBrowserStartSeconds;
-}
-
 void LiveView::linger(metrosplat::Trainer& trainer) {
-  if (!watched()) return;
+  if (!server_.watched()) return;
   show(trainer);
   console_.info("the scene is saved; it stays in view until the page is closed, or Ctrl-C");
-  wait_for_interrupt([this] { return watched(); });
+  wait_for_interrupt([this] { return server_.watched(); });
 }
 
 }  // namespace scenetool

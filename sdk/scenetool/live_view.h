@@ -21,14 +21,11 @@ class LiveView {
   void linger(metrosplat::Trainer& trainer);
 
  private:
-  bool watched() const;
-
   const metrosplat::Context& context_;
   Console& console_;
   const std::string title_;
   ScratchFolder folder_;
   ViewServer server_;
-  std::optional<Stopwatch> since_browser_opened_;
   Stopwatch since_shown_;
   double pause_seconds_ = 0;  // Before the next show().
   std::uint64_t versions_ = 0;

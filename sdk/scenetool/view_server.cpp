@@ -15,6 +15,7 @@
 namespace scenetool {
 namespace {
 
+using Clock = std::chrono::steady_clock;
 using httplib::Request;
 using httplib::Response;
 
@@ -23,6 +24,9 @@ constexpr int kUsualPort = 8737;
 // A browser keeps six connections open, and each holds a thread.
 constexpr std::size_t kThreads = 32;
 constexpr std::size_t kBlockBytes = 256 << 10;
+// A page asks for view.json again and again, but browsers wake a hidden one only once a minute. One that says
+// it is leaving may be reloading.
+constexpr std::chrono::seconds kSilentPage{75}, kLeavingPage{3}, kStartingBrowser{15};
 
 void refuse(const Request& request, Response& response, int status, const std::string& reason) {
   const_cast<Request&>(request).ranges.clear();
@@ -134,21 +138,22 @@ std::optional<std::filesystem::path> ViewServer::publish(std::string view, std::
   return dropped;
 }
 
-bool ViewServer::start(Console& console) {
+void ViewServer::start(Console& console) {
   listener_ = std::thread([this] {
     server_->listen_after_bind();
     listener_ended_ = true;
   });
   console.info("viewing at " + address_);
-  if (serving_.no_open) return false;
-  const bool opened = open_browser(address_);
-  if (!opened) console.info("xdg-open is not installed, so open that address yourself");
-  return opened;
+  if (serving_.no_open) return;
+  if (!open_browser(address_))
+    return console.info("xdg-open is not installed, so open that address yourself");
+  const std::lock_guard lock(mutex_);
+  watched_until_ = std::max(watched_until_, Clock::now() + kStartingBrowser);
 }
 
-std::optional<double> ViewServer::seconds_unwatched() const {
+bool ViewServer::watched() const {
   const std::lock_guard lock(mutex_);
-  return since_watched_ ? std::optional(since_watched_->seconds()) : std::nullopt;
+  return Clock::now() < watched_until_;
 }
 
 // Another site could point a name of its own at this machine, and so read the scene. It cannot do that with
@@ -184,7 +189,7 @@ void ViewServer::answer(const Request& request, Response& response) {
   }
   const std::lock_guard lock(mutex_);
   if (asks_for("view.json")) {
-    since_watched_.emplace();
+    watched_until_ = Clock::now() + (request.has_param("leaving") ? kLeavingPage : kSilentPage);
     if (request.has_param("newer")) newer_scene_wanted_ = true;
     const_cast<Request&>(request).ranges.clear();
     // Until training publishes its first scene.

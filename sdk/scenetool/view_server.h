@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <deque>
 #include <filesystem>
 #include <memory>
@@ -35,15 +36,15 @@ class ViewServer {
   // that. Returns the file of the one before that, which is no longer served.
   std::optional<std::filesystem::path> publish(std::string view, std::string name,
                                                std::filesystem::path file);
-  // Prints the address, and returns whether it opened a browser there.
-  bool start(Console& console);
+  // Prints the address, and opens a browser there unless told not to.
+  void start(Console& console);
 
   const std::string& address() const { return address_; }
   std::uint64_t scene_bytes_served() const { return scene_bytes_served_; }
   // Whether a page has asked for a newer scene since the last was published.
   bool newer_scene_wanted() const { return newer_scene_wanted_; }
-  // Since a page last asked for view.json. Nothing if none has.
-  std::optional<double> seconds_unwatched() const;
+  // Whether a page is open, or a browser that start() opened may yet bring one.
+  bool watched() const;
 
  private:
   struct Published {
@@ -65,7 +66,7 @@ class ViewServer {
   mutable std::mutex mutex_;
   std::string view_;
   std::deque<Published> scenes_;
-  std::optional<Stopwatch> since_watched_;
+  std::chrono::steady_clock::time_point watched_until_;
 };
 
 }  // namespace scenetool

@@ -181,6 +181,15 @@ TEST_F(View, TrainingSavesModelsOnlyForAPageAndDropsOldOnes) {
   EXPECT_THAT(server.stop(), Exits(1, "interrupted"));
 }
 
+TEST_F(View, TrainingServesItsFinishedModelUntilThePageLeaves) {
+  Server server(train({"--steps", "2k", "--view"}));
+  server.view();
+  server.process.await_line("it stays in view");
+  EXPECT_EQ(info_of_served(server, server.view()["scene"]), run_json({"info", scene_}));
+  server.view("?leaving");
+  EXPECT_EQ(server.process.wait().status, 0);
+}
+
 TEST_F(View, TrainingThatNobodyWatchesEndsAsUsual) {
   const std::string unwatched = read_bytes(scene_);
   fs::remove(scene_);

@@ -87,19 +87,26 @@ test("tours a scene that is larger than its memory", async (t) => {
   await assertShows(viewer, scene, tour[0]);
 });
 
-test("says that a server ignores ranges", async (t) => {
-  const host = await serveSite(t, site, ({ response }) => response.end(host.scene));
+test("says why it cannot open a scene", async (t) => {
+  const folder = exported("refused", floor(4));
+  let ignoresRanges = true;
+  const host = await serveSite(t, folder, ({ response }) => ignoresRanges && response.end(host.scene));
   const viewer = await openViewer(t, host.address);
-  assert.equal((await viewer.settle()).splats, 0);
-  assert.match(await viewer.text("notices"), /server ignores range requests/);
-});
+  async function assertRefused(reason) {
+    assert.equal((await viewer.settle()).splats, 0);
+    assert.match(await viewer.text("notices"), reason);
+  }
+  await assertRefused(/server ignores range requests/);
 
-test("says that a file is cut short", async (t) => {
-  const host = await serveSite(t, site);
+  ignoresRanges = false;
   host.scene = host.scene.subarray(0, -1);
-  const viewer = await openViewer(t, host.address);
-  await viewer.settle();
-  assert.match(await viewer.text("notices"), /truncated/);
+  await viewer.page.reload();
+  await assertRefused(/it is truncated/);
+
+  const view = JSON.parse(fs.readFileSync(`${folder}/view.json`));
+  fs.writeFileSync(`${folder}/view.json`, JSON.stringify({ ...view, up: [0, 1] }));
+  await viewer.page.reload();
+  await assertRefused(/view.json: "up" must be three numbers/);
 });
 
 test("tries again after dropped connections and a busy server", async (t) => {

@@ -2,7 +2,7 @@ import { messageOf } from "../format/errors";
 import { SceneFile } from "../format/scene_file";
 import { HttpSource, sleep } from "./http_source";
 import type { Outlook } from "./selection";
-import { fetchSite, type SceneDescription, type Site } from "./site";
+import { fetchSite, sayLeaving, type SceneDescription, type Site } from "./site";
 import { Streamer, type Workshop } from "./streamer";
 
 const POLL_MS = 500;
@@ -123,6 +123,7 @@ export class Versions {
   /** Asks even when it wants nothing, since the server stops once no page does. */
   private async follow(first: Site): Promise<never> {
     this.training = first.training;
+    addEventListener("pagehide", sayLeaving);
     for (let site: Site | undefined = first; ;) {
       const ready = !this.next && !this.opening && !document.hidden;
       if (site && ready && site.scene !== this.description?.scene) {
