@@ -108,7 +108,8 @@ export class Viewer {
     }
     versions.update(camera, settings.detail, settings.splats);
     const pixelRatio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
-    if (versions.shown && this.painter.paint(versions.shown, camera, pixelRatio)) this.frameRate.count(time);
+    if (versions.shown && this.painter.paint(versions.shown, camera, pixelRatio, settings.detail > 0))
+      this.frameRate.count(time);
     this.ruler.draw(versions.description?.metres);
     this.notices.update(versions);
     this.panels.update(this.statistics(), versions);

@@ -35,9 +35,9 @@ function bandCode(basis: string[], band: number): string {
     return `sum += ${term} * vec3(${byte(k)}, ${byte(k + 1)}, ${byte(k + 2)});`;
   });
   return `
-    if (degree <= ${band}) return sum;
     ivec4 band${band} = ivec4(texelFetch(pool, at + ivec3(${SLOT_SPLATS * (SHAPE_PLANES + band)}, 0, 0), 0));
-    ${terms.join("\n")}`;
+    ${terms.join("\n")}
+    if (degree == ${band + 1}) return sum * (unpackHalf2x16(uint(band${band}.w)).y / 127.0);`;
 }
 
 // Undoes packing.ts. A texel of the list holds a tile's origin from the camera, and one of its slots.
@@ -45,6 +45,7 @@ const UNPACK = `
   vec3 tileBands(usampler2DArray pool, ivec3 at, int degree, vec3 direction) {
     float x = direction.x, y = direction.y, z = direction.z, xx = x * x, yy = y * y, zz = z * z;
     vec3 sum = vec3(0.0);
+    if (degree == 0) return sum;
     ${BANDS.map(bandCode).join("\n")}
     return sum;
   }
@@ -64,14 +65,15 @@ const UNPACK = `
     int slot = int(listed.w), height = textureSize(pool, 0).y;
     ivec3 at = ivec3(index % ${SLOT_SPLATS}, slot % height, slot / height);
     uvec4 first = texelFetch(pool, at, 0), second = texelFetch(pool, at + ivec3(${SLOT_SPLATS}, 0, 0), 0);
-    vec2 opacityAndSize = unpackHalf2x16(first.w), blueAndPeak = unpackHalf2x16(second.w);
+    vec2 opacityAndSize = unpackHalf2x16(first.w), blueAndGrain = unpackHalf2x16(second.w);
     if (opacityAndSize.x == 0.0) return splat;
     splat.flags = GSPLAT_FLAG_ACTIVE;
     splat.center = scale * (listed.xyz + uintBitsToFloat(first.xyz));
     splat.scales = max(scale * exp(vec3(opacityAndSize.y, unpackHalf2x16(second.x))), 1e-12);
     splat.quaternion = tileRotation(second.y);
-    vec3 bands = tileBands(pool, at, degree, normalize(splat.center)) * (blueAndPeak.y / 127.0);
-    splat.rgba = vec4(vec3(unpackHalf2x16(second.z), blueAndPeak.x) + bands, opacityAndSize.x);
+    vec3 bands = tileBands(pool, at, degree, normalize(splat.center));
+    logGrain = min(blueAndGrain.y + log(scale), 100.0);
+    splat.rgba = vec4(vec3(unpackHalf2x16(second.z), blueAndGrain.x) + bands, opacityAndSize.x);
     return splat;
   }`;
 

@@ -4,24 +4,10 @@ import { Color, PerspectiveCamera, Quaternion, Scene, SRGBColorSpace, Vector3, W
 import type { Camera } from "../camera";
 import type { Streamer } from "../stream/streamer";
 import { TileGenerator } from "./generator";
+import { adaptShaders } from "./shaders";
 
-/** Square pixels that are added to each projected covariance. */
-const FILTER_VARIANCE = 0.3;
 /** Spark sorts by depth plus this, in f32, so the scene is scaled to be about as far away. */
 const SORT_BIAS = 100;
-
-/**
- * Spark drops a splat whose centre is well off the screen, since its projection stretches without bound there.
- * Holding the Jacobian to a guard band, as training does, lets large splats reach in from the side.
- */
-function withGuardBand(shader: string): string {
-  const plain = "-(J1 * viewCenter.xy) * invZ";
-  if (!shader.includes(plain)) throw new Error("Spark's vertex shader has changed");
-  return shader.replace(
-    plain,
-    "-J1 * clamp(viewCenter.xy * invZ, -0.65 * renderSize / focal, 0.65 * renderSize / focal)",
-  );
-}
 
 /** Draws a streamer's selection with Spark. */
 export class Painter {
@@ -31,6 +17,7 @@ export class Painter {
   private readonly eye = new PerspectiveCamera();
   private readonly generator = new TileGenerator();
   private readonly spark: SparkRenderer;
+  private readonly filter: ReturnType<typeof adaptShaders>;
   /** Spark draws its last sorted splats until the next are ready, so each lot keeps the place it was seen from. */
   private readonly origins = new WeakMap<SplatAccumulator, Vector3>();
   private readonly sortedFrom = { position: new Vector3(NaN), rotation: new Quaternion() };
@@ -65,7 +52,7 @@ export class Painter {
       maxPixelRadius: 1e5,
       clipXY: 1e3,
     });
-    this.spark.material.vertexShader = withGuardBand(this.spark.material.vertexShader);
+    this.filter = adaptShaders(this.spark.material);
     this.scene.add(this.spark, this.generator);
   }
 
@@ -75,7 +62,7 @@ export class Painter {
   }
 
   /** Returns whether there was anything new to draw. */
-  paint(streamer: Streamer, camera: Camera, pixelRatio: number): boolean {
+  paint(streamer: Streamer, camera: Camera, pixelRatio: number, usesGrain: boolean): boolean {
     const { antialiased, background, nearPlane } = streamer.file.root;
     const scale = (this.scale ??= SORT_BIAS / camera.focus);
     const { renderer, spark, eye } = this;
@@ -84,13 +71,14 @@ export class Painter {
     if (renderer.domElement.width !== width || renderer.domElement.height !== height)
       renderer.setSize(width, height, false);
     renderer.setClearColor(new Color().setRGB(...background, SRGBColorSpace));
-    spark.blurAmount = antialiased ? FILTER_VARIANCE : 0;
-    spark.preBlurAmount = FILTER_VARIANCE - spark.blurAmount;
+    this.filter.antialiased.value = antialiased;
+    this.filter.usesGrain.value = usesGrain;
 
     eye.quaternion.copy(camera.rotation);
     this.sort(streamer, camera, scale);
     const picture = [
       this.sorts,
+      usesGrain,
       width,
       height,
       camera.focalLength,

@@ -2,6 +2,7 @@ import { Box3, Quaternion, Ray, Vector3 } from "three";
 
 import { highHalf, lowHalf, PLANE_WORDS, SHAPE_PLANES, unpackRotation } from "../stream/packing";
 import type { Branch, Resident } from "../stream/tree";
+import { FILTER_VARIANCE } from "./shaders";
 
 const MAX_SIGMAS = 3;
 /** A ray that loses less of its light than this has hit nothing. */
@@ -52,7 +53,7 @@ export function pick(tiles: Branch[], ray: Ray, focalLength: number): Vector3 | 
     box.min.set(...entry.min);
     box.max.set(...entry.max);
     if (resident && ray.intersectsBox(box.expandByScalar(entry.reach)))
-      findHits(resident, ray, Math.sqrt(0.3) / focalLength, hits);
+      findHits(resident, ray, Math.sqrt(FILTER_VARIANCE) / focalLength, hits);
   }
   const cover = 1 - hits.reduce((light, { alpha }) => light * (1 - alpha), 1);
   if (cover < LEAST_COVER) return undefined;

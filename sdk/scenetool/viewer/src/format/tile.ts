@@ -20,6 +20,7 @@ export interface Page {
   max: Triple;
   maxLogScale: number;
   step: number;
+  grain: number;
 }
 
 export interface Tile {
@@ -38,6 +39,7 @@ function pagesOf(stored: StoredPage[]): Page[] {
     end += count;
     const bound = required(page.bound());
     check(Number.isFinite(bound.maxLogScale()), "the bound of a page is not finite");
+    check(isLength(page.grain()), "the grain of a page is out of range");
     return {
       id: page.id(),
       first: end - count,
@@ -47,6 +49,7 @@ function pagesOf(stored: StoredPage[]): Page[] {
       max: tripleOf(bound.max()),
       maxLogScale: bound.maxLogScale(),
       step: page.step(),
+      grain: page.grain(),
     };
   });
 }

@@ -5,8 +5,9 @@
 //   4       ln σ of the second and third
 //   5       the rotation: its three smallest components in 10 bits each, then the index of the largest
 //   6       red and green
-//   7       blue, and the SH coefficient that 127 stands for
-//   8 on    one texel for each SH band: all the coefficients after the first, as i8
+//   7       blue, and ln of its page's grain. A page without one counts as infinitely coarse
+//   8 on    one texel for each SH band: all the coefficients after the first, as i8. The last two bytes
+//           are what 127 stands for, as f16
 import { DataUtils } from "three/src/extras/DataUtils.js";
 
 import type { Triple } from "../format/tables";
@@ -95,6 +96,7 @@ export function packTile(tile: Tile, shDegree: number): PackedTile {
   const bands = rows.slice(Row.sh + 3);
   const rotation = [0, 0, 0, 0];
   for (const page of tile.pages) {
+    const logGrain = Math.log(page.grain || Infinity);
     for (let i = page.first; i < page.end; ++i) {
       const first = Math.floor(i / SLOT_SPLATS) * slotWords + 4 * (i % SLOT_SPLATS);
       const second = first + PLANE_WORDS;
@@ -107,7 +109,8 @@ export function packTile(tile: Tile, shDegree: number): PackedTile {
       words[second] = halves(rows[Row.logScale + 1][i], rows[Row.logScale + 2][i]);
       words[second + 1] = packRotation(rotation);
       words[second + 2] = halves(0.5 + SH_0 * rows[Row.sh][i], 0.5 + SH_0 * rows[Row.sh + 1][i]);
-      words[second + 3] = halves(0.5 + SH_0 * rows[Row.sh + 2][i], peak);
+      words[second + 3] = halves(0.5 + SH_0 * rows[Row.sh + 2][i], logGrain);
+      if (peak > 0) words[second + PLANE_WORDS * shDegree + 3] = halves(0, peak);
       for (let k = 0; peak > 0 && k < bands.length; ++k) {
         bytes[4 * (second + PLANE_WORDS * (1 + (k >> 4))) + (k & 15)] = Math.floor(
           (127 * bands[k][i]) / peak + 0.5,
