@@ -3,9 +3,10 @@
 #   tests/benchmark.sh DATA [SECTION...]
 # DATA holds the captures plush, caliterra, fox and brighton. With no section it runs them all.
 set -euo pipefail
-all_sections=(quality as_they_are remedies studio curve caps idle kernels city_steps city_growth paging cpu)
+all_sections=(quality as_they_are remedies studio curve caps idle kernels city_steps city_growth paging cpu flight delivery)
 scenetool=${SCENETOOL:-$(dirname "$(realpath "${BASH_SOURCE[0]}")")/../build/bin/scenetool}
 study=$(dirname "$scenetool")/study
+detail_study=$(dirname "$scenetool")/detail_study
 
 usage() {
   echo "usage: $0 DATA [SECTION...]    sections: ${all_sections[*]}" >&2
@@ -141,6 +142,29 @@ cpu() {
     score "$data/plush" --device cpu --downscale 4 --steps 1500 | jq --compact-output ". + {cores: $cores}"
   done
   runner=()
+}
+
+flight() { watched_tool bench flight --splats 100M --device-memory 4GiB | report 100M; }
+
+# Levels of detail, and compact files against SPZ.
+delivery() {
+  synthesise district city --area 1
+  for capture in "${captures[@]}" "$data/fox" "$synthetic/district"; do
+    local size=(--max-splats 500k) name=${capture##*/}
+    [[ $name != district ]] || size=(--max-splats 4M --steps 7100)
+    score "$capture" "${size[@]}"
+    "$detail_study" auto "$capture" 1,2,4,8,16 "$scene" "$scene@0" | report "$name"
+    tool convert "$scene" "$work/compact.mscene" --encoding compact >/dev/null
+    tool convert "$scene" "$work/scene.spz" >/dev/null
+    for file in "$work"/{compact.mscene,scene.spz}; do
+      # Reading every tile of the finest level, and no other, is what a conversion to PLY does.
+      tool convert "$file" "$work/scene.ply" >"$work/converted"
+      tool eval "$file" "$capture" --holdout 8 |
+        jq --slurpfile all "$work/converted" "{psnr, bytes: $(stat --format %s "$file"), finest_bytes: \$all[0].bytes_read}" |
+        report "$name" "${file##*/}"
+    done
+    tool bench flight --city "$work/compact.mscene" --seconds 0.01 | jq '{decoded_splats_per_second}' | report "$name"
+  done
 }
 
 for section in "${sections[@]}"; do "$section"; done

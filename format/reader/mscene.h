@@ -52,6 +52,7 @@ struct Page {
   std::uint64_t id = 0;
   std::uint32_t count = 0;
   Point origin{};
+  float grain = 0;
 };
 
 using Rows = std::vector<std::vector<float>>;  // [row][splat]

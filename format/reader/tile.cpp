@@ -31,7 +31,7 @@ Rows exact_rows(const Planes& planes, std::size_t count, std::size_t splats) {
   return rows;
 }
 
-bool is_step(float step) { return std::isfinite(step) && step >= 0; }
+bool is_length(float value) { return std::isfinite(value) && value >= 0; }
 
 void check_quantisers(const fb::Tile& tile, std::size_t count, std::size_t splats) {
   constexpr std::int64_t kLimit = 1 << 24;
@@ -39,13 +39,14 @@ void check_quantisers(const fb::Tile& tile, std::size_t count, std::size_t splat
           "it does not have a quantiser for each row");
   std::size_t planes = 0;
   for (const fb::Quantiser* row : *tile.rows()) {
-    require(is_step(row->step()) && row->bytes() <= 3 && row->base() >= -kLimit &&
+    require(is_length(row->step()) && row->bytes() <= 3 && row->base() >= -kLimit &&
                 row->base() + (std::int64_t{1} << (8 * row->bytes())) <= kLimit,
             "a quantiser is out of range");
     planes += row->bytes();
   }
   require(tile.planes()->size() == planes * splats, "its planes have the wrong length");
-  for (const fb::Page* page : *tile.pages()) require(is_step(page->step()), "a page's step is out of range");
+  for (const fb::Page* page : *tile.pages())
+    require(is_length(page->step()), "a page's step is out of range");
 }
 
 Rows compact_rows(const fb::Tile& tile, std::size_t count, std::size_t splats) {
@@ -85,7 +86,8 @@ void add_page(Tile& tile, const fb::Page& page, const Entry& entry) {
   const float max_log_scale = page.bound()->max_log_scale();
   require(within(origin) && within(low, FLT_MAX) && within(high, FLT_MAX) && std::isfinite(max_log_scale),
           "a page's origin or bound is out of range");
-  tile.pages.push_back({page.id(), page.count(), origin});
+  require(is_length(page.grain()), "a page's grain is out of range");
+  tile.pages.push_back({page.id(), page.count(), origin, page.grain()});
   for (std::size_t i = tile.centres.size(), end = i + page.count(); i < end; ++i) {
     const auto triple = [&](std::size_t r) {
       return Point{tile.rows[r][i], tile.rows[r + 1][i], tile.rows[r + 2][i]};

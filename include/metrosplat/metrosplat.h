@@ -316,9 +316,9 @@ typedef struct msp_open_options {
 
 /** Of a .mscene this reads only the header and root index, in one read, so a damaged tile fails the call that
  *  later reads it. Other formats are read whole, into host memory or, past its budget, the spill folder.
- *  `path` may be an http(s) address on a server that honours ranges. A dropped connection is tried again; a
- * file that changes there fails later reads, and is never mixed with its old self. Reports progress. Fails
- * with MSP_ERROR_IO, _CORRUPT, _VERSION or _UNSUPPORTED. */
+ *  `path` may be an http(s) address on a server that honours ranges. A dropped connection is tried again;
+ *  a file that changes there fails later reads, and is never mixed with its old self. Reports progress.
+ *  Fails with MSP_ERROR_IO, _CORRUPT, _VERSION or _UNSUPPORTED. */
 MSP_API msp_status msp_scene_open(const msp_context* context, const char* path,
                                   const msp_open_options* options, msp_scene** out);
 
@@ -479,15 +479,15 @@ typedef struct msp_save_options {
 #define MSP_SAVE_OPTIONS_INIT {sizeof(msp_save_options), 0, MSP_ENCODING_EXACT, MSP_SPZ_AXES_SPEC, 0}
 
 /** The end of the name chooses the format. A .mscene gets levels of detail, unless it is a checkpoint, and
- * its tiles may change their order. The folder must exist; the file may be the scene's own. It streams, and
- * reports progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
+ *  its tiles may change their order. The folder must exist; the file may be the scene's own. It streams,
+ *  and reports progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
 MSP_API msp_status msp_scene_save(const msp_scene* scene, const char* path, const msp_save_options* options);
 /** Fails as a save would for a wrong extension or a place that cannot be written to, and changes nothing.
  *  Call it before a long job. */
 MSP_API msp_status msp_check_save_path(const char* path, const msp_save_options* options);
 
 /** Reads and checks the whole of a splat file, at a path or an address. Damage is a result, not a failure.
- * Reports progress. Fails with MSP_ERROR_IO, _VERSION or _UNSUPPORTED. */
+ *  Reports progress. Fails with MSP_ERROR_IO, _VERSION or _UNSUPPORTED. */
 MSP_API msp_status msp_verify(const msp_context* context, const char* path, msp_verification** out);
 MSP_API void msp_verification_release(msp_verification* verification);
 
@@ -512,8 +512,9 @@ typedef struct msp_render_options {
   uint64_t struct_size;
   float background[3]; /**< All MSP_AUTO for the scene's own. */
   int32_t antialiased; /**< 1, 0, or MSP_AUTO for the scene's own, which is what it was fitted to. */
-  /** Coarser tiles are drawn where their error on screen is at most this many pixels. 0 for the finest level
-   *  only. MSP_AUTO: 1, at which the difference is hard to see. */
+  /** Coarser tiles are drawn where their error on screen is at most this many pixels. MSP_AUTO: 1, at which
+   *  the difference is hard to see. 0 for the finest level only, with the filter of training at any distance.
+   */
   double detail;
   /** Budgets, which make the picture coarser where the scene has levels of detail. 0 for none.
    *  The first is for the splats in the tiles that are drawn; the coarsest level is drawn whatever it has. */
@@ -522,8 +523,8 @@ typedef struct msp_render_options {
    *  coarsest tiles do not fit fails with MSP_ERROR_MEMORY. */
   uint64_t max_bytes;
   /** 0 to wait for every tile, so that the picture depends on the camera and these options alone. 1 to draw
-   * at once with the tiles that have arrived, while the rest load in the background, within the device's
-   * memory. */
+   *  at once with the tiles that have arrived, while the rest load in the background, within the device's
+   *  memory. */
   int32_t streaming;
   uint32_t reserved; /**< 0. */
 } msp_render_options;

@@ -20,7 +20,7 @@ constexpr ImageSize kDefaultSize{1280, 720};
 constexpr Lens kDefaultLens{900, 900, 640, 360};
 // The share of the splats, or of the cameras, that an orbit heeds. The rest are mostly strays.
 constexpr double kBulk = 0.8;
-constexpr std::uint64_t kSampledTiles = 64;
+constexpr std::uint64_t kMostTilesRead = 32, kMostTilesSampled = 128;
 
 template <class Measure>
 Vec3d mean(const Views& views, Measure measure) {
@@ -41,8 +41,18 @@ struct Sphere {
   double radius = 1;
 };
 
+// In a large scene the middles of tiles stand for its splats, so that only the index is read.
+std::vector<Vec3d> spread_of(const SceneSource& scene) {
+  const std::uint64_t tiles = scene.summary().tiles;
+  if (tiles <= kMostTilesRead) return sample_centres(scene, tiles);
+  std::vector<Vec3d> middles(std::min(tiles, kMostTilesSampled));
+  for (std::size_t i = 0; i < middles.size(); ++i)
+    middles[i] = scene.tile(i * tiles / middles.size()).centres.centre();
+  return middles;
+}
+
 Sphere bulk_of_splats(const SceneSource& scene) {
-  const std::vector<Vec3d> points = sample_centres(scene, kSampledTiles);
+  const std::vector<Vec3d> points = spread_of(scene);
   if (points.empty()) return {};
   const Vec3d centre = quantile_of(points, 0.5);
   const double radius =

@@ -11,7 +11,7 @@ namespace msp {
 inline void check_georeference(const Georeference& georeference, Status blame = Status::corrupt) {
   const std::string& crs = georeference.crs;
   if (crs.empty() || crs.size() > kMaxCrsBytes ||
-      std::ranges::any_of(crs, [](unsigned char c) { return c < ' '; }))
+      std::ranges::any_of(crs, [](unsigned char c) { return c < ' ' || c == 0x7F; }))
     fail(blame, "the georeference's CRS is not one line of 1 to {} bytes", kMaxCrsBytes);
   if (!is_rotation(georeference.rotation) || !is_in_range(georeference.translation) ||
       !(georeference.scale >= 1 / kMaxCoordinate && georeference.scale <= kMaxCoordinate)) {

@@ -6,6 +6,8 @@
 #include <span>
 #include <tuple>
 
+#include "scene/wide.h"
+
 namespace msp {
 namespace {
 
@@ -19,7 +21,7 @@ void store(SplatRows& rows, int first, std::uint32_t lane, const Vec3f& value) {
 
 // The least and the greatest. Their bits are compared as integers, since compilers will not vectorise the
 // same for floats.
-std::pair<float, float> range(std::span<const float> values) {
+MSP_WIDE std::pair<float, float> range(std::span<const float> values) {
   const auto ordered = [](std::int32_t bits) { return bits ^ ((bits >> 31) & INT32_MAX); };
   std::int32_t least = INT32_MAX, most = INT32_MIN;
   for (const float value : values) {

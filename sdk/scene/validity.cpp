@@ -3,12 +3,14 @@
 #include <bit>
 #include <span>
 
+#include "scene/wide.h"
+
 namespace msp {
 namespace {
 
 // Whether the first `count` lanes are. Adding 1 to an exponent of all ones carries into the top bit, which
 // takes no branch and vectorises.
-bool all_finite(std::span<const Row> rows, std::uint32_t count) {
+MSP_WIDE bool all_finite(std::span<const Row> rows, std::uint32_t count) {
   constexpr std::uint32_t kExponent = 0x7F800000, kOne = 0x00800000;
   std::uint32_t sums = 0;
   for (const Row& values : rows) {

@@ -103,7 +103,7 @@ struct ConvertCommand {
 };
 struct ConvertResult {
   std::string output;
-  std::uint64_t splats = 0;
+  std::uint64_t splats = 0, bytes_read = 0;
 };
 
 struct InfoCommand {

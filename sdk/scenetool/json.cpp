@@ -151,7 +151,9 @@ Json describe(const PickResult& result) {
   return json;
 }
 
-Json describe(const ConvertResult& result) { return {{"splats", result.splats}}; }
+Json describe(const ConvertResult& result) {
+  return {{"splats", result.splats}, {"bytes_read", result.bytes_read}};
+}
 
 Json describe(const msp_training_info& training) {
   if (training.photos == 0) return nullptr;

@@ -31,7 +31,7 @@ Result run(const ConvertCommand& command, const Context& context, Console&) {
   }
   scene = Scene(scene, command.edits);
   scene.save(output, command.saving);
-  return ConvertResult{output, scene.info().splats};
+  return ConvertResult{output, scene.info().splats, scene.info().bytes_read};
 }
 
 Result run(const VerifyCommand& command, const Context& context, Console&) {

@@ -67,7 +67,12 @@ std::vector<ViewScore> score_views(Renderer& renderer, const Appearance& appeara
                                    const Monitor& monitor) {
   std::vector<ViewScore> views;
   std::vector<float> rendering, rendered, expected;
+  std::exception_ptr failure;  // Kept from the group, whose destructor would throw it during unwinding.
   tbb::task_group scoring;
+  const auto await_score = [&] {
+    scoring.wait();
+    if (failure) std::rethrow_exception(failure);
+  };
   process_in_order(
       photos.size(), "scoring", monitor,
       [&](std::uint64_t index) { return std::pair(photos[index], load_photo(*photos[index], downscale)); },
@@ -77,15 +82,19 @@ std::vector<ViewScore> score_views(Renderer& renderer, const Appearance& appeara
         rendering.resize(3 * decoded.second.pixels.size());
         renderer.render(downscaled(decoded.first->camera, downscale), appearance,
                         {.colour = rendering.data()});
-        scoring.wait();
+        await_score();
         rendered.swap(rendering);
         scoring.run([&, photo = decoded.first, image = std::move(decoded.second)] {
-          views.push_back({photo->name, score_view(rendered, image, appearance.background, expected)});
-          if (report) report->add_view(views.size() - 1, {image.width, image.height}, expected, rendered);
+          try {
+            views.push_back({photo->name, score_view(rendered, image, appearance.background, expected)});
+            if (report) report->add_view(views.size() - 1, {image.width, image.height}, expected, rendered);
+          } catch (...) {
+            failure = std::current_exception();
+          }
         });
       },
       kPhotosDecodedAhead);
-  scoring.wait();
+  await_score();
   return views;
 }
 

@@ -83,8 +83,8 @@ class StandAlone {
   Json own(const ::mscene::Entry& entry) {
     const ::mscene::Tile tile = reader_.splats(entry);
     Json found;
-    for (const auto& [id, count, origin] : tile.pages)
-      found["pages"].push_back({{"id", id}, {"count", count}, {"origin", origin}});
+    for (const auto& [id, count, origin, grain] : tile.pages)
+      found["pages"].push_back({{"id", id}, {"count", count}, {"origin", origin}, {"grain", grain}});
     for (std::size_t i = 0; i < tile.centres.size(); ++i) {
       std::vector<double> values(tile.centres[i].begin(), tile.centres[i].end());
       values.resize(row::count(reader_.root()->sh_degree()));
@@ -144,8 +144,10 @@ class Sdk {
     Json found;
     for (const Page& page : scene_->read_branch(branch.id)) {
       const PageRecord& record = page.record;
-      found["pages"].push_back(
-          {{"id", record.id}, {"count", record.count}, {"origin", json_of(record.origin)}});
+      found["pages"].push_back({{"id", record.id},
+                                {"count", record.count},
+                                {"origin", json_of(record.origin)},
+                                {"grain", record.grain}});
       for (std::uint32_t lane = 0; lane < record.count; ++lane) {
         Json values = json_of(page.splat(lane).position);
         for (int r = 3; r < row::count(scene_->summary().appearance.sh_degree); ++r)

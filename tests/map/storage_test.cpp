@@ -51,7 +51,7 @@ TEST(StoredGeoreference, OfTheLongestCrsFitsBesideAFullRootIndex) {
   Georeference longest = sample();
   longest.crs.resize(kMaxCrsBytes);
   std::mt19937 random;
-  for (char& c : longest.crs) c = char(' ' + random() % 224);
+  for (char& c : longest.crs) c = char(random() % 2 == 0 ? ' ' + random() % 95 : 128 + random() % 128);
   const PageStore scene({}, training_pages(64 * kPagesPerTile, 1, 0), std::nullopt, 0, longest);
   EXPECT_EQ(through(folder / "a.mscene", scene)->summary().georeference.value().crs, longest.crs);
 }

@@ -4,5 +4,5 @@ target_compile_options(msp_scene_fixtures PRIVATE -O1)
 msp_warnings(msp_scene_fixtures)
 
 msp_tests(
-  SOURCES builder_test.cpp damage_test.cpp edit_test.cpp foreign_file_test.cpp mscene_test.cpp paging_test.cpp
+  SOURCES builder_test.cpp compact_test.cpp damage_test.cpp edit_test.cpp foreign_file_test.cpp mscene_test.cpp paging_test.cpp
   LIBRARIES msp_scene_fixtures msp_format msp_reference msp_test_server PkgConfig::xxhash)

@@ -4,7 +4,6 @@
 #include <bit>
 #include <random>
 
-#include "scene/mscene/writer.h"
 #include "scene/paging.h"
 #include "support/files.h"
 
@@ -139,9 +138,13 @@ std::vector<Page> TilePerPage::read_tile(std::uint64_t index, WithOptimiser with
 }
 
 std::string mscene_bytes(const SceneSource& scene, WithOptimiser with_optimiser) {
+  return mscene_bytes(scene, with_optimiser == WithOptimiser::yes ? Keeping::checkpoint : Keeping::exact);
+}
+
+std::string mscene_bytes(const SceneSource& scene, Keeping keeping) {
   const TempFolder folder;
   OutputFile file(folder / "sample");
-  write_mscene(scene, file, with_optimiser == WithOptimiser::yes ? Keeping::checkpoint : Keeping::exact, {});
+  write_mscene(scene, file, keeping, {});
   file.commit();
   return read_bytes(folder / "sample");
 }

@@ -7,6 +7,7 @@
 
 #include "core/byte_source.h"
 #include "core/monitor.h"
+#include "scene/mscene/writer.h"
 #include "scene/page_store.h"
 
 namespace msp::test {
@@ -42,6 +43,7 @@ class TilePerPage final : public SceneSource {
   SceneSummary summary_;
 };
 
+std::string mscene_bytes(const SceneSource& scene, Keeping keeping);
 std::string mscene_bytes(const SceneSource& scene, WithOptimiser with_optimiser = WithOptimiser::no);
 // Its name is "sample".
 std::shared_ptr<const ByteSource> in_memory(std::string_view bytes);

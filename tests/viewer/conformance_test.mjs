@@ -31,7 +31,12 @@ async function describeOwn(file, entry, expected) {
     splatOf(tile, Number(index), shDegree),
   ]);
   return {
-    pages: tile.pages.map(({ id, first, end, origin }) => ({ id: Number(id), count: end - first, origin })),
+    pages: tile.pages.map(({ id, first, end, origin, grain }) => ({
+      id: Number(id),
+      count: end - first,
+      origin,
+      grain,
+    })),
     splats: Object.fromEntries(splats),
   };
 }

@@ -4,7 +4,7 @@ import test from "node:test";
 
 import { serveWithScenetool } from "./hosts.mjs";
 import { hashOf, openViewer } from "./page.mjs";
-import { needles, psnr, render, writeScene } from "./scenes.mjs";
+import { needles, psnr, render, scenetool, scratch, writeScene } from "./scenes.mjs";
 
 async function assertDrawsAsScenetool(t, scene, viewpoints, leastPsnr) {
   const { address } = await serveWithScenetool(t, "view", scene);
@@ -40,6 +40,22 @@ test("obeys the anti-aliased mode", async (t) => {
     "the mode must matter",
   );
   await assertDrawsAsScenetool(t, scene, [OUTSIDE], 45);
+});
+
+test("shrinks the filter as scenetool does, from further away than the photos", async (t) => {
+  const [capture, scene] = [scratch("capture"), scratch("trained.mscene")];
+  scenetool("synth", "object", "-o", capture, "--views", 8, "--width", 320, "--height", 240);
+  scenetool("train", capture, "-o", scene, "--device", "cpu", "--steps", 100, "--max-splats", "6k");
+  // Merging keeps the grain and drops the cameras, whose lens and up the page would take.
+  scenetool("convert", scene, writeScene("nothing", []), scene);
+  const far = { from: [12, -14, 16], to: [0, 0, 0] };
+  const { address } = await serveWithScenetool(t, "view", scene);
+  const viewer = await openViewer(t, `${address}?panels=0${hashOf(far)}`);
+  await viewer.settle();
+  const picture = await viewer.picture();
+  const [shrunk, plain] = [1, 0].map((detail) => psnr(picture, render(scene, far, detail)));
+  t.diagnostic(`${shrunk.toFixed(1)} dB, and ${plain.toFixed(1)} dB against the plain filter`);
+  assert.ok(shrunk > 45 && shrunk > plain + 6);
 });
 
 test("shows the background of a scene that has no splats", async (t) => {

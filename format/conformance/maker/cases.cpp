@@ -13,12 +13,13 @@ Node pair(double x = 0) { return group({leaf(one_splat(x)), leaf(one_splat(x + 3
 File exact() {
   File file{
       "Exact tiles of every SH degree, listed by the root itself. Page ids are neither dense nor in order, "
-      "and one bound has slack."};
+      "one bound has slack, and some have a grain."};
   file.sh_degree = 3;
   for (int degree = 0; degree <= 3; ++degree) {
     Tile tile = exact_tile(
         degree, {{2, {10.0 * degree, -2.5, 0.1}, 0, (std::uint64_t{1} << 40) - degree}, {1, {0, 7, 1e6}}});
     if (degree == 1) tile.pages[0].max_log_scale = tile.pages[0].max[1] = 2;
+    tile.pages[1].grain = 0.01F * float(degree);
     file.entries.push_back(leaf(std::move(tile)));
   }
   return file;
@@ -205,6 +206,8 @@ File faulty_tiles() {
   add("a value is NaN", with_opacity(NAN));
   add("a value is infinite", with_opacity(-HUGE_VALF));
   add("an origin is NaN", one_splat(), [](Node&, Tile& t) { t.pages[0].origin[1] = NAN; });
+  add("a grain is negative", one_splat(), [](Node&, Tile& t) { t.pages[0].grain = -1; });
+  add("a grain is infinite", one_splat(), [](Node&, Tile& t) { t.pages[0].grain = HUGE_VALF; });
   add("a position is outside its page's bound", exact_tile(0, {{2}}),
       [](Node&, Tile& t) { t.pages[0].max = t.pages[0].min; });
   add("a scale is above its page's bound", one_splat(),

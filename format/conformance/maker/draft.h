@@ -40,7 +40,7 @@ struct Page {
   float step = 0;
   std::uint64_t id = 0;  // The writer numbers those that are left at 0.
   std::array<float, 3> min{}, max{};
-  float max_log_scale = 0;
+  float max_log_scale = 0, grain = 0;
 };
 
 struct Tile {

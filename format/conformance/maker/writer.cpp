@@ -189,8 +189,8 @@ class Writer {
       const fb::Vec3d origin = stored(page.origin);
       const fb::PageBound bound(stored(page.min), stored(page.max), page.max_log_scale);
       const std::uint64_t id = page.id != 0 ? page.id : next_page_id_++;
-      offsets.push_back(fb::CreatePage(builder, id, page.count, &origin, &bound, page.step));
-      pages.push_back({{"id", id}, {"count", page.count}, {"origin", page.origin}});
+      offsets.push_back(fb::CreatePage(builder, id, page.count, &origin, &bound, page.step, page.grain));
+      pages.push_back({{"id", id}, {"count", page.count}, {"origin", page.origin}, {"grain", page.grain}});
     }
     expected = fate.refusal != nullptr ? Json(fate.refusal)
                                        : Json{{"pages", pages}, {"splats", expected_splats(tile)}};

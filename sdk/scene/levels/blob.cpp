@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "math/blend.h"
-#include "scene/tune.h"
 
 namespace msp::levels {
 namespace {
@@ -16,8 +15,7 @@ constexpr double kLeastOpacity = 1e-6;
 constexpr double kLeastVarianceShare = 1e-8;
 // Splats that hide more than one opaque splat can make it larger: in area, by this power of the excess. Less
 // lets the background through a surface, and more blurs it.
-const double kSwelling = tune("SWELL", 0.7);
-const double kMostSwelling = tune("MOSTSWELL", 3);
+constexpr double kSwelling = 0.7, kMostSwelling = 3;
 
 // The root mean square, over all directions, of the area that is seen.
 double area_of(const Vec3d& variances) {

@@ -5,21 +5,17 @@
 #include <numeric>
 #include <span>
 
-#include "scene/tune.h"
-
 namespace msp::levels {
 namespace {
 
 // A blob is compared with this many on each side of it along a Morton curve, which shifts in every round.
-const std::size_t kWindow = std::size_t(tune("WINDOW", 6));
+constexpr std::size_t kWindow = 6;
 // A round looks at the best pairs of this share of the blobs.
-const double kSharePerRound = tune("ROUND", 0.6);
-// The filter through which a merged tile is seen, in usual distances from a blob to its nearest neighbour.
-const double kBlur = tune("BLUR", 1);
+constexpr double kSharePerRound = 0.6;
 // What a change of shape costs between blobs of one colour, as a squared difference of SH coefficients.
-const double kShapeContrast = tune("CONTRAST", 0.3);
-const double kColourCost = tune("COLOUR", 0.1);
-const double kFaint = tune("FAINT", 0);
+constexpr double kShapeContrast = 0.3;
+// What a change of colour costs between blobs of one shape.
+constexpr double kColourCost = 0.1;
 constexpr std::size_t kSamples = 255;
 
 // Puts two zeros between each of the low 16 bits and the next.
@@ -52,7 +48,7 @@ class Clustering {
     order_.assign(parents_.begin(), parents_.end());
     sort_along_curve();
     const double spacing = sampled_quantile(order_.size(), 0.5, [&](std::size_t i) { return gap_at(i); });
-    blur_ = kBlur * kBlur * spacing * spacing;
+    blur_ = spacing * spacing;
   }
 
   void reduce_to(std::size_t count) {
@@ -126,9 +122,8 @@ class Clustering {
     const double blurring = a.mass * (volume - a_volume) + b.mass * (volume - b_volume);
     const Vec3d difference = cast<double>(a.colour) - cast<double>(b.colour);
     const double contrast = dot(difference, difference);
-    double cost =
+    const double cost =
         blurring * (kShapeContrast + contrast) + kColourCost * contrast * a.mass * b.mass / (a.mass + b.mass);
-    if (kFaint != 0) cost *= std::pow(std::min(1.0, (a.mass + b.mass) / std::exp(volume / 3)), kFaint);
     return float(std::clamp(cost, 0.0, 1e38));
   }
 
@@ -177,7 +172,7 @@ class Clustering {
   std::vector<std::uint32_t> parents_;  // Its own index, or that of the blob that took it in.
   std::vector<Key> order_;              // Of those that are left.
   int round_ = 0;
-  double blur_ = 0;  // A variance.
+  double blur_ = 0;  // The variance of the filter through which the merged blobs will be seen.
   // For each place in the order.
   std::vector<double> volumes_;
   std::vector<Pair> pairs_;

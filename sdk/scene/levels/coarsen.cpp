@@ -5,22 +5,22 @@
 #include "scene/levels/tree.h"
 #include "scene/paging.h"
 #include "scene/quantile.h"
-#include "scene/tune.h"
 
 namespace msp::levels {
 namespace {
 
 // In root mean squares of how far splats have moved.
-const double kErrorScale = tune("ERROR", 1.5);
-const double kLeastErrorInGrains = tune("GRAINERR", 2);
-const double kWeight = tune("ERRW", 0), kPower = tune("ERRP", 2), kBake = tune("BAKE", 1);
-const double kMergedGrain = tune("MGRAIN", 0.01);
+constexpr double kErrorScale = 1.5;
+// A merged tile has the photos' filter built in, which shows until a pixel is several times theirs.
+constexpr double kLeastErrorInGrains = 3;
+// Having that filter, it needs no other: so its own grain is far below a pixel.
+constexpr double kMergedGrainInErrors = 0.01;
 
 }  // namespace
 
 void widen_by_grain(std::span<Page> pages) {
   for (Page& page : pages) {
-    const double variance = kBake * kFilterVariance * page.record.grain * page.record.grain;
+    const double variance = kFilterVariance * page.record.grain * page.record.grain;
     for (int axis = 0; variance > 0 && axis < 3; ++axis) {
       for (float& value : std::span((*page.splats)[row::log_scale + axis]).first(page.record.count)) {
         value = float(std::log(std::exp(2 * std::min<double>(value, kMostLogScale)) + variance) / 2);
@@ -58,15 +58,15 @@ Coarsened coarsen(std::span<const Page> pages) {
 
   double spread = 0, weight = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const double opacity =
-        kWeight == 0 ? 1 / (1 + std::exp(-splats[i].opacity)) : std::pow(clusters.blobs[i].mass, kWeight);
-    spread += opacity * std::pow(clusters.blobs[i].spread, kPower / 2);
+    const double opacity = 1 / (1 + std::exp(-splats[i].opacity));
+    spread += opacity * clusters.blobs[i].spread;
     weight += opacity;
   }
   const double grain = quantile_of(pages, 0.5, [](const Page& page) { return page.record.grain; });
-  Coarsened result{make_pages(splats), std::max(kErrorScale * std::pow(spread / weight, 1 / kPower),
-                                                kLeastErrorInGrains * grain)};
-  for (Page& page : result.pages) page.record.grain = float(std::min(kMergedGrain * result.error, 1e18));
+  Coarsened result{make_pages(splats),
+                   std::max(kErrorScale * std::sqrt(spread / weight), kLeastErrorInGrains * grain)};
+  for (Page& page : result.pages)
+    page.record.grain = float(std::min(kMergedGrainInErrors * result.error, 1e18));
   return result;
 }
 

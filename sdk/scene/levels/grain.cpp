@@ -1,14 +1,13 @@
 #include "scene/levels/grain.h"
 
 #include "scene/quantile.h"
-#include "scene/tune.h"
 #include "scene/validity.h"
 
 namespace msp::levels {
 namespace {
 
 // This share of the photos that show a page have pixels no larger there than its grain.
-const double kShareOfPhotos = tune("GRAINQ", 0.75);
+constexpr double kShareOfPhotos = 0.5;
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #include "scene/mscene/chunk.h"
 
 #include <xxhash.h>
+#define ZSTD_STATIC_LINKING_ONLY  // For the names of parameters. It declares no function that is used here.
 #include <zstd.h>
 
 #include <algorithm>
@@ -8,8 +9,6 @@
 #include <bit>
 #include <cstring>
 #include <memory>
-
-#include "scene/tune.h"
 
 namespace msp::mscene {
 namespace {
@@ -66,15 +65,19 @@ Type padded(std::string_view name) {
   return type;
 }
 
+enum class Matches : bool { none, long_ones };
+
 // Each plane is a block, and so has a Huffman code of its own. Short matches in rounded values are chance,
 // and cost more bits and time than they save. Returns the length, or an error of zstd's.
 std::size_t compress_planes(std::span<std::byte> frame, std::span<const std::byte> payload,
-                            std::size_t plane_bytes) {
+                            std::size_t plane_bytes, Matches matches) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   if (!context) throw std::bad_alloc();
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, int(tune("ZLEVEL", 1)));
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, int(tune("ZMATCH", 7)));
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_hashLog, int(tune("ZHASH", 0)));
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel,
+                         matches == Matches::none ? ZSTD_minCLevel() : kZstdLevel);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, 7);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_hashLog, ZSTD_HASHLOG_MIN);
   ZSTD_CCtx_setPledgedSrcSize(context.get(), payload.size());
   ZSTD_outBuffer out{frame.data(), frame.size(), 0};
   // The planes end the payload.
@@ -86,6 +89,16 @@ std::size_t compress_planes(std::span<std::byte> frame, std::span<const std::byt
     if (left != 0) fail(Status::internal, "a compressed chunk is larger than its bound");
   }
   return out.pos;
+}
+
+// Huffman codes alone decode half as fast again, so matches have to earn their place.
+std::size_t compress_planes(std::span<std::byte> frame, std::span<const std::byte> payload,
+                            std::size_t plane_bytes) {
+  constexpr double kLeastSaving = 0.03;
+  const std::size_t without = compress_planes(frame, payload, plane_bytes, Matches::none);
+  const std::size_t with = compress_planes(frame, payload, plane_bytes, Matches::long_ones);
+  if (double(with) < (1 - kLeastSaving) * double(without)) return with;
+  return compress_planes(frame, payload, plane_bytes, Matches::none);
 }
 
 }  // namespace
@@ -136,11 +149,12 @@ Chunk pack_chunk(std::string_view type, std::uint64_t number, std::span<const st
   return chunk;
 }
 
-Bytes read_chunk(const ByteSource& source, const ChunkRef& ref, std::string_view type, std::uint64_t number) {
+Bytes read_chunk(const ByteSource& source, std::uint64_t end, const ChunkRef& ref, std::string_view type,
+                 std::uint64_t number) {
   if (ref.length <= kChunkHeaderBytes || ref.length > kMaxChunkBytes) {
     fail(Status::corrupt, "its length, {} bytes, is outside the limits of a chunk", ref.length);
   }
-  if (ref.offset > source.size() || ref.length > source.size() - ref.offset) {
+  if (ref.offset > end || ref.length > end - ref.offset) {
     fail(Status::corrupt, "its {} bytes at offset {} are out of bounds", ref.length, ref.offset);
   }
   const Bytes bytes = source.read(ref.offset, ref.length);
@@ -158,6 +172,8 @@ Bytes read_chunk(const ByteSource& source, const ChunkRef& ref, std::string_view
     fail(Status::corrupt, "it claims to hold {} bytes; the limit is {}", header.payload_length,
          kMaxPayloadBytes);
   }
+  if (ZSTD_findFrameCompressedSize(frame.data(), frame.size()) != frame.size())
+    fail(Status::corrupt, "it does not decompress as one frame");
   Bytes payload(header.payload_length);
   if (ZSTD_decompress(payload.data(), payload.size(), frame.data(), frame.size()) != payload.size()) {
     fail(Status::corrupt, "it does not decompress to the {} bytes that it claims", payload.size());

@@ -48,8 +48,10 @@ struct Chunk {
 // rounded values packs tighter if their length is given.
 Chunk pack_chunk(std::string_view type, std::uint64_t number, std::span<const std::byte> payload,
                  std::size_t plane_bytes = 0);
-// The payload, once the chunk has proved to be whole and the one that was asked for.
-Bytes read_chunk(const ByteSource& source, const ChunkRef& ref, std::string_view type, std::uint64_t number);
+// The payload, once the chunk has proved to be whole, to lie before `end` and to be the one that was asked
+// for.
+Bytes read_chunk(const ByteSource& source, std::uint64_t end, const ChunkRef& ref, std::string_view type,
+                 std::uint64_t number);
 
 template <class Table>
 Bytes finish_payload(flatbuffers::FlatBufferBuilder& builder, flatbuffers::Offset<Table> table) {

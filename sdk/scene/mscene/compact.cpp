@@ -6,7 +6,7 @@
 
 #include "core/error.h"
 #include "scene/quantile.h"
-#include "scene/tune.h"
+#include "scene/wide.h"
 
 namespace msp::mscene {
 namespace {
@@ -15,16 +15,13 @@ constexpr std::uint32_t kMostBytes = 3;
 constexpr std::int64_t kExactInFloat = 1 << 24;
 
 // Positions are kept to this share of the width of a page's narrower splats, or of the page if that is less.
-const double kStepInSigmas = 1 / tune("QPOS", 8);
-constexpr double kStepInPages = 1.0 / 256;
-const float kLogScaleStep = float(1 / tune("QSCALE", 10)), kOpacityStep = float(1 / tune("QOP", 8));
+constexpr double kStepInSigmas = 1.0 / 8, kStepInPages = 1.0 / 256;
+constexpr float kLogScaleStep = 1.0F / 10, kOpacityStep = 1.0F / 8;
 // Past it a splat is opaque, or is not drawn.
 constexpr float kMostLogit = 8;
 // A quaternion is scaled so that its largest part is 1.
-const float kRotationStep = float(1 / tune("QROT", 63));
-const float kBaseColourStep = float(1 / tune("QDC", 32)), kShStep = float(1 / tune("QSH", 32));
-const double kFaint = tune("QFAINT", 0), kMostDead = tune("QMOST", 4);
-const float kChroma = float(tune("QCHROMA", 1)), kDead = float(tune("QDEAD", 0));
+constexpr float kRotationStep = 1.0F / 63;
+constexpr float kBaseColourStep = 1.0F / 32, kShStep = 1.0F / 24;
 
 float position_step(const Page& page, const PageBound& bound) {
   const SplatRows& rows = *page.splats;
@@ -42,24 +39,40 @@ float step_of(int r) {
   if (r < row::opacity) return kLogScaleStep;
   if (r < row::rotation) return kOpacityStep;
   if (r < row::sh) return kRotationStep;
-  return (r < row::higher_sh ? kBaseColourStep : kShStep) * ((r - row::sh) % 3 == 0 ? 1 : kChroma);
+  return r < row::higher_sh ? kBaseColourStep : kShStep;
 }
 
 // What is stored for a row above the positions.
-float stored_value(const SplatRows& rows, int r, std::size_t i) {
-  if (r < row::opacity) return rows[r][i];
-  if (r < row::rotation) return std::clamp(rows[r][i], -kMostLogit, kMostLogit);
-  if (r < row::sh) {
-    float largest = 0;
-    for (int part = row::rotation; part < row::sh; ++part) {
-      if (std::abs(rows[part][i]) > std::abs(largest)) largest = rows[part][i];
+Row stored_values(const SplatRows& rows, int r) {
+  Row values = rows[r];
+  if (r >= row::sh) {
+    const int channel = (r - row::sh) % 3;
+    // Of red, green and blue in y, o and g.
+    const Vec3f weights =
+        std::array<Vec3f, 3>{{{0.25F, 0.5F, 0.25F}, {0.5F, 0, -0.5F}, {-0.25F, 0.5F, -0.25F}}}[channel];
+    const Row* colour = &rows[r - channel];
+    for (std::size_t i = 0; i < kPageSize; ++i)
+      values[i] = weights.y * colour[1][i] + (weights.x * colour[0][i] + weights.z * colour[2][i]);
+  } else if (r >= row::rotation) {
+    for (std::size_t i = 0; i < kPageSize; ++i) {
+      float largest = 0;
+      for (int part = row::rotation; part < row::sh; ++part)
+        largest = std::abs(rows[part][i]) > std::abs(largest) ? rows[part][i] : largest;
+      values[i] = largest != 0 ? values[i] / largest : float(r == row::rotation);
     }
-    return largest != 0 ? rows[r][i] / largest : float(r == row::rotation);
+  } else if (r == row::opacity) {
+    for (float& value : values) value = std::clamp(value, -kMostLogit, kMostLogit);
   }
-  const int channel = (r - row::sh) % 3;
-  const float red = rows[r - channel][i] / 4, green = rows[r - channel + 1][i] / 2,
-              blue = rows[r - channel + 2][i] / 4;
-  return channel == 0 ? green + (red + blue) : (channel == 1 ? 2 * (red - blue) : green - (red + blue));
+  return values;
+}
+
+// The nearest whole steps from `zero`, within `limit` of it.
+template <class Real>
+void round_to_steps(const Row& values, Real zero, Real step, Real limit, std::span<std::int32_t> numbers) {
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const Real steps = std::min(std::max((values[i] - zero) / step, -limit), limit);
+    numbers[i] = std::int32_t(steps + std::copysign(Real(0.5), steps));
+  }
 }
 
 // Appends the row's planes.
@@ -82,8 +95,8 @@ void check_step(float step) {
 }
 
 template <std::uint32_t Bytes>
-void load_run(const std::uint8_t* __restrict in, std::size_t plane, std::int32_t base, float step,
-              std::span<float> values) {
+MSP_WIDE void load_run(const std::uint8_t* __restrict in, std::size_t plane, std::int32_t base, float step,
+                       std::span<float> values) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     std::int32_t number = base;
     for (std::uint32_t byte = 0; byte < Bytes; ++byte) number += in[byte * plane + i] << (8 * byte);
@@ -91,7 +104,7 @@ void load_run(const std::uint8_t* __restrict in, std::size_t plane, std::int32_t
   }
 }
 
-void to_red_green_blue(Row& __restrict first, Row& __restrict second, Row& __restrict third) {
+MSP_WIDE void to_red_green_blue(Row& __restrict first, Row& __restrict second, Row& __restrict third) {
   for (std::size_t i = 0; i < kPageSize; ++i) {
     const float y = first[i], o = second[i], g = third[i];
     first[i] = (y - g) + o;
@@ -122,20 +135,17 @@ CompactTile quantise(std::span<const Page> pages, int sh_degree) {
     for (std::size_t p = 0; p < pages.size(); ++p) {
       const SplatRows& rows = *pages[p].splats;
       const float step = is_position ? tile.steps[p] : step_of(r);
-      const double limit = double(kExactInFloat) / (is_position ? 2 : 4);
-      PageBound& bound = tile.records[p].bound;
-      for (std::size_t i = 0; i < pages[p].record.count; ++i) {
-        const double value = is_position ? double(rows[r][i]) - corners[p][r] : stored_value(rows, r, i);
-        const double steps = std::clamp(value / step, -limit, limit);
-        numbers.push_back(
-            std::int32_t(steps + std::copysign(r >= row::higher_sh ? 0.5 - kDead : 0.5, steps)));
-        if (r >= row::higher_sh && std::abs(steps) < kFaint * (1 + std::exp(-rows[row::opacity][i])) &&
-            std::abs(steps) < kMostDead)
-          numbers.back() = 0;
-        if (r >= row::opacity) continue;
-        float& most = is_position ? bound.max[r] : bound.max_log_scale;
-        most = std::max(most, step * float(numbers.back()));
+      numbers.resize(numbers.size() + pages[p].record.count);
+      const std::span run = std::span(numbers).last(pages[p].record.count);
+      if (is_position) {
+        round_to_steps<double>(rows[r], corners[p][r], step, double(kExactInFloat) / 2, run);
+      } else {
+        round_to_steps<float>(stored_values(rows, r), 0, step, float(kExactInFloat) / 4, run);
       }
+      if (r >= row::opacity) continue;
+      PageBound& bound = tile.records[p].bound;
+      float& most = is_position ? bound.max[r] : bound.max_log_scale;
+      most = std::max(most, step * float(std::ranges::max(run)));
     }
     store_row(numbers, is_position ? 0 : step_of(r), !is_position, tile);
   }

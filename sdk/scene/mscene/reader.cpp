@@ -98,7 +98,8 @@ class SceneFile final : public SceneSource {
     const FileHeader header = unpack_file_header(head, source_->size());
     file_length_ = header.file_length;
     root_ = with_context("root index", [&] {
-      return decode_root(read_chunk(MemorySource(source_->name(), head), header.root, chunk_type::root, 0));
+      return decode_root(
+          read_chunk(MemorySource(source_->name(), head), head.size(), header.root, chunk_type::root, 0));
     });
     for (const Attachment& attachment : root_.attachments) {
       if (attachment.essential && attachment.type != chunk_type::training) {
@@ -126,7 +127,7 @@ class SceneFile final : public SceneSource {
 
   Bytes read(const std::optional<ChunkRef>& ref, std::string_view type, std::uint64_t number) const {
     if (!ref) fail(Status::corrupt, "the index does not list it");
-    return read_chunk(*source_, *ref, type, number);
+    return read_chunk(*source_, file_length_, *ref, type, number);
   }
 
   template <class Decode>
