@@ -175,8 +175,21 @@ typedef struct msp_camera {
   /** Row by row: the camera's right, down and forward in the world. Orthonormal to 0.001; not a mirror. */
   double rotation[9];
   double position[3];
+  /** In seconds, as are the next two: when the middle of the image is half exposed. It places a drive's
+   * actors. */
+  double time;
+  /** For a rolling shutter: from when the left edge is read to when the right one is, and from the top to the
+   *  bottom. Negative for the other way. */
+  double readout[2];
+  double exposure; /**< For motion blur. With the readout it is at most 10. */
+  /** Along the world's axes, for those two: lengths a second, and an axis times radians a second. */
+  double velocity[3];
+  double angular_velocity[3];
 } msp_camera;
-#define MSP_CAMERA_INIT {sizeof(msp_camera), 0, 0, MSP_LENS_PINHOLE, 0, {0}, {1, 0, 0, 0, 1, 0, 0, 0, 1}, {0}}
+/* clang-format off */
+#define MSP_CAMERA_INIT {sizeof(msp_camera), 0, 0, MSP_LENS_PINHOLE, 0, {0}, {1, 0, 0, 0, 1, 0, 0, 0, 1}, {0}, \
+                         0, {0}, 0, {0}, {0}}
+/* clang-format on */
 
 /** Changes a camera to the same view at round(size / downscale), as training and evaluation do. */
 MSP_API msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale);
@@ -519,7 +532,7 @@ typedef struct msp_render_options {
   /** Budgets, which make the picture coarser where the scene has levels of detail. 0 for none.
    *  The first is for the splats in the tiles that are drawn; the coarsest level is drawn whatever it has. */
   uint64_t max_splats;
-  /** For all the tiles that a renderer keeps, at 146 bytes a splat. It is never exceeded: a view whose
+  /** For all the tiles that a renderer keeps, at 150 bytes a splat. It is never exceeded: a view whose
    *  coarsest tiles do not fit fails with MSP_ERROR_MEMORY. */
   uint64_t max_bytes;
   /** 0 to wait for every tile, so that the picture depends on the camera and these options alone. 1 to draw

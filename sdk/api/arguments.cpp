@@ -70,11 +70,25 @@ ImageSize read_size(std::uint32_t width, std::uint32_t height) {
 
 Camera read_camera(const msp_camera* given) {
   const auto camera = read_struct<msp_camera>(given, MSP_CAMERA_INIT, "camera");
-  return {read_size(camera.width, camera.height), read_lens(camera), read_pose(camera)};
+  const Camera result{read_size(camera.width, camera.height),
+                      read_lens(camera),
+                      read_pose(camera),
+                      camera.time,
+                      {camera.readout[0], camera.readout[1], camera.exposure},
+                      {load3(camera.velocity), load3(camera.angular_velocity)}};
+  if (const std::string fault = result.timing_fault(); !fault.empty())
+    fail(Status::argument, "camera: {}", fault);
+  return result;
 }
 
 void write_camera(msp_camera* out, const Camera& camera) {
-  msp_camera result{.width = camera.size.width, .height = camera.size.height};
+  msp_camera result{.width = camera.size.width,
+                    .height = camera.size.height,
+                    .time = camera.time,
+                    .readout = {camera.shutter.across, camera.shutter.down},
+                    .exposure = camera.shutter.exposure};
+  store3(result.velocity, camera.velocity.linear);
+  store3(result.angular_velocity, camera.velocity.angular);
   write_lens(result, camera.lens);
   store3(result.rotation, camera.pose.rotation.x);
   store3(result.rotation + 3, camera.pose.rotation.y);

@@ -28,6 +28,8 @@ struct PassResult {
   };
   Outcome outcome = Outcome::done;
   Findings findings;
+  // In training, for each of the view's actors: the gradient by the camera in its frame.
+  std::vector<CameraGradient<float>> actors;
 };
 
 // One device's memory and kernels. Use it from one thread at a time, through PageCache and Pipeline.
@@ -67,7 +69,7 @@ class Backend {
   // Optional. It changes the photo for this pass alone.
   virtual void retouch(const RetouchPlan& plan) = 0;
   // Takes the loss against the view's photo, and its gradient by each pixel. Both images count as black
-  // where the photo is ignored.
+  // where the photo is ignored. For echoes it is the loss against the view's rays. Ranges need no comparing.
   virtual void compare(float ssim_share) = 0;
   virtual void blend_backward() = 0;
   // Carries each record's gradient back through the projection, and applies Adam.

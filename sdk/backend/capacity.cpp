@@ -87,14 +87,15 @@ Least least_for(const Device& device, const Workload& work) {
   // A GPU's passes also stage their photos and lists of pages, in buffers that grow a quarter ahead.
   const std::uint64_t lists =
       work.purpose == Purpose::training ? pages_in_view(work) * (sizeof(VisiblePage) + sizeof(PageBound)) : 0;
-  const std::uint64_t in_flight = passes * (work.photo_bytes + lists) * (on_gpu ? 9 : 4) / 4;
-  return {
-      .capacity = capacity,
-      .device_bytes = pass_costs(device, work.purpose, passes).of(capacity.pass) + kLeastDevicePages * page,
-      .host_bytes = kProgramBytes + (on_gpu ? kGpuDriverHostBytes : 0) +
-                    kThreadBytes * tbb::this_task_arena::max_concurrency() + work.other_host_bytes +
-                    kPageRecordBytes * model_pages(work) + capacity.host_pages * page + decoding_bytes(work) +
-                    in_flight};
+  const std::uint64_t rays = work.rays * sizeof(LidarRay);
+  const std::uint64_t in_flight = passes * (work.photo_bytes + lists + rays) * (on_gpu ? 9 : 4) / 4;
+  return {.capacity = capacity,
+          .device_bytes = pass_costs(device, work.purpose, passes).of(capacity.pass) +
+                          kLeastDevicePages * page + (on_gpu ? (passes + 1) * rays : 0),
+          .host_bytes = kProgramBytes + (on_gpu ? kGpuDriverHostBytes : 0) +
+                        kThreadBytes * tbb::this_task_arena::max_concurrency() + work.other_host_bytes +
+                        kPageRecordBytes * model_pages(work) + capacity.host_pages * page +
+                        decoding_bytes(work) + in_flight};
 }
 
 void check_budget(const char* tier, std::uint64_t bytes, std::uint64_t least) {

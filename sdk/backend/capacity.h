@@ -51,6 +51,7 @@ struct Workload {
   std::uint64_t stored_photo_bytes = 0, photo_bytes = 0, all_photo_bytes = 0;
   std::uint64_t other_host_bytes = 0;
   std::size_t photos = 0;
+  std::uint64_t rays = 0;    // Of the largest sweep of a lidar.
   double share_in_view = 1;  // The mean share of the splats that a view holds, if it is known.
 };
 

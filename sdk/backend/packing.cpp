@@ -8,7 +8,7 @@ namespace msp {
 
 void pack_page(const Page& page, Purpose purpose, PackedSplats& packed) {
   std::copy_n(page.splats->begin(), packed.core.size(), packed.core.begin());
-  cpu::pack_higher_sh(*page.splats, packed);
+  cpu::pack_halves(*page.splats, packed);
   if (purpose != Purpose::training) return;
   static_cast<PackedState&>(packed).optimiser = page.optimiser ? *page.optimiser : OptimiserRows{};
 }
@@ -16,7 +16,7 @@ void pack_page(const Page& page, Purpose purpose, PackedSplats& packed) {
 Page unpack_page(const PageRecord& record, const PackedSplats& packed, WithOptimiser with_optimiser) {
   Page page{record};
   std::ranges::copy(packed.core, page.splats->begin());
-  cpu::unpack_higher_sh(packed, *page.splats);
+  cpu::unpack_halves(packed, *page.splats);
   if (with_optimiser == WithOptimiser::yes) {
     page.optimiser = std::make_unique<OptimiserRows>(static_cast<const PackedState&>(packed).optimiser);
   }

@@ -18,9 +18,33 @@ constexpr std::uint64_t kProtectedPasses = 3;
 
 }  // namespace
 
-Regions regions_of(const SceneSource& scene, WithOptimiser with_optimiser) {
-  return {scene.summary().tiles,
-          [&scene, with_optimiser](std::uint64_t index) { return scene.read_tile(index, with_optimiser); }};
+Regions regions_of(const SceneSource& scene, WithOptimiser with_optimiser, std::uint32_t body) {
+  Regions own{scene.summary().tiles, [&scene, with_optimiser, body](std::uint64_t index) {
+                std::vector<Page> pages = scene.read_tile(index, with_optimiser);
+                for (Page& page : pages) page.record.body = body;
+                return pages;
+              }};
+  const std::shared_ptr<const RebuiltDrive> drive = body == 0 ? scene.drive() : nullptr;
+  return drive ? joined({own, regions_of_actors(*drive, with_optimiser)}) : own;
+}
+
+Regions regions_of_actors(const RebuiltDrive& drive, WithOptimiser with_optimiser) {
+  std::vector<Regions> parts;
+  for (std::uint32_t actor = 0; actor < drive.actors.size(); ++actor) {
+    const std::shared_ptr<const SceneSource> scene = drive.read_actor(actor);
+    const Regions own = regions_of(*scene, with_optimiser, actor + 1);
+    parts.push_back({own.count, [kept = scene, own](std::uint64_t index) { return own.read(index); }});
+  }
+  return joined(std::move(parts));
+}
+
+Regions joined(std::vector<Regions> parts) {
+  std::vector<std::uint64_t> starts{0};
+  for (const Regions& part : parts) starts.push_back(starts.back() + part.count);
+  return {starts.back(), [starts, all = std::move(parts)](std::uint64_t index) {
+            const std::size_t part = std::ranges::upper_bound(starts, index) - starts.begin() - 1;
+            return all[part].read(index - starts[part]);
+          }};
 }
 
 PageCache::PageCache(Backend& backend, const Capacity& capacity, const std::filesystem::path& spill_folder,
@@ -92,9 +116,10 @@ Traffic PageCache::traffic() const {
   return traffic;
 }
 
-void PageCache::expect(std::uint64_t step, const Camera& camera, double near_plane) {
+void PageCache::expect(std::uint64_t step, const Camera& camera, double near_plane,
+                       std::span<const Sighting> actors) {
   if (is_resident_) return;
-  table_.regions_in_view(camera, near_plane, found_);
+  table_.regions_in_view(camera, near_plane, found_, actors);
   for (const RegionId region : found_) {
     std::vector<std::uint64_t>& steps = demands_[region].steps;
     steps.erase(steps.begin(), std::ranges::lower_bound(steps, step_));
@@ -147,7 +172,12 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
   std::vector<RegionId>& missing = found_;
   missing.clear();
   std::size_t needed_pages = 0, missing_pages = 0;
-  for (const auto& [region, pages] : seen) {
+  const auto first_actor = std::ranges::upper_bound(seen, 0U, {}, &SeenRegion::stance);
+  for (auto one = seen.begin(); one != seen.end(); ++one) {
+    const RegionId region = one->region;
+    // Clones share their regions.
+    if (one > first_actor && std::ranges::find(first_actor, one, region, &SeenRegion::region) != one)
+      continue;
     needed_pages += tiers_.pages(region);
     prefetch(tiers_.blocks(region));
     if (tiers_.tier(region) == Tier::device) continue;
@@ -171,7 +201,8 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
 
   view.pages.clear();
   view.bounds.clear();
-  for (const auto& [region, pages] : seen) {
+  for (const auto& [region, pages, stance] : seen) {
+    const Vec3d eye = view.camera_of(stance).pose.position;
     demands_[region].passes = passes.launched + 1;
     const std::span<const PageRecord> records = table_.pages(region);
     const std::span<const Block> blocks = tiers_.blocks(region);
@@ -181,9 +212,10 @@ bool PageCache::fetch(std::span<const SeenRegion> seen, const PassCount& passes,
       VisiblePage& visible = view.pages.emplace_back();
       visible.splats = blocks[page];
       visible.count = records[page].count;
-      visible.offset = cast<float>(records[page].origin - view.camera.pose.position);
+      visible.offset = cast<float>(records[page].origin - eye);
+      visible.stance = stance;
       visible.grain = view.uses_grain ? records[page].grain : 0;
-      if (view.photo != nullptr) view.bounds.push_back(records[page].bound);
+      if (view.is_training()) view.bounds.push_back(records[page].bound);
     }
   }
   return true;

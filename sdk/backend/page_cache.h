@@ -16,8 +16,10 @@ struct Regions {
   std::function<std::vector<Page>(std::uint64_t index)> read;
 };
 
-// The scene must outlive the result.
-Regions regions_of(const SceneSource& scene, WithOptimiser with_optimiser);
+// The scene's tiles, as those of this body, and then those of its actors. It must outlive the result.
+Regions regions_of(const SceneSource& scene, WithOptimiser with_optimiser, std::uint32_t body = 0);
+Regions regions_of_actors(const RebuiltDrive& drive, WithOptimiser with_optimiser);
+Regions joined(std::vector<Regions> parts);
 
 // Passes are numbered from 0. Those from `retired` up to `launched` are in flight.
 struct PassCount {
@@ -37,8 +39,9 @@ class PageCache {
   // With the back end's own figures.
   Traffic traffic() const;
 
-  // Tells the cache that this step, which is later than those before it, will use this camera.
-  void expect(std::uint64_t step, const Camera& camera, double near_plane);
+  // Tells the cache that this step, which is no earlier than those before it, will use this camera.
+  void expect(std::uint64_t step, const Camera& camera, double near_plane,
+              std::span<const Sighting> actors = {});
   // Those before it are over.
   void begin_step(std::uint64_t step) { step_ = step; }
 

@@ -19,66 +19,99 @@ static_assert(kPagesPerTile <= 32, "SeenRegion has a bit for each page");
 
 PageTable::PageTable(std::vector<std::vector<PageRecord>> regions) : regions_(regions.size()) {
   std::vector<Extent> extents(regions.size());
-  for (std::size_t index = 0; index < regions.size(); ++index) {
-    extents[index] = fill(regions_[index], std::move(regions[index]));
-  }
+  for (RegionId region = 0; region < regions.size(); ++region)
+    extents[region] = fill(region, std::move(regions[region]));
   tree_ = BoundsTree(extents);
 }
 
 std::vector<RegionId> PageTable::regions() const {
   std::vector<RegionId> regions;
-  tree_.for_each([](const Extent& extent) { return !extent.centres.empty(); },
-                 [&](RegionId region) { regions.push_back(region); });
+  tree_.for_each([](const Extent&) { return true; },
+                 [&](RegionId region) {
+                   if (!pages(region).empty()) regions.push_back(region);
+                 });
   return regions;
 }
 
-void PageTable::regions_in_view(const Camera& camera, double near_plane,
-                                std::vector<RegionId>& regions) const {
+std::span<const RegionId> PageTable::regions_of(const Sighting& actor) const {
+  return actor.body < bodies_.size() ? bodies_[actor.body] : std::span<const RegionId>();
+}
+
+void PageTable::regions_in_view(const Camera& camera, double near_plane, std::vector<RegionId>& regions,
+                                std::span<const Sighting> actors) const {
   regions.clear();
-  tree_.for_each_seen({camera, {camera.size}, near_plane},
-                      [&](RegionId region) { regions.push_back(region); });
+  const Sight::Sides sides = Sight::sides_of(camera, {camera.size});
+  tree_.for_each_seen({sides, camera, near_plane}, [&](RegionId region) { regions.push_back(region); });
+  for (const Sighting& actor : actors) {
+    const Sight sight(sides, actor.camera, near_plane);
+    std::ranges::copy_if(regions_of(actor), std::back_inserter(regions),
+                         [&](RegionId region) { return sight.may_see(regions_[region].whole); });
+  }
+}
+
+std::uint32_t PageTable::seen_pages(const Sight& sight, RegionId id) const {
+  const Region& region = regions_[id];
+  const bool holds_all = sight.holds(region.whole);
+  std::uint32_t seen = 0;
+  for (std::size_t page = 0; page < region.pages.size(); ++page) {
+    seen |= std::uint32_t{holds_all || may_see(sight, region.pages[page], region.whole.reach)} << page;
+  }
+  return seen;
 }
 
 void PageTable::pages_in_view(const Camera& camera, const Window& window, double near_plane,
-                              std::vector<SeenRegion>& regions) const {
+                              std::vector<SeenRegion>& regions, std::span<const Sighting> actors) const {
   const Stage stage("culling");
   regions.clear();
   const auto list = [&](RegionId region) {
     prefetch(std::span(regions_).subspan(region, 1));
     regions.push_back({region});
   };
-  if (shown_.empty()) tree_.for_each_seen({camera, {camera.size}, near_plane}, list);
+  const Sight::Sides whole = Sight::sides_of(camera, {camera.size});
+  const Sight::Sides sides = window.size == camera.size ? whole : Sight::sides_of(camera, window);
+  if (shown_.empty()) tree_.for_each_seen({whole, camera, near_plane}, list);
   std::ranges::for_each(shown_, list);
-  const Sight sight(camera, window, near_plane);
+  const Sight sight(sides, camera, near_plane);
   for (std::size_t index = 0; index < regions.size(); ++index) {
     // A large table is not in the processor's cache.
     if (index + 1 < regions.size()) prefetch(pages(regions[index + 1].region));
-    const Region& region = regions_[regions[index].region];
-    const bool holds_all = sight.holds(region.whole);
-    std::uint32_t seen = 0;
-    for (std::size_t page = 0; page < region.pages.size(); ++page) {
-      seen |= std::uint32_t{holds_all || may_see(sight, region.pages[page], region.whole.reach)} << page;
+    regions[index].pages = seen_pages(sight, regions[index].region);
+  }
+  for (std::uint32_t stance = 1; const Sighting& actor : actors) {
+    const Sight of_whole(whole, actor.camera, near_plane), of_window(sides, actor.camera, near_plane);
+    for (const RegionId region : regions_of(actor)) {
+      if (of_whole.may_see(regions_[region].whole))
+        regions.push_back({region, seen_pages(of_window, region), stance});
     }
-    regions[index].pages = seen;
+    ++stance;
   }
   std::erase_if(regions, [](const SeenRegion& seen) { return seen.pages == 0; });
 }
 
 void PageTable::set_pages(RegionId region, std::vector<PageRecord> pages) {
-  tree_.set(region, fill(regions_[region], std::move(pages)));
+  tree_.set(region, fill(region, std::move(pages)));
 }
 
 RegionId PageTable::add_after(RegionId region) {
-  regions_.emplace_back();
-  return tree_.add_after(region);
+  const std::uint32_t body = regions_[region].body;
+  regions_.push_back({.body = body});
+  const RegionId added = tree_.add_after(region);
+  if (body != 0) bodies_[body].insert(std::ranges::find(bodies_[body], region) + 1, added);
+  return added;
 }
 
 void PageTable::put(RegionId region, std::vector<PageRecord> pages) {
   regions_.resize(std::max<std::size_t>(regions_.size(), region + 1));
-  fill(regions_[region], std::move(pages));
+  fill(region, std::move(pages));
 }
 
-Extent PageTable::fill(Region& region, std::vector<PageRecord> pages) {
+Extent PageTable::fill(RegionId id, std::vector<PageRecord> pages) {
+  Region& region = regions_[id];
+  if (region.body == 0 && !pages.empty() && pages.front().body != 0) {
+    region.body = pages.front().body;
+    bodies_.resize(std::max<std::size_t>(bodies_.size(), region.body + 1));
+    bodies_[region.body].push_back(id);
+  }
   for (const PageRecord& page : region.pages) splat_count_ -= page.count;
   region.pages = std::move(pages);
   region.whole = {};
@@ -87,7 +120,7 @@ Extent PageTable::fill(Region& region, std::vector<PageRecord> pages) {
     next_page_id_ = std::max(next_page_id_, page.id + 1);
     region.whole.include(extent_of(page));
   }
-  return region.whole;
+  return region.body == 0 ? region.whole : Extent{};
 }
 
 }  // namespace msp

@@ -4,17 +4,19 @@
 #include <span>
 #include <vector>
 
+#include "math/drive.h"
 #include "scene/bounds_tree.h"
 
 namespace msp {
 
 // A region is up to kPagesPerTile neighbouring pages, which move between tiers, are maintained and are saved
-// as a tile together.
+// as a tile together. They are all of the world, or all of one actor.
 using RegionId = std::uint32_t;
 
 struct SeenRegion {
   RegionId region = 0;
-  std::uint32_t pages = 0;  // A bit for each that may be seen.
+  std::uint32_t pages = 0;   // A bit for each that may be seen.
+  std::uint32_t stance = 0;  // As in View.
 };
 
 // The records of a job's pages, wherever their splats lie, and which of them a camera can see. Regions have
@@ -33,10 +35,11 @@ class PageTable {
   std::vector<RegionId> regions() const;
 
   // Quick and loose: it does not look at single pages.
-  void regions_in_view(const Camera& camera, double near_plane, std::vector<RegionId>& regions) const;
-  // Among those regions, whatever the window.
+  void regions_in_view(const Camera& camera, double near_plane, std::vector<RegionId>& regions,
+                       std::span<const Sighting> actors = {}) const;
+  // Among those regions, whatever the window. The world's come first; an actor's come once for each sighting.
   void pages_in_view(const Camera& camera, const Window& window, double near_plane,
-                     std::vector<SeenRegion>& regions) const;
+                     std::vector<SeenRegion>& regions, std::span<const Sighting> actors = {}) const;
 
   void set_pages(RegionId region, std::vector<PageRecord> pages);
   // Puts an empty region next in the order, with the next unused number.
@@ -51,12 +54,17 @@ class PageTable {
   struct Region {
     std::vector<PageRecord> pages;
     Extent whole;
+    std::uint32_t body = 0;
   };
 
-  Extent fill(Region& region, std::vector<PageRecord> pages);
+  // Returns its extent in the world, of which an actor's has none.
+  Extent fill(RegionId id, std::vector<PageRecord> pages);
+  std::span<const RegionId> regions_of(const Sighting& actor) const;
+  std::uint32_t seen_pages(const Sight& sight, RegionId region) const;
 
   std::vector<Region> regions_;
   BoundsTree tree_;
+  std::vector<std::vector<RegionId>> bodies_;  // The regions of each actor, by its body, in order.
   std::vector<RegionId> shown_;
   std::uint64_t splat_count_ = 0, next_page_id_ = 0;
 };

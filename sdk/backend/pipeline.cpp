@@ -5,11 +5,13 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "math/range.h"
 
 namespace msp {
 namespace {
 
-Blending blending_for(const Frame* frame) {
+Blending blending_for(Shows shows, const Frame* frame) {
+  if (are_planes(shows)) return frame != nullptr ? Blending::median_plane : Blending::plane_cost;
   if (frame == nullptr) return Blending::for_training;
   const bool with_depth =
       frame->alpha != nullptr || frame->depth != nullptr || frame->median_depth != nullptr;
@@ -42,15 +44,27 @@ void Pipeline::drain() { work_until(0); }
 void Pipeline::render(const Camera& camera, const Appearance& appearance, const Frame& frame) {
   const Stage stage("frame");
   drain();
-  const Window area = frame.area.value_or(Window{camera.size});
-  waiting_.push_back({{camera, appearance}, area, &frame});
+  TrainingStep step{camera, appearance};
+  if (frame.actors) step.actors.assign(frame.actors->begin(), frame.actors->end());
+  const Frame bare{.area = frame.area, .uses_grain = frame.uses_grain, .rays = frame.rays};
+  const auto draw_into = [&](Shows shows, auto Frame::* output, auto* memory) {
+    Frame one = bare;
+    one.*output = memory;
+    if (memory != nullptr) draw(step, shows, one);
+  };
+  if (frame.rays.empty()) draw(step, Shows::colours, frame);
+  draw_into(Shows::ranges, &Frame::ranges, frame.ranges);
+  draw_into(Shows::echoes, &Frame::echoes, frame.echoes);
+  draw_into(Shows::labels, &Frame::median_depth, frame.labels);
+  draw_into(Shows::normals, &Frame::colour, frame.normal);
+  if (frame.normal != nullptr) normalise(frame.normal, frame.area.value_or(Window{camera.size}).size);
+}
+
+void Pipeline::draw(TrainingStep step, Shows shows, const Frame& frame) {
+  const Window area = frame.area.value_or(Window{step.camera.size});
+  step.shows = shows;
+  waiting_.push_back({std::move(step), area, &frame});
   drain();
-  if (frame.normal == nullptr) return;
-  const Frame normals{.colour = frame.normal, .area = area, .uses_grain = frame.uses_grain};
-  waiting_.push_back({{camera, appearance}, area, &normals, true});
-  waiting_.back().step.appearance.background = {};
-  drain();
-  normalise(frame.normal, area.size);
 }
 
 Traffic Pipeline::traffic() const {
@@ -78,13 +92,42 @@ void Pipeline::work_until(std::size_t passes_in_flight) {
   }
 }
 
+// All but its pages.
+void Pipeline::describe(const Work& work, View& view) const {
+  const TrainingStep& step = work.step;
+  view.camera = step.camera;
+  view.window = work.window;
+  view.area = {step.camera.size};
+  if (work.frame != nullptr) view.area = work.frame->area.value_or(view.area);
+  view.shows = step.shows;
+  view.uses_grain = work.frame != nullptr && work.frame->uses_grain;
+  view.appearance = step.appearance;
+  if (step.shows != Shows::colours)
+    view.appearance.background = step.shows == Shows::echoes ? kNoEcho : Vec3f{};
+  view.actors = step.actors;
+  view.trains_on_rays = step.rays != nullptr;
+  const std::span<const LidarRay> rays =
+      step.rays ? *step.rays : (work.frame != nullptr ? work.frame->rays : std::span<const LidarRay>());
+  const auto from_column = [&](std::uint32_t column) {
+    return std::ranges::lower_bound(rays, column, {},
+                                    [](const LidarRay& ray) { return std::uint32_t(ray.u); });
+  };
+  view.rays = {from_column(work.window.left), from_column(work.window.left + work.window.size.width)};
+  view.first_ray = view.rays.data() - rays.data();
+  view.photo = step.photo.get();
+  view.number = step.view;
+  view.depths = step.depths.get();
+  view.finds_camera_gradient = step.finds_camera_gradient;
+}
+
 // Or else it changes what is next.
 void Pipeline::launch_next() {
   const Work& work = waiting_.back();
   if (nears_own_seam(work.step.camera, work.window)) return halve_next(Cut::upright);
-  cache_.table().pages_in_view(work.step.camera, work.window, work.step.appearance.near_plane, seen_);
+  cache_.table().pages_in_view(work.step.camera, work.window, work.step.appearance.near_plane, seen_,
+                               work.step.actors);
   std::size_t seen_pages = 0, region_pages = 0;
-  for (const auto& [region, pages] : seen_) {
+  for (const auto& [region, pages, stance] : seen_) {
     seen_pages += std::popcount(pages);
     region_pages += cache_.table().pages(region).size();
   }
@@ -93,17 +136,7 @@ void Pipeline::launch_next() {
     return split_next();
   }
   Pass& next = pass(count_.launched);
-  next.view.camera = work.step.camera;
-  next.view.window = work.window;
-  next.view.area = {work.step.camera.size};
-  if (work.frame != nullptr) next.view.area = work.frame->area.value_or(next.view.area);
-  next.view.shows_normals = work.shows_normals;
-  next.view.uses_grain = work.frame != nullptr && work.frame->uses_grain;
-  next.view.appearance = work.step.appearance;
-  next.view.photo = work.step.photo.get();
-  next.view.number = work.step.view;
-  next.view.depths = work.step.depths.get();
-  next.view.finds_camera_gradient = work.step.finds_camera_gradient;
+  describe(work, next.view);
   while (!cache_.fetch(seen_, count_, next.view)) {
     if (!retire_oldest()) return;
   }
@@ -114,16 +147,19 @@ void Pipeline::launch_next() {
   while (region_pages > capacity_.device_pages && count_.retired < count_.launched) retire_oldest();
 }
 
-// Across its longer side.
+// Across its longer side, but that a lidar's rays are found by their columns.
 void Pipeline::split_next() {
   const Window& window = waiting_.back().window;
-  if (window.size == ImageSize{1, 1}) {
+  const Shows shows = waiting_.back().step.shows;
+  const bool is_upright =
+      shows == Shows::ranges || shows == Shows::echoes || window.size.width > window.size.height;
+  if ((is_upright ? window.size.width : window.size.height) == 1) {
     fail(Status::memory,
          "the splats that may be seen in pixel ({}, {}) of a view do not fit the device memory budget: raise "
          "it",
          window.left, window.top);
   }
-  halve_next(window.size.width > window.size.height ? Cut::upright : Cut::level);
+  halve_next(is_upright ? Cut::upright : Cut::level);
   ++split_views_;
 }
 
@@ -146,17 +182,18 @@ void Pipeline::halve_next(Cut cut) {
 }
 
 void Pipeline::submit(const Pass& pass) {
-  const Blending blending = blending_for(pass.work.frame);
+  const Blending blending = blending_for(pass.view.shows, pass.work.frame);
   in_stage("project", [&] { backend_.project(pass.view); });
   in_stage("bin", [&] { backend_.bin(); });
   in_stage("blend", [&] { backend_.blend(blending); });
-  if (blending == Blending::for_training) {
+  if (pass.work.frame == nullptr) {
     if (const std::optional<Retouch>& retouch = pass.work.step.retouch) {
       in_stage("retouch", [&] {
         backend_.retouch(plan_retouch(*retouch, pass.view.camera.size, pass.view.window.size));
       });
     }
-    in_stage("compare", [&] { backend_.compare(pass.work.step.ssim_share); });
+    if (blending == Blending::for_training)
+      in_stage("compare", [&] { backend_.compare(pass.work.step.ssim_share); });
     in_stage("blend backward", [&] { backend_.blend_backward(); });
     in_stage("update", [&] { backend_.update(pass.work.step.rates); });
   }
@@ -167,22 +204,22 @@ void Pipeline::submit(const Pass& pass) {
 bool Pipeline::retire_oldest() {
   // A back end that fails here has forgotten its passes, and so do we.
   const std::uint64_t oldest = std::exchange(count_.retired, count_.launched);
-  const auto [outcome, findings] = in_stage("waiting for a pass", [&] { return backend_.retire(); });
-  if (outcome == PassResult::Outcome::done) {
+  const PassResult result = in_stage("waiting for a pass", [&] { return backend_.retire(); });
+  if (result.outcome == PassResult::Outcome::done) {
     count_.retired = oldest + 1;
     const Work work = std::move(pass(oldest).work);
     if (work.frame != nullptr) {
       in_stage("reading a frame", [&] { backend_.read_frame(*work.frame); });
     } else {
-      loss_ = findings.loss;
-      if (listener_) listener_(work.step, findings);
+      if (work.step.photo) loss_ = result.findings.loss;
+      if (listener_) listener_(work.step, result);
     }
     return true;
   }
   for (std::uint64_t number = count_.launched; number > oldest; --number) {
     waiting_.push_back(std::move(pass(number - 1).work));
   }
-  if (outcome == PassResult::Outcome::too_many_hits) split_next();
+  if (result.outcome == PassResult::Outcome::too_many_hits) split_next();
   return false;
 }
 

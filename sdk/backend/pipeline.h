@@ -21,6 +21,11 @@ struct TrainingStep {
   bool finds_camera_gradient = false;
   // Its number in the run. Below Capacity::device_photos, a number and a size stand for one photo.
   std::uint32_t view = 0;
+  std::vector<Sighting> actors;  // No two of one body.
+  // A lidar's step has these in place of a photo, sorted by column and at most one in a pixel. It fits either
+  // ranges or echoes.
+  std::shared_ptr<const std::vector<LidarRay>> rays;
+  Shows shows = Shows::colours;
 };
 
 // Runs a back end's stages in order, several passes ahead of the device, and replays those that it drops.
@@ -29,7 +34,7 @@ struct TrainingStep {
 class Pipeline {
  public:
   // Hears of each training pass as it is retired.
-  using Listener = std::function<void(const TrainingStep&, const Findings&)>;
+  using Listener = std::function<void(const TrainingStep&, const PassResult&)>;
 
   Pipeline(Backend& backend, PageCache& cache, const Capacity& capacity, Listener listener = {})
       : backend_(backend), cache_(cache), capacity_(capacity), listener_(std::move(listener)) {}
@@ -41,7 +46,7 @@ class Pipeline {
   // Drains, then renders.
   void render(const Camera& camera, const Appearance& appearance, const Frame& frame);
 
-  // The mean loss over the pixels of the latest pass that has finished.
+  // The mean loss over the pixels of the latest photo's pass that has finished.
   float loss() const { return loss_; }
   // With the cache's own figures.
   Traffic traffic() const;
@@ -51,7 +56,6 @@ class Pipeline {
     TrainingStep step;
     Window window;
     const Frame* frame = nullptr;  // If it is to be rendered, with no photo.
-    bool shows_normals = false;
   };
   enum class Cut : bool { upright, level };
 
@@ -61,6 +65,8 @@ class Pipeline {
   };
 
   Pass& pass(std::uint64_t number) { return passes_[number % capacity_.passes_in_flight]; }
+  void draw(TrainingStep step, Shows shows, const Frame& frame);
+  void describe(const Work& work, View& view) const;
   void work_until(std::size_t passes_in_flight);
   void launch_next();
   void split_next();

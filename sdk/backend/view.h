@@ -3,12 +3,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <variant>
 #include <vector>
 
 #include "backend/retouch.h"
 #include "core/image.h"
-#include "math/camera.h"
+#include "math/drive.h"
 #include "math/splat_view.h"
 #include "scene/page.h"
 #include "scene/source.h"
@@ -22,6 +23,9 @@ enum class Blending : std::uint8_t {
   colour_alone,
   with_depth,    // Both kinds, and alpha.
   for_training,  // Whatever the backward blend needs.
+  // Of planes, as in math/range.h.
+  median_plane,  // About each pixel's centre, in place of its colour.
+  plane_cost,    // For training on the view's rays.
 };
 
 // What a page takes in any tier of memory.
@@ -32,8 +36,9 @@ constexpr std::size_t page_bytes(Purpose purpose) {
 struct VisiblePage {
   PackedSplats* splats = nullptr;  // Where the device can reach it.
   std::uint32_t count = 0;
-  Vec3f offset;     // The page's origin minus the camera's position, subtracted as doubles.
-  float grain = 0;  // Its record's, if the view uses that.
+  Vec3f offset;              // The page's origin minus the camera's position, subtracted as doubles.
+  float grain = 0;           // Its record's, if the view uses that.
+  std::uint32_t stance = 0;  // As View::stance() takes it. The offset is along the axes of that frame.
 };
 
 // A window of a camera's image, and the pages that it may show. Splats at equal depth blend in the order of
@@ -43,15 +48,33 @@ struct View {
   Window window;
   Window area;  // What its photo or frame holds of the image. It includes the window.
   Appearance appearance;
-  bool shows_normals = false;  // In place of colours.
-  bool uses_grain = false;     // As in Frame.
+  Shows shows = Shows::colours;
+  bool uses_grain = false;  // As in Frame.
+  std::vector<Sighting> actors;
   std::vector<VisiblePage> pages;
+  // Of a lidar: those in the window, which is as high as the image, and the index of the first among them
+  // all.
+  std::span<const LidarRay> rays;
+  std::size_t first_ray = 0;
   // In training.
+  bool trains_on_rays = false;    // In place of a photo. No two then share a pixel.
   std::vector<PageBound> bounds;  // Of each page.
   const Image* photo = nullptr;   // It has the camera's size.
   std::uint32_t number = 0;       // As in TrainingStep::view.
   const DepthMap* depths = nullptr;
   bool finds_camera_gradient = false;
+
+  bool is_training() const { return photo != nullptr || trains_on_rays; }
+  // Whether it has no time, actors or lidar. Kernels for such views pay for none of those.
+  bool is_still() const {
+    return actors.empty() && camera.shutter.duration() == 0 && shows <= Shows::normals &&
+           camera.range == HUGE_VAL;
+  }
+  // 0 is the world's, and the rest are those of the actors in turn.
+  const Camera& camera_of(std::size_t stance) const {
+    return stance == 0 ? camera : actors[stance - 1].camera;
+  }
+  Stance stance(std::size_t index) const;
 
   // Where a row of the window starts in the area.
   std::size_t row_start(std::size_t y) const {
@@ -63,18 +86,8 @@ struct View {
 using AnyViewConstants =
     std::variant<ViewConstants<Windowed<Pinhole<float>>>, ViewConstants<Windowed<AnyLens<float>>>>;
 
-inline AnyViewConstants view_constants(const View& view) {
-  const auto with = [&]<class Policy>(const Policy& lens) -> AnyViewConstants {
-    return ViewConstants<Windowed<Policy>>{{lens, float(view.window.left), float(view.window.top)},
-                                           cast<float>(view.camera.pose.rotation),
-                                           view.window.size,
-                                           view.appearance.near_plane,
-                                           view.appearance.sh_degree,
-                                           view.appearance.antialiased,
-                                           view.shows_normals};
-  };
-  return std::visit(with, view.camera.optics().projector<float>(view.window));
-}
+// With the stance of the world.
+AnyViewConstants view_constants(const View& view);
 
 // Finds the measured depth at a place in a view's window.
 struct DepthFinder {
@@ -108,7 +121,8 @@ struct Findings {
   CameraGradient<float> camera;  // If the view asked for it.
 };
 
-// Host memory to render into, as rows from the top with no padding. Any of them may be null.
+// Memory to render into, as rows from the top with no padding. Any of them may be null. All but the normals
+// may lie on the device.
 struct Frame {
   float* colour = nullptr;  // R G B, over the background. Not clamped above.
   float* alpha = nullptr;
@@ -121,6 +135,15 @@ struct Frame {
   std::optional<Window> area;  // What it holds of the camera's image, if not the whole.
   // Whether pages that are seen from further away than they were fitted get a filter to suit.
   bool uses_grain = false;
+  // The label of the actor whose splat has the median depth, or 0 for any other. It takes another pass.
+  float* labels = nullptr;
+  // Unset, a renderer shows its scene's own actors where they are at the camera's time.
+  std::optional<std::span<const Sighting>> actors;
+  // A lidar's rays lie within the image, sorted by column. With any, the outputs are these two alone: one
+  // value for each ray, and a pass for each output. A range is 0 where there is no surface.
+  std::span<const LidarRay> rays;
+  float* ranges = nullptr;
+  Echo* echoes = nullptr;
 };
 
 }  // namespace msp

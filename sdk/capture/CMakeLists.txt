@@ -10,7 +10,7 @@ msp_module(
           colmap_run.cpp colmap_text.cpp colmap_writer.cpp diagnosis.cpp finish.cpp image_io.cpp jpeg.cpp
           layout.cpp masks.cpp metashape_reader.cpp opensfm_reader.cpp photo.cpp png.cpp point_cloud.cpp
           program.cpp reconstruction.cpp transforms_reader.cpp gps_fit.cpp gps_reader.cpp las.cpp laz.cpp lidar.cpp
-          registration.cpp
+          registration.cpp sweep.cpp
   PUBLIC msp_core msp_map msp_math
   PRIVATE msp_interchange nlohmann_json::nlohmann_json PkgConfig::PUGIXML PkgConfig::SPNG PkgConfig::TURBOJPEG
           Eigen3::Eigen nanoflann::nanoflann PkgConfig::EXIF)

@@ -8,8 +8,10 @@
 #include <vector>
 
 #include "capture/photo.h"
+#include "capture/sweep.h"
 #include "core/error.h"
 #include "core/monitor.h"
+#include "math/drive.h"
 #include "math/georeference.h"
 
 namespace msp {
@@ -34,6 +36,9 @@ struct Capture {
   std::vector<SeedPoint> lidar;    // Measured points, which seed training and supervise its depths.
   std::optional<Georeference> georeference;
   GpsFit gps;
+  // Of a driving log. Each photo's camera then has its time, shutter and velocity.
+  std::optional<Drive> drive;
+  std::vector<Sweep> sweeps;  // Sorted by frame.
 };
 
 struct CaptureOptions {
@@ -52,9 +57,16 @@ Capture open_capture(const std::filesystem::path& path, const Monitor& monitor,
 // that a host built in memory needs it before use. Fails with `blame`, naming the photo or point at fault.
 void finish_capture(Capture& capture, Status blame = Status::argument);
 
-// Whether the photo at this index of Capture::photos is kept out of training. A holdout of 0 keeps none out.
-inline bool is_held_out(std::size_t index, std::uint32_t holdout) {
-  return holdout != 0 && index % holdout == 0;
+// What is kept out of training. A holdout of 0 keeps nothing out.
+inline bool is_frame_held_out(std::uint32_t frame, std::uint32_t holdout) {
+  return holdout != 0 && frame % holdout == holdout / 2;
+}
+inline bool is_held_out(std::size_t place_by_name, std::uint32_t holdout) {
+  return holdout != 0 && place_by_name % holdout == 0;
+}
+inline bool is_held_out(const Capture& capture, std::size_t photo, std::uint32_t holdout) {
+  const std::optional<std::uint32_t>& frame = capture.photos[photo].frame;
+  return frame ? is_frame_held_out(*frame, holdout) : is_held_out(photo, holdout);
 }
 
 }  // namespace msp

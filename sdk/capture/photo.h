@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -27,6 +28,8 @@ struct Photo {
   std::filesystem::path
       mask;  // If not empty: an image of the same shape, black where the photo is to be ignored.
   std::variant<std::monostate, DepthFile, std::shared_ptr<const DepthMap>> depths;
+  std::optional<std::uint32_t> frame;  // In a drive, with the index of its camera.
+  std::uint32_t sensor = 0;
 
   bool has_depths() const { return depths.index() != 0; }
 };

@@ -1,1 +1,1 @@
-msp_module(SOURCES lens.cpp optics.cpp PRIVATE fmt::fmt)
+msp_module(SOURCES camera.cpp drive.cpp lens.cpp lidar.cpp motion.cpp optics.cpp PRIVATE fmt::fmt)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "math/motion.h"
 #include "math/optics.h"
 
 namespace msp {
@@ -21,18 +22,42 @@ struct Pose {
     const Vec3d right = normalised(cross(forward, up));
     return {{right, cross(forward, right), forward}, eye};
   }
+  static Pose of(const Rigid& body) { return {transposed(body.rotation), body.position}; }
+  Rigid rigid() const { return {transposed(rotation), position}; }
+};
+
+// In seconds. The middle of the image is half way through its exposure at the camera's time.
+struct Shutter {
+  // From when the left edge is read to when the right one is, and from the top to the bottom. They are
+  // negative for the other way, and 0 for a global shutter.
+  double across = 0, down = 0;
+  double exposure = 0;
+
+  double duration() const { return abs(across) + abs(down) + exposure; }
 };
 
 struct Camera {
   ImageSize size;
   Lens lens;
   Pose pose;
+  // They matter only among actors, or with a shutter that takes time.
+  double time = 0;
+  Shutter shutter;
+  Velocity velocity;
+  double range = HUGE_VAL;  // A splat whose centre is deeper than this is not drawn.
 
   // The same view on another grid of pixels.
   Camera resized(ImageSize to) const {
     const double x = double(to.width) / size.width, y = double(to.height) / size.height;
-    return {to, lens.scaled(x, y), pose};
+    return {to, lens.scaled(x, y), pose, time, shutter, velocity, range};
   }
+
+  // From the frame of a body to the one that the body lies and moves in, and back.
+  Camera carried(const Rigid& body, const Velocity& of_body = {}) const;
+  Camera within(const Rigid& body, const Velocity& of_body = {}) const;
+
+  // What is wrong with its time, shutter or velocity, or nothing.
+  std::string timing_fault() const;
 
   Optics optics() const { return {lens, size}; }
 

@@ -23,6 +23,9 @@ inline constexpr int rotation = 7;   // w x y z, of any length.
 inline constexpr int sh = 11;        // sh + 3 * coefficient + channel. Coefficient 0 is the base colour.
 inline constexpr int higher_sh = sh + 3;
 constexpr int count(int sh_degree) { return sh + 3 * sh_coefficients(sh_degree); }
+// The two numbers of an Echo, which only a scene that was fitted to lidar has.
+inline constexpr int echo = count(kMaxShDegree);
+inline constexpr int end = echo + 2;
 }  // namespace row
 
 // Rows of OptimiserRows.
@@ -50,19 +53,19 @@ using Row = std::array<float, kPageSize>;
 template <int Count>
 struct alignas(64) Rows : std::array<Row, Count> {};
 
-using SplatRows = Rows<row::count(kMaxShDegree)>;
+using SplatRows = Rows<row::end>;
 using OptimiserRows = Rows<optimiser_row::count>;
 
 using HalfRow = std::array<std::uint16_t, kPageSize>;  // The bits of IEEE halves.
 inline constexpr float kLargestHalf = 65504;
 
-// SplatRows as a job holds them, in every tier of memory: 146 bytes a splat.
+// SplatRows as a job holds them, in every tier of memory: 150 bytes a splat.
 struct PackedSplats {
   Rows<row::higher_sh> core;
-  std::array<HalfRow, row::count(kMaxShDegree) - row::higher_sh> higher_sh;
+  std::array<HalfRow, row::end - row::higher_sh> halves;  // The rest.
 };
 
-// What each PackedSplats of a trainer is the start of: 274 bytes a splat.
+// What each PackedSplats of a trainer is the start of: 278 bytes a splat.
 struct PackedState : PackedSplats {
   OptimiserRows optimiser;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cmath>
+#include "math/scalar.h"
 
 namespace msp {
 
@@ -29,10 +29,21 @@ struct UpdateRates {
   // its distance; and, if it is too far in front to belong to that surface, in full.
   float depth_penalty = 0, obstruction_penalty = 0;
 
+  // For a lidar's passes: what a ray that agrees with its range is worth beside a pixel, and the share of the
+  // way to what was measured that an echo moves.
+  float range_weight = 1, echo = 0;
+
   // No sigma ends the update longer than this many times the splat's distance from the camera. A splat that
   // reaches the cameras is not drawn from where its centre is behind them, and veils the views from
   // elsewhere.
   float max_size = HUGE_VALF;
+
+  // An actor may come nearer than anything in the street.
+  MSP_HD UpdateRates for_actors() const {
+    UpdateRates rates = *this;
+    rates.clear_depth = 0;
+    return rates;
+  }
 };
 
 }  // namespace msp

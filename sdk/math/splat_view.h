@@ -22,7 +22,26 @@ struct Windowed : Policy {
   }
 };
 
-// What is the same for every splat of a view.
+// What a pass blends.
+enum class Shows : std::uint8_t {
+  colours,
+  normals,
+  echoes,
+  // These two are planes, as in math/range.h. A label is a level one.
+  ranges,
+  labels,
+};
+
+MSP_HD bool are_planes(Shows shows) { return shows >= Shows::ranges; }
+
+// How the camera stands to the splats of the world, or to those of one actor.
+struct Stance {
+  Mat3f rotation;
+  Vec3f velocity, spin;  // As in Flow.
+  float label = 0;
+};
+
+// What is the same for every splat of a view, or with take() for every splat of one stance.
 template <class Policy>
 struct ViewConstants {
   Policy lens;
@@ -31,7 +50,17 @@ struct ViewConstants {
   float near_plane = 0;
   int sh_degree = 0;
   bool antialiased = false;
-  bool shows_normals = false;  // In place of colours.
+  Shows shows = Shows::colours;
+  float far_plane = HUGE_VALF;
+  float label = 0;
+  Flow flow;
+
+  MSP_HD void take(const Stance& stance) {
+    rotation = stance.rotation;
+    flow.velocity = stance.velocity;
+    flow.spin = stance.spin;
+    label = stance.label;
+  }
 };
 
 template <class Lanes>
@@ -53,15 +82,15 @@ MSP_HD Ellipsoid<T> load_ellipsoid(const Lanes& splats, const Vec3f& offset) {
 template <class T, class Policy>
 MSP_HD Projection<T, Policy> project(const Ellipsoid<T>& splat, const ViewConstants<Policy>& view,
                                      float grain = 0) {
-  return {splat, view.lens, cast<T>(view.rotation), view.antialiased, grain};
+  return {splat, view.lens, cast<T>(view.rotation), view.antialiased, grain, view.flow};
 }
 
 // False too if anything has overflowed to NaN.
 template <class T, class Policy>
 MSP_HD auto is_visible(const Footprint<T>& f, const ViewConstants<Policy>& view) {
   const T half_x = T(0.5F * float(view.size.width)), half_y = T(0.5F * float(view.size.height));
-  const auto drawn =
-      both(both(f.depth > T(view.near_plane), f.log2_opacity >= T(kMinLog2Alpha)), f.a * f.c > T(0));
+  const auto is_in_range = both(f.depth > T(view.near_plane), f.depth < T(view.far_plane));
+  const auto drawn = both(both(is_in_range, f.log2_opacity >= T(kMinLog2Alpha)), f.a * f.c > T(0));
   return both(drawn, both(abs(f.u - half_x) < half_x - T(0.5) + f.half_width(),
                           abs(f.v - half_y) < half_y - T(0.5) + f.half_height()));
 }
@@ -74,9 +103,13 @@ MSP_HD Vec3<T> sightline(const Vec3<T>& position, const ViewConstants<Policy>& v
 }
 
 template <class T, class Lanes, class Policy>
-MSP_HD Vec3<T> splat_colour(const Lanes& splats, const Vec3<T>& position, const ViewConstants<Policy>& view) {
+MSP_HD Vec3<T> splat_colour(const Lanes& splats, const Vec3<T>& position,
+                            const Projection<T, Policy>& projection, const ViewConstants<Policy>& view) {
+  if (view.shows == Shows::ranges) return projection.plane();
+  if (view.shows == Shows::labels) return {T(view.label), T(0), T(0)};
+  if (view.shows == Shows::echoes) return {splats.load(row::echo), splats.load(row::echo + 1), T(0)};
   const Vec3<T> direction = normalised(sightline(position, view));
-  if (view.shows_normals) {
+  if (view.shows == Shows::normals) {
     const Vec3<T> normal = shortest_axis(load_ellipsoid<T>(splats, {}));
     return normal * select(dot(normal, direction) > T(0), T(-1), T(1));
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "math/blend.h"
+#include "math/range.h"
 #include "math/rates.h"
 #include "math/splat_view.h"
 
@@ -94,14 +95,45 @@ MSP_HD void add_statistics(Lanes& optimiser, const SplatGradient<T>& d, const Fo
   optimiser.store(optimiser_row::tension, tension + tamed(d.magnitude * sqrt(footprint.a * footprint.c)));
 }
 
+// An echo moves towards the mean of what its rays measured. It needs no moments.
+template <class T, class Lanes>
+MSP_HD void update_echo(Lanes& splats, const SplatGradient<T>& d, const UpdateRates& rates) {
+  // In rays. A splat that fewer have met moves less.
+  constexpr double kSureWeight = 0.5;
+  const T step = T(rates.echo) / (d.colour.z + T(kSureWeight));
+  MSP_UNROLL
+  for (int channel = 0; channel < 2; ++channel) {
+    const T moved = splats.load(row::echo + channel) - tamed(d.colour[channel] * step);
+    splats.store(row::echo + channel, clamp(moved, T(0), T(1)));
+  }
+}
+
+// From the sums of a pass over ranges, those of the loss. The size of its gradient stands for a splat's
+// weight.
+template <class T>
+MSP_HD SplatGradient<T> weighted_for_ranges(const SplatGradient<T>& d, const UpdateRates& rates) {
+  const T k(rates.range_weight);
+  const FootprintGradient<T>& f = d.footprint;
+  return {{f.g * k, f.t * k, f.s * k, f.tt * k, f.ts * k, f.ss * k},
+          d.colour * (k * T(kPlaneGradientUnit)),
+          d.magnitude * k,
+          d.magnitude * k};
+}
+
 // `colour` is what projection gave, and `measured_depth` is 0 if there is none. Keeps the splat within
 // `bound`. Returns the splat's part of the camera's gradient.
 template <class T, class SplatLanes, class OptimiserLanes, class Policy>
 MSP_HD CameraGradient<T> update_splat(SplatLanes& splats, OptimiserLanes& optimiser,
                                       const ViewConstants<Policy>& view, const Vec3f& offset,
                                       const PageBound& bound, const Vec3<T>& colour,
-                                      const SplatGradient<T>& d, const T& measured_depth,
+                                      const SplatGradient<T>& sums, const T& measured_depth,
                                       const UpdateRates& rates) {
+  if (view.shows == Shows::echoes) {
+    update_echo(splats, sums, rates);
+    return {};
+  }
+  const bool fits_ranges = view.shows == Shows::ranges;
+  const SplatGradient<T> d = fits_ranges ? weighted_for_ranges(sums, rates) : sums;
   const Ellipsoid<T> splat = load_ellipsoid<T>(splats, offset);
   const CoreRows<T> values = load_core<T>(splats, 0);
   const CoreRows<T> first = load_core<T>(optimiser, optimiser_row::first_moment);
@@ -112,14 +144,16 @@ MSP_HD CameraGradient<T> update_splat(SplatLanes& splats, OptimiserLanes& optimi
   const Vec3<T> sight = sightline(splat.position, view);
   const T distance = length(sight);
   const Vec3<T> direction = sight * (T(1) / distance);
-  const Vec3<T> d_colour{select(colour.x > T(0), tamed(d.colour.x), T(0)),
-                         select(colour.y > T(0), tamed(d.colour.y), T(0)),
-                         select(colour.z > T(0), tamed(d.colour.z), T(0))};
+  const Vec3<T> d_colour = fits_ranges ? Vec3<T>{}
+                                       : Vec3<T>{select(colour.x > T(0), tamed(d.colour.x), T(0)),
+                                                 select(colour.y > T(0), tamed(d.colour.y), T(0)),
+                                                 select(colour.z > T(0), tamed(d.colour.z), T(0))};
   const DepthGradient<T> d_measured =
       rates.depth_penalty > 0
           ? DepthGradient<T>(projection.footprint().depth, measured_depth, distance, d.weight, rates)
           : DepthGradient<T>();
-  Ellipsoid<T> d_splat = projection.backward(d.footprint, d_measured.depth);
+  Ellipsoid<T> d_splat =
+      projection.backward(d.footprint, d_measured.depth, fits_ranges ? &d.colour : nullptr);
   d_splat.opacity = d_splat.opacity + d_measured.log_opacity * (T(1) - projection.opacity());
   // Moving the camera is moving the splat the other way.
   const CameraGradient<T> d_camera{

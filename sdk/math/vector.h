@@ -85,6 +85,14 @@ template <class T>
 MSP_HD Vec3<T> operator*(const Vec3<T>& v, const Mat3<T>& m) {
   return m.x * v.x + m.y * v.y + m.z * v.z;
 }
+template <class T>
+MSP_HD Mat3<T> operator*(const Mat3<T>& a, const Mat3<T>& b) {
+  return {a.x * b, a.y * b, a.z * b};
+}
+template <class T>
+MSP_HD Mat3<T> transposed(const Mat3<T>& m) {
+  return {{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
+}
 
 // An axis-aligned box, which starts empty.
 struct Box {

@@ -126,7 +126,7 @@ Scene lower_sh_degree(const Scene& scene, int sh_degree) {
   const auto read = [source = scene.get(), sh_degree](std::uint64_t tile) {
     std::vector<Page> pages = source->read_tile(tile, WithOptimiser::no);
     for (Page& page : pages)
-      std::fill(page.splats->begin() + row::count(sh_degree), page.splats->end(), Row{});
+      std::fill(page.splats->begin() + row::count(sh_degree), page.splats->begin() + row::echo, Row{});
     return pages;
   };
   return std::make_shared<LazyScene>(std::move(traits), std::move(tiles), read, scene);

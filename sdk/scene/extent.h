@@ -30,14 +30,27 @@ inline Extent extent_of(const PageRecord& page) {
 // What a window of a camera may show.
 class Sight {
  public:
-  Sight(const Camera& camera, const Window& window, double near_plane) : eye_(camera.pose.position) {
+  using Sides = std::array<Side, 4>;
+  static Sides sides_of(const Camera& camera, const Window& window) {
     // The reach of the screen-space filter, whose sigma is 0.55 pixels.
     constexpr double kFilterReachPixels = 2;
+    return camera.optics().sides(window, kFilterReachPixels);
+  }
+
+  Sight(const Camera& camera, const Window& window, double near_plane)
+      : Sight(sides_of(camera, window), camera, near_plane) {}
+  // The sides do not depend on the pose.
+  Sight(const Sides& sides, const Camera& camera, double near_plane)
+      : eye_(camera.pose.position),
+        range_(camera.lens.has_radial_depth() ? camera.range : HUGE_VAL),
+        // Splats are followed for a little longer than the shutter takes, and blur has tails.
+        travel_(length(camera.velocity.linear) * camera.shutter.duration()),
+        turn_(length(camera.velocity.angular) * camera.shutter.duration()) {
     const auto in_world = [&](const Side& side) {
       const Vec3d inward = side.inward * camera.pose.rotation;
-      return Plane{inward, max(inward, inward * -1.0), side.stretch, side.offset};
+      return Plane{inward, max(inward, inward * -1.0), side.stretch, side.offset, length(inward)};
     };
-    std::ranges::transform(camera.optics().sides(window, kFilterReachPixels), planes_.begin(), in_world);
+    std::ranges::transform(sides, planes_.begin(), in_world);
     if (!camera.lens.has_radial_depth()) planes_.back() = in_world({{0, 0, 1}, 0, near_plane});
   }
 
@@ -49,20 +62,28 @@ class Sight {
  private:
   struct Plane {
     Vec3d inward, unsigned_inward;
-    double stretch = 0, offset = 0;
+    double stretch = 0, offset = 0, norm = 0;
   };
 
   // Tests, for each plane, the corner that lies furthest in (1) or out (-1).
   bool is_within(const Extent& extent, double corner, double reach) const {
     if (extent.centres.empty()) return false;
     const Vec3d centre = extent.centres.centre() - eye_, half = extent.centres.size() * (0.5 * corner);
+    double moved = 0;
+    if (travel_ + turn_ > 0 || range_ < HUGE_VAL) {
+      const Vec3d apart = max(centre, centre * -1.0);
+      moved = travel_ + turn_ * length(apart + extent.centres.size() * 0.5);
+      if (length(max(apart - half, {})) > range_ + travel_) return false;
+    }
     return std::ranges::all_of(planes_, [&](const Plane& plane) {
-      return dot(plane.inward, centre) + dot(plane.unsigned_inward, half) + plane.stretch * reach >=
+      return dot(plane.inward, centre) + dot(plane.unsigned_inward, half) + plane.stretch * reach +
+                 plane.norm * moved >=
              plane.offset;
     });
   }
 
   Vec3d eye_;
+  double range_, travel_, turn_;
   std::array<Plane, 5> planes_;  // The near plane is last.
 };
 

@@ -65,6 +65,7 @@ Splat Page::splat(std::uint32_t lane) const {
               .opacity = rows[row::opacity][lane],
               .rotation = {rows[row::rotation][lane], axis.x, axis.y, axis.z}};
   for (int k = 0; k < sh_coefficients(kMaxShDegree); ++k) splat.sh[k] = load(rows, row::sh + 3 * k, lane);
+  splat.echo = {rows[row::echo][lane], rows[row::echo + 1][lane]};
   return splat;
 }
 
@@ -76,6 +77,7 @@ void Page::set_splat(std::uint32_t lane, const Splat& splat) {
   rows[row::rotation][lane] = splat.rotation.w;
   store(rows, row::rotation + 1, lane, {splat.rotation.x, splat.rotation.y, splat.rotation.z});
   for (int k = 0; k < sh_coefficients(kMaxShDegree); ++k) store(rows, row::sh + 3 * k, lane, splat.sh[k]);
+  for (int i = 0; i < 2; ++i) rows[row::echo + i][lane] = splat.echo[i];
 }
 
 PageBound Page::tight_bound() const {

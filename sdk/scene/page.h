@@ -16,6 +16,7 @@ struct Splat {
   float opacity = 0;
   Quat<float> rotation;
   std::array<Vec3f, sh_coefficients(kMaxShDegree)> sh{};
+  std::array<float, 2> echo{};
 };
 
 // The most pages in a tile of a file, and in a region of a running job.
@@ -28,6 +29,9 @@ struct PageRecord {
   PageBound bound;
   // The length that a pixel spanned here in the photos that it was fitted to, or 0 if that is not known.
   float grain = 0;
+  // In a job, whose frame it is in: 0 for the world's, or one more than the index of an actor. Files do not
+  // keep it.
+  std::uint32_t body = 0;
 
   Box centres() const { return {origin + cast<double>(bound.min), origin + cast<double>(bound.max)}; }
 };

@@ -27,6 +27,14 @@ PageStore::PageStore(const SceneSource& scene, WithOptimiser with_optimiser)
   });
   summarise(scene.summary().appearance);
   summary_.georeference = scene.summary().georeference;
+  if (const std::shared_ptr<const RebuiltDrive> drive = scene.drive()) {
+    std::vector<std::shared_ptr<const SceneSource>> actors(drive->actors.size());
+    for (std::size_t actor = 0; actor < actors.size(); ++actor)
+      actors[actor] = std::make_shared<PageStore>(*drive->read_actor(actor), with_optimiser);
+    drive_ = std::make_shared<RebuiltDrive>(
+        *drive, [kept = std::move(actors)](std::size_t actor) { return kept.at(actor); },
+        drive->actor_splats);
+  }
 }
 
 void PageStore::summarise(const Appearance& appearance) {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "math/drive.h"
 #include "math/georeference.h"
 #include "scene/page.h"
 #include "scene/training_record.h"
@@ -51,6 +54,15 @@ struct Branch {
   double error = 0;  // Of merged splats: the size of the detail that they lack, in the world.
 };
 
+class SceneSource;
+
+// A drive that has been rebuilt. The tiles of its scene are the street alone.
+struct RebuiltDrive : Drive {
+  // The splats of an actor, in its own frame, as a scene with no levels. It may be empty. Thread-safe.
+  std::function<std::shared_ptr<const SceneSource>(std::size_t actor)> read_actor;
+  std::vector<std::uint64_t> actor_splats;  // How many each has.
+};
+
 // A scene that is read a tile (a few dozen pages) at a time, whether it lies in memory or in a file.
 // It never changes, and every method is thread-safe.
 class SceneSource {
@@ -60,6 +72,8 @@ class SceneSource {
   virtual const SceneSummary& summary() const = 0;
   // Nothing if the scene was trained elsewhere.
   virtual std::optional<TrainingRecord> training() const = 0;
+  // Null unless it is the street of a drive. The result may read the scene, which must outlive it.
+  virtual std::shared_ptr<const RebuiltDrive> drive() const { return {}; }
   virtual TileSummary tile(std::uint64_t index) const = 0;
   // Reading the tiles in order gives the pages in the order in which they were stored.
   virtual std::vector<Page> read_tile(std::uint64_t index, WithOptimiser with_optimiser) const = 0;

@@ -33,6 +33,11 @@ struct Adjustment {
   Six wanted_tone{};
 };
 
+// As the fields of an Adjustment that have these names.
+struct TrackState {
+  Adjustment::Six pose_moment{}, pose_variance{};
+};
+
 struct TrainedView {
   std::string name;
   Camera camera;  // As the capture gave it.
@@ -69,6 +74,10 @@ struct TrainingRecord {
   std::uint64_t view_window = 0;  // Of the epoch under way: how many neighbours a view is shuffled among.
   MaintenanceRound round;
   Remedies remedies;
+  // Of a drive: which parts of it the run has left out, to see what they add.
+  bool ignores_lidar = false, ignores_actors = false, ignores_shutter = false;
+  // Of a drive: for each key of each actor's track in turn, what refining it has to keep.
+  std::vector<TrackState> tracks;
 
   // Valid while the views are.
   std::unordered_set<std::string_view> view_names() const {

@@ -50,7 +50,8 @@ void Adjuster::prepare(TrainingStep& step) const {
   }
 }
 
-void Adjuster::learn(const TrainingStep& step, const Findings& findings) {
+void Adjuster::learn(const TrainingStep& step, const PassResult& result) {
+  const Findings& findings = result.findings;
   Adjustment& own = run_.views[step.view].adjustment;
   const PhotoFit& fit = findings.photo;
   if (step.retouch && fit.cells > 0 && std::isfinite(fit.log2_misfit)) {

@@ -19,7 +19,7 @@ class Adjuster {
   Camera camera(std::uint32_t view) const;
   // Fills in what the step is to do to its photo and to find out.
   void prepare(TrainingStep& step) const;
-  void learn(const TrainingStep& step, const Findings& findings);
+  void learn(const TrainingStep& step, const PassResult& result);
   // `pyramid_level` is that of the steps to come.
   void end_epoch(int pyramid_level);
 

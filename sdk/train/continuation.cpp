@@ -75,7 +75,7 @@ void inherit_adjustments(std::vector<TrainedView>& views, const std::vector<Trai
 void check_refinable(const TrainingRecord& run, const TrainingRecord& before, const Capture& capture) {
   const auto trained = before.view_names();
   for (std::size_t index = 0; index < capture.photos.size(); ++index) {
-    if (!is_held_out(index, run.holdout) || !trained.contains(capture.photos[index].name)) continue;
+    if (!is_held_out(capture, index, run.holdout) || !trained.contains(capture.photos[index].name)) continue;
     fail(Status::argument, "cannot refine with holdout {}: the scene was trained on \"{}\"", run.holdout,
          capture.photos[index].name);
   }

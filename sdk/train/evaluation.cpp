@@ -22,7 +22,7 @@ using Photos = std::vector<const Photo*>;
 Photos photos_to_score(const Capture& capture, const Evaluation& settings) {
   Photos photos;
   for (std::size_t index = 0; index < capture.photos.size(); ++index) {
-    if (!is_held_out(index, settings.holdout)) continue;
+    if (!is_held_out(capture, index, settings.holdout)) continue;
     const Photo& photo = capture.photos[index];
     const ImageSize size = downscaled(photo.camera, settings.downscale).size;
     if (std::min(size.width, size.height) < kSsimWindow) {

@@ -89,7 +89,7 @@ Workload workload_of(const Settings& settings, const Capture& capture, const Poi
 
 void choose_views(const Capture& capture, Settings& settings) {
   for (std::size_t index = 0; index < capture.photos.size(); ++index) {
-    if (is_held_out(index, settings.run.holdout)) continue;
+    if (is_held_out(capture, index, settings.run.holdout)) continue;
     const Photo& photo = settings.photos.emplace_back(capture.photos[index]);
     settings.run.views.push_back({photo.name, photo.camera});
   }

@@ -243,7 +243,7 @@ TEST_P(Streaming, AFastZoomOverSlowReadsNeverWaitsAndLeavesNoHole) {
 
 // Pitfall R4.
 TEST_P(Streaming, ATourOfASceneLargerThanTheCacheKeepsItsBudget) {
-  constexpr std::uint64_t kSplatBytes = 146;
+  constexpr std::uint64_t kSplatBytes = 150;
   const Scene scene(context_, file_.source());
   for (const bool streaming : {false, true}) {
     Renderer renderer(context_, scene);

@@ -15,7 +15,7 @@ class Guidance : public OnDevice {
     Rig rig(device(), capacity, pages_of(splats, {.counts = {3}}));
     Findings last;
     Pipeline pipeline(*rig.backend, rig.cache, capacity,
-                      [&](const TrainingStep&, const Findings& found) { last = found; });
+                      [&](const TrainingStep&, const PassResult& result) { last = result.findings; });
     pipeline.train(step);
     pipeline.drain();
     return last;
@@ -105,8 +105,9 @@ TEST_P(Guidance, PhotosKeptOnTheDeviceStayTheirViewsOwnAndUnretouched) {
   capacity.expected.tiles = 6;
   Rig rig(device(), capacity, {});
   std::vector<float> losses, expected;
-  Pipeline pipeline(*rig.backend, rig.cache, capacity,
-                    [&](const TrainingStep&, const Findings& found) { losses.push_back(found.loss); });
+  Pipeline pipeline(*rig.backend, rig.cache, capacity, [&](const TrainingStep&, const PassResult& result) {
+    losses.push_back(result.findings.loss);
+  });
   for (int index = 0; index < 36; ++index) {
     // Three views, of which two have a place, at one size and then at another.
     reference::View view = index < 18 ? oblique_view(20, 15) : oblique_view(40, 30);

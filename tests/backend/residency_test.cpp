@@ -51,7 +51,7 @@ TEST_P(Residency, TrainingGivesTheSameModelResidentPagedOrSpilled) {
   Rig resident = rig_for(street::capacity(Tier::device));
   street::train(resident, steps);
   const Traffic still = resident.pipeline.traffic();
-  const std::uint64_t model_bytes = pages_.size() * 274 * kPageSize;
+  const std::uint64_t model_bytes = pages_.size() * 278 * kPageSize;
   EXPECT_GT(std::ranges::min(resident.optimiser(optimiser_row::updates)), 0);
   EXPECT_EQ(still.device_page_bytes, model_bytes);
   EXPECT_EQ(still.page_hits, still.pages_needed);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/cpu/kernels.h"
+#include "math/range.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/blend_kernels.cpp"
@@ -99,8 +100,9 @@ void find_blocks(const Footprint<Pack>& f, Blocks* blocks) {
 }
 
 struct Splat {
-  Vec3<Pack> colour;  // Less the background.
+  Vec3<Pack> colour;  // Less the background. A plane is about the tile's first pixel.
   Pack depth;
+  float u, v;  // From that pixel.
 };
 
 // What a splat draws in one pack of pixels. Footprint defines t and s.
@@ -115,7 +117,8 @@ struct Drawn {
 template <class Pass>
 std::size_t walk(const Tile& tile, const Planes& planes, Pass& pass) {
   TileValues transmittance{};
-  for_each_pixel(tile, planes.size, [&](int place, int, int) { transmittance[place] = 1; });
+  for_each_pixel(tile, planes.size,
+                 [&](int place, int, int) { transmittance[place] = float(pass.takes(place)); });
   const auto hit_at = [&](std::size_t index) { return std::uint32_t(tile.keys[index]); };
   const auto record_at = [&](std::size_t index) { return &tile.records[tile.hits[hit_at(index)].record]; };
 
@@ -141,7 +144,9 @@ std::size_t walk(const Tile& tile, const Planes& planes, Pass& pass) {
       }
       const Record& record = *records[lane];
       const Footprint<float> f = within(tile, record.footprint);
-      const Splat splat{cast<Pack>(record.colour - planes.background), Pack(f.depth)};
+      const Vec3f colour =
+          Pass::kOfPlanes ? shifted_plane(record.colour, -f.u, -f.v) : record.colour - planes.background;
+      const Splat splat{cast<Pack>(colour), Pack(f.depth), f.u, f.v};
       const Pack a(f.a), b(f.b), c(f.c), log2_opacity(f.log2_opacity);
       const Pack first_t(-f.a * f.u - f.b * f.v), first_s(-f.c * f.v);
       for (Blocks blocks = met[lane] & open; blocks != 0; blocks &= blocks - 1) {
@@ -164,16 +169,47 @@ void accumulate(TileValues& values, int place, const Pack& more) {
   store(load(&values[place]) + more, &values[place]);
 }
 
-template <bool kWithDepth>
+Vec3<Pack> load_each(const std::array<TileValues, 3>& values, int place) {
+  return {load(&values[0][place]), load(&values[1][place]), load(&values[2][place])};
+}
+
+std::array<TileValues, 3> values_in(const Tile& tile, ImageSize size, const ColourPlanes& planes) {
+  std::array<TileValues, 3> values{};
+  for_each_pixel(tile, size, [&](int place, int x, int y) {
+    for (int channel = 0; channel < 3; ++channel) values[channel][place] = planes[channel].row(y)[x];
+  });
+  return values;
+}
+
+// From what aim_of() gave.
+RangeTarget<Pack> target_at(const std::array<TileValues, 3>& aims, int place) {
+  const Vec3<Pack> aim = load_each(aims, place);
+  return {aim.x, aim.y + load(&kColumns[place]), aim.z + load(&kRows[place])};
+}
+
+template <Blending kBlending>
 struct ForwardPass {
+  static constexpr bool kOfPlanes = kBlending >= Blending::median_plane;
+  std::array<TileValues, 3> aims;  // For a plane's cost.
   std::array<TileValues, 3> colour{};
   DepthSums<TileValues> depths;
 
+  bool takes(int place) const { return kBlending != Blending::plane_cost || aims[0][place] > 0; }
+
   void add(const Splat& splat, const Drawn& drawn) {
     const Pack& weight = drawn.layer.weight;
-    for (int channel = 0; channel < 3; ++channel)
-      accumulate(colour[channel], drawn.place, weight * splat.colour[channel]);
-    if constexpr (kWithDepth) {
+    if constexpr (kBlending == Blending::plane_cost) {
+      accumulate(colour[0], drawn.place, weight * target_at(aims, drawn.place).agreement(splat.colour).cost);
+    } else if constexpr (kBlending == Blending::median_plane) {
+      Vec3<Pack> kept = load_each(colour, drawn.place);
+      keep_median(splat.colour, drawn.layer.transmittance + weight, kept);
+      for (int channel = 0; channel < 3; ++channel) store(kept[channel], &colour[channel][drawn.place]);
+      accumulate(depths.alpha, drawn.place, weight);
+    } else {
+      for (int channel = 0; channel < 3; ++channel)
+        accumulate(colour[channel], drawn.place, weight * splat.colour[channel]);
+    }
+    if constexpr (kBlending == Blending::with_depth) {
       float *alpha = &depths.alpha[drawn.place], *weighted = &depths.weighted[drawn.place];
       float* median = &depths.median[drawn.place];
       DepthSums<Pack> sums{load(alpha), load(weighted), load(median)};
@@ -188,12 +224,16 @@ struct ForwardPass {
 
 // Differentiates a splat's packs in a loop of their own. One loop for all is slower: its chain of dependent
 // instructions is too long for a processor to overlap, and its sums do not fit the registers.
+template <bool kPlanes>
 struct BackwardPass {
+  static constexpr bool kOfPlanes = kPlanes;
   SplatGradient<float>* hit_gradients = nullptr;
   std::array<TileValues, 3> gradient{};
   TileValues behind{};
   std::array<Drawn, kTilePixels / kLanes> packs;
   std::size_t pack_count = 0;
+
+  bool takes(int place) const { return !kOfPlanes || gradient[0][place] > 0; }
 
   void add(const Splat& /*splat*/, const Drawn& drawn) {
     // By field, since GCC copies a whole struct through memory in pieces narrower than a pack.
@@ -210,30 +250,43 @@ struct BackwardPass {
     SplatGradient<Pack> sums;
     auto& [f, colour, weight, magnitude] = sums;
     for (const auto& [layer, t, s, place] : std::span(packs).first(std::exchange(pack_count, 0))) {
-      const Vec3<Pack> d_pixel{load(&gradient[0][place]), load(&gradient[1][place]),
-                               load(&gradient[2][place])};
+      Vec3<Pack> d_pixel = load_each(gradient, place);
+      Pack shade = dot(splat.colour, d_pixel);
+      if constexpr (kOfPlanes) {
+        const RangeTarget<Pack> target = target_at(gradient, place);
+        const auto [cost, pull] = target.agreement(splat.colour);
+        shade = cost;
+        d_pixel = target.pull_factors() * pull;
+      }
       Pack remaining = load(&behind[place]);
-      const Pack g = layer_backward(layer, dot(splat.colour, d_pixel), remaining), gt = g * t, gs = g * s;
+      const Pack g = layer_backward(layer, shade, remaining), gt = g * t, gs = g * s;
       store(remaining, &behind[place]);
       f = {f.g + g, f.t + gt, f.s + gs, f.tt + gt * t, f.ts + gt * s, f.ss + gs * s};
       colour = colour + d_pixel * layer.weight;
       weight += layer.weight;
       magnitude += abs(g);
     }
+    if constexpr (kOfPlanes) colour = shifted_plane_backward(colour, Pack(-splat.u), Pack(-splat.v));
     hit_gradients[hit] = std::bit_cast<SplatGradient<float>>(sum_each(
         std::array{f.g, f.t, f.s, f.tt, f.ts, f.ss, colour.x, colour.y, colour.z, weight, magnitude}));
   }
 };
 
-template <bool kWithDepth>
+template <Blending kBlending>
 HWY_FLATTEN void blend_for(const Tile& tile, Planes& planes) {
-  ForwardPass<kWithDepth> pass;
+  ForwardPass<kBlending> pass;
+  if constexpr (kBlending == Blending::plane_cost) pass.aims = values_in(tile, planes.size, planes.gradient);
   walk(tile, planes, pass);
   for_each_pixel(tile, planes.size, [&](int place, int x, int y) {
-    for (int channel = 0; channel < 3; ++channel) {
-      planes.colour[channel].row(y)[x] = planes.background[channel] + pass.colour[channel][place];
+    Vec3f colour =
+        planes.background + Vec3f{pass.colour[0][place], pass.colour[1][place], pass.colour[2][place]};
+    if constexpr (kBlending == Blending::median_plane) {
+      colour =
+          pass.depths.alpha[place] < 0.5F ? Vec3f{} : shifted_plane(colour, kColumns[place], kRows[place]);
+      planes.median_depth.row(y)[x] = colour.x;
     }
-    if constexpr (kWithDepth) {
+    for (int channel = 0; channel < 3; ++channel) planes.colour[channel].row(y)[x] = colour[channel];
+    if constexpr (kBlending == Blending::with_depth) {
       const auto& [alpha, weighted, median] = pass.depths;
       const PixelDepths depths = depths_of({alpha[place], weighted[place], median[place]});
       planes.alpha.row(y)[x] = depths.alpha;
@@ -243,29 +296,37 @@ HWY_FLATTEN void blend_for(const Tile& tile, Planes& planes) {
   });
 }
 
-}  // namespace
-
-void blend_tile(const Tile& tile, bool with_depth, Planes& planes) {
-  if (with_depth) {
-    blend_for<true>(tile, planes);
-  } else {
-    blend_for<false>(tile, planes);
-  }
-}
-
-HWY_FLATTEN void blend_tile_backward(const Tile& tile, const Planes& planes,
-                                     SplatGradient<float>* hit_gradients) {
-  BackwardPass pass;
+template <bool kOfPlanes>
+HWY_FLATTEN void blend_backward_for(const Tile& tile, const Planes& planes,
+                                    SplatGradient<float>* hit_gradients) {
+  BackwardPass<kOfPlanes> pass;
   pass.hit_gradients = hit_gradients;
   for_each_pixel(tile, planes.size, [&](int place, int x, int y) {
     for (int channel = 0; channel < 3; ++channel) {
       const float gradient = planes.gradient[channel].row(y)[x];
       pass.gradient[channel][place] = gradient;
-      pass.behind[place] += gradient * (planes.colour[channel].row(y)[x] - planes.background[channel]);
+      pass.behind[place] +=
+          (kOfPlanes ? 1 : gradient) * (planes.colour[channel].row(y)[x] - planes.background[channel]);
     }
   });
   for (const std::uint64_t hidden : tile.keys.subspan(walk(tile, planes, pass)))
     hit_gradients[std::uint32_t(hidden)] = {};
+}
+
+}  // namespace
+
+void blend_tile(const Tile& tile, Blending blending, Planes& planes) {
+  // In the order of Blending.
+  constexpr std::array kBlends{blend_for<Blending::colour_alone>, blend_for<Blending::with_depth>,
+                               blend_for<Blending::colour_alone>, blend_for<Blending::median_plane>,
+                               blend_for<Blending::plane_cost>};
+  kBlends[std::size_t(blending)](tile, planes);
+}
+
+void blend_tile_backward(const Tile& tile, Blending blending, const Planes& planes,
+                         SplatGradient<float>* hit_gradients) {
+  (blending == Blending::plane_cost ? blend_backward_for<true> : blend_backward_for<false>)(tile, planes,
+                                                                                            hit_gradients);
 }
 
 }  // namespace msp::cpu::HWY_NAMESPACE
@@ -277,12 +338,13 @@ namespace msp::cpu {
 HWY_EXPORT(blend_tile);
 HWY_EXPORT(blend_tile_backward);
 
-void blend_tile(const Tile& tile, bool with_depth, Planes& planes) {
-  HWY_DYNAMIC_DISPATCH(blend_tile)(tile, with_depth, planes);
+void blend_tile(const Tile& tile, Blending blending, Planes& planes) {
+  HWY_DYNAMIC_DISPATCH(blend_tile)(tile, blending, planes);
 }
 
-void blend_tile_backward(const Tile& tile, const Planes& planes, SplatGradient<float>* hit_gradients) {
-  HWY_DYNAMIC_DISPATCH(blend_tile_backward)(tile, planes, hit_gradients);
+void blend_tile_backward(const Tile& tile, Blending blending, const Planes& planes,
+                         SplatGradient<float>* hit_gradients) {
+  HWY_DYNAMIC_DISPATCH(blend_tile_backward)(tile, blending, planes, hit_gradients);
 }
 
 }  // namespace msp::cpu

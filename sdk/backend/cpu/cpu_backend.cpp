@@ -12,6 +12,7 @@
 #include "backend/cpu/retoucher.h"
 #include "backend/host_memory.h"
 #include "core/parallel.h"
+#include "math/range.h"
 #include "math/ssim.h"
 
 #ifdef __x86_64__
@@ -78,11 +79,11 @@ class CpuBackend final : public Backend {
     constants_ = view_constants(view);
     planes_.size = view.window.size;
     planes_.background = view.appearance.background;
-    findings_ = {};
+    result_ = {};
     is_retouched_ = false;
     records_.resize(view.pages.size() * kPageSize);
     launch("project_page", view.pages.size(), [&](std::size_t index) {
-      project_page(constants_, view.pages[index], &records_[index * kPageSize]);
+      project_page(view, constants_, view.pages[index], &records_[index * kPageSize]);
     });
   }
 
@@ -93,23 +94,26 @@ class CpuBackend final : public Backend {
   void blend(Blending blending) override {
     if (overflowed_) return;
     resize(planes_.colour);
-    const bool with_depth = blending == Blending::with_depth;
-    if (with_depth) {
+    blending_ = blending;
+    if (blending == Blending::plane_cost) fill_gradient([](const LidarRay& ray) { return aim_of(ray); });
+    if (blending == Blending::with_depth || blending == Blending::median_plane) {
       for (Plane* plane : {&planes_.alpha, &planes_.depth, &planes_.median_depth})
         plane->resize(planes_.size);
     }
     launch("blend_tile", binner_.tile_count(),
-           [&](std::size_t index) { blend_tile(binner_.tile(index, records_), with_depth, planes_); });
+           [&](std::size_t index) { blend_tile(binner_.tile(index, records_), blending, planes_); });
   }
 
   void retouch(const RetouchPlan& plan) override {
     if (overflowed_) return;
-    findings_.photo = retoucher_.retouch(*view_, plan, planes_.colour);
+    result_.findings.photo = retoucher_.retouch(*view_, plan, planes_.colour);
     is_retouched_ = true;
   }
 
   void compare(float ssim_share) override {
     if (overflowed_) return;
+    if (view_->trains_on_rays)
+      return fill_gradient([&](const LidarRay& ray) { return echo_gradient(ray, blended_at(ray)); });
     const ImageSize size = planes_.size;
     resize(planes_.target);
     resize(planes_.gradient);
@@ -123,7 +127,7 @@ class CpuBackend final : public Backend {
       compare_row_backward(int(y), ssim_share, planes_, scratch());
       blank_ignored(int(y), planes_.gradient);
     });
-    findings_.loss =
+    result_.findings.loss =
         float(std::accumulate(row_losses_.begin(), row_losses_.end(), 0.0) / size.width / size.height);
   }
 
@@ -131,7 +135,7 @@ class CpuBackend final : public Backend {
     if (overflowed_) return;
     if (hit_gradients_.size() < binner_.hit_count()) hit_gradients_.resize(binner_.hit_count());
     launch("blend_tile_backward", binner_.tile_count(), [&](std::size_t index) {
-      blend_tile_backward(binner_.tile(index, records_), planes_, hit_gradients_.data());
+      blend_tile_backward(binner_.tile(index, records_), blending_, planes_, hit_gradients_.data());
     });
   }
 
@@ -142,13 +146,17 @@ class CpuBackend final : public Backend {
       page_gradients_[index] =
           update_page(*view_, constants_, index, &records_[index * kPageSize], hit_gradients_.data(), rates);
     });
-    if (!view_->finds_camera_gradient) return;
-    CameraGradient<float>& total = findings_.camera;
-    for (const auto& [turn, shift] : page_gradients_) total = {total.turn + turn, total.shift + shift};
+    result_.actors.resize(view_->actors.size());
+    for (std::size_t page = 0; page < page_gradients_.size(); ++page) {
+      const std::uint32_t stance = view_->pages[page].stance;
+      if (stance == 0 && !view_->finds_camera_gradient) continue;
+      CameraGradient<float>& total = stance == 0 ? result_.findings.camera : result_.actors[stance - 1];
+      total = {total.turn + page_gradients_[page].turn, total.shift + page_gradients_[page].shift};
+    }
   }
 
   void submit() override {
-    if (!overflowed_) finished_.push_back(findings_);
+    if (!overflowed_) finished_.push_back(result_);
   }
 
   PassResult retire() override {
@@ -156,12 +164,18 @@ class CpuBackend final : public Backend {
       overflowed_ = false;
       return {PassResult::Outcome::too_many_hits};
     }
-    const PassResult result{.findings = finished_.front()};
+    PassResult result = std::move(finished_.front());
     finished_.erase(finished_.begin());
     return result;
   }
 
   void read_frame(const Frame& frame) override {
+    for (std::size_t index = view_->first_ray; const LidarRay& ray : view_->rays) {
+      const Vec3f blended = blended_at(ray);
+      if (frame.ranges != nullptr) frame.ranges[index] = range_along(ray, blended);
+      if (frame.echoes != nullptr) frame.echoes[index] = {blended.x, blended.y};
+      ++index;
+    }
     const std::size_t width = planes_.size.width;
     launch("copying rows", planes_.size.height, [&](std::size_t y) {
       const std::size_t start = view_->row_start(y);
@@ -182,6 +196,25 @@ class CpuBackend final : public Backend {
  private:
   void resize(ColourPlanes& planes) const {
     for (Plane& plane : planes) plane.resize(planes_.size);
+  }
+
+  std::uint32_t column_of(const LidarRay& ray) const { return std::uint32_t(ray.u) - view_->window.left; }
+
+  Vec3f blended_at(const LidarRay& ray) const {
+    const auto at = [&](int channel) { return planes_.colour[channel].row(int(ray.v))[column_of(ray)]; };
+    return {at(0), at(1), at(2)};
+  }
+
+  // With zeros where there is no ray.
+  template <class Value>
+  void fill_gradient(const Value& value_of) {
+    resize(planes_.gradient);
+    for (Plane& plane : planes_.gradient) plane.clear();
+    for (const LidarRay& ray : view_->rays) {
+      const Vec3f value = value_of(ray);
+      for (int channel = 0; channel < 3; ++channel)
+        planes_.gradient[channel].row(int(ray.v))[column_of(ray)] = value[channel];
+    }
   }
 
   Plane& scratch() {
@@ -238,8 +271,9 @@ class CpuBackend final : public Backend {
   std::vector<std::uint8_t> rows_ignoring_;  // Whether each has an ignored pixel.
   std::vector<SplatGradient<float>> hit_gradients_;
   std::vector<CameraGradient<float>> page_gradients_;
-  Findings findings_;
-  std::vector<Findings> finished_;  // Of the passes that are done and have not been retired.
+  Blending blending_{};
+  PassResult result_;
+  std::vector<PassResult> finished_;  // Of the passes that are done and have not been retired.
   bool overflowed_ = false;  // If so, the pass after those had too many hits, and later ones do nothing.
 };
 

@@ -41,21 +41,23 @@ struct Planes {
   ColourPlanes colour;
   Plane alpha, depth, median_depth;  // Only if the frame asks for one of them.
   // Only when training.
-  ColourPlanes target, gradient;
+  ColourPlanes target, gradient;  // For ranges, the gradient holds what aim_of() gives.
   SsimSlopes<ColourPlanes> slopes;
 };
 
-void project_page(const AnyViewConstants& constants, const VisiblePage& page, Record* records);
+void project_page(const View& view, const AnyViewConstants& constants, const VisiblePage& page,
+                  Record* records);
 // Returns the page's part of the camera's gradient.
 CameraGradient<float> update_page(const View& view, const AnyViewConstants& constants, std::size_t page,
                                   const Record* records, const SplatGradient<float>* hit_gradients,
                                   const UpdateRates& rates);
-void pack_higher_sh(const SplatRows& from, PackedSplats& to);
-void unpack_higher_sh(const PackedSplats& from, SplatRows& to);
+void pack_halves(const SplatRows& from, PackedSplats& to);
+void unpack_halves(const PackedSplats& from, SplatRows& to);
 
-void blend_tile(const Tile& tile, bool with_depth, Planes& planes);
+void blend_tile(const Tile& tile, Blending blending, Planes& planes);
 // Writes the gradient of every hit of the tile.
-void blend_tile_backward(const Tile& tile, const Planes& planes, SplatGradient<float>* hit_gradients);
+void blend_tile_backward(const Tile& tile, Blending blending, const Planes& planes,
+                         SplatGradient<float>* hit_gradients);
 
 // Fills a row of the slopes, and returns the row's loss. `scratch` has four rows.
 float compare_row(int y, float ssim_share, Planes& planes, Plane& scratch);

@@ -21,6 +21,8 @@ class Plane {
     values_.assign(std::size_t(stride_) * (size.height + 2 * kMargin), 0.0F);
   }
 
+  void clear() { values_.assign(values_.size(), 0.0F); }
+
   float* row(int y) { return values_.data() + (y + kMargin) * stride_ + kMargin; }
   const float* row(int y) const { return values_.data() + (y + kMargin) * stride_ + kMargin; }
 

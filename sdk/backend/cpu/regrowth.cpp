@@ -89,8 +89,8 @@ void copy_splats(std::span<const Block> from, std::span<const Origin> splats, st
   std::vector<std::uint16_t> sources(to.size() * kPageSize, kUnusedLane);
   std::ranges::transform(splats, sources.begin(), &Origin::source);
   gather(from, sources, to, row::higher_sh, [](PackedState& page) -> auto& { return page.core; });
-  gather(from, sources, to, row::count(kMaxShDegree) - row::higher_sh,
-         [](PackedState& page) -> auto& { return page.higher_sh; });
+  gather(from, sources, to, row::end - row::higher_sh,
+         [](PackedState& page) -> auto& { return page.halves; });
   gather(from, sources, to, optimiser_row::views, [](PackedState& page) -> auto& { return page.optimiser; });
 }
 

@@ -20,7 +20,7 @@ auto with_row(OptimiserRows& rows, int row, const Use& use) {
 template <class Use>
 auto with_row(PackedSplats& splats, int row, const Use& use) {
   return row < row::higher_sh ? use(splats.core[row].data())
-                              : use(splats.higher_sh[row - row::higher_sh].data());
+                              : use(splats.halves[row - row::higher_sh].data());
 }
 
 // kLanes neighbouring lanes of a page's rows. Stores change only the lanes of the mask.
@@ -45,11 +45,12 @@ HWY_FLATTEN void project_lanes(const ViewConstants<Policy>& view, const VisibleP
   for (std::uint32_t first = 0; first < page.count; first += kLanes) {
     const Lanes<PackedSplats> lanes{*page.splats, first, first_lanes(int(page.count - first))};
     const Ellipsoid<Pack> splat = load_ellipsoid<Pack>(lanes, page.offset);
-    const Footprint<Pack> footprint = project(splat, view, page.grain).footprint();
+    const Projection<Pack, Policy> projection = project(splat, view, page.grain);
+    const Footprint<Pack>& footprint = projection.footprint();
     const Mask visible = both(lanes.mask, is_visible(footprint, view));
     if (none(visible)) continue;
     const Transposer<Footprint> footprints(footprint);
-    const Transposer<Vec3> colours(splat_colour(lanes, splat.position, view));
+    const Transposer<Vec3> colours(splat_colour(lanes, splat.position, projection, view));
     std::array<float, kLanes> flags;
     store(select(visible, Pack(1), Pack(0)), flags.data());
     for (std::uint32_t lane = 0; lane < kLanes; ++lane) {
@@ -97,8 +98,14 @@ HWY_FLATTEN CameraGradient<float> update_lanes(const ViewConstants<Policy>& view
 
 }  // namespace
 
-void project_page(const AnyViewConstants& constants, const VisiblePage& page, Record* records) {
-  std::visit([&](const auto& any) { project_lanes(any, page, records); }, constants);
+void project_page(const View& view, const AnyViewConstants& constants, const VisiblePage& page,
+                  Record* records) {
+  std::visit(
+      [&](auto any) {
+        if (page.stance != 0) any.take(view.stance(page.stance));
+        project_lanes(any, page, records);
+      },
+      constants);
 }
 
 CameraGradient<float> update_page(const View& view, const AnyViewConstants& constants, std::size_t page,
@@ -107,24 +114,27 @@ CameraGradient<float> update_page(const View& view, const AnyViewConstants& cons
   const DepthFinder finder =
       view.depths != nullptr ? DepthFinder(view, view.depths->depths.data()) : DepthFinder();
   return std::visit(
-      [&](const auto& any) {
-        return update_lanes(any, view.pages[page], view.bounds[page], records, hit_gradients, finder, rates);
+      [&](auto any) {
+        const std::uint32_t stance = view.pages[page].stance;
+        if (stance != 0) any.take(view.stance(stance));
+        return update_lanes(any, view.pages[page], view.bounds[page], records, hit_gradients, finder,
+                            stance != 0 ? rates.for_actors() : rates);
       },
       constants);
 }
 
-void pack_higher_sh(const SplatRows& from, PackedSplats& to) {
-  for (std::size_t r = 0; r < to.higher_sh.size(); ++r) {
+void pack_halves(const SplatRows& from, PackedSplats& to) {
+  for (std::size_t r = 0; r < to.halves.size(); ++r) {
     for (std::uint32_t first = 0; first < kPageSize; first += kLanes) {
-      store(load(&from[row::higher_sh + r][first]), &to.higher_sh[r][first]);
+      store(load(&from[row::higher_sh + r][first]), &to.halves[r][first]);
     }
   }
 }
 
-void unpack_higher_sh(const PackedSplats& from, SplatRows& to) {
-  for (std::size_t r = 0; r < from.higher_sh.size(); ++r) {
+void unpack_halves(const PackedSplats& from, SplatRows& to) {
+  for (std::size_t r = 0; r < from.halves.size(); ++r) {
     for (std::uint32_t first = 0; first < kPageSize; first += kLanes) {
-      store(load(&from.higher_sh[r][first]), &to[row::higher_sh + r][first]);
+      store(load(&from.halves[r][first]), &to[row::higher_sh + r][first]);
     }
   }
 }
@@ -139,12 +149,13 @@ namespace msp::cpu {
 
 HWY_EXPORT(project_page);
 HWY_EXPORT(update_page);
-HWY_EXPORT(pack_higher_sh);
-HWY_EXPORT(unpack_higher_sh);
+HWY_EXPORT(pack_halves);
+HWY_EXPORT(unpack_halves);
 HWY_EXPORT(instruction_set);
 
-void project_page(const AnyViewConstants& constants, const VisiblePage& page, Record* records) {
-  HWY_DYNAMIC_DISPATCH(project_page)(constants, page, records);
+void project_page(const View& view, const AnyViewConstants& constants, const VisiblePage& page,
+                  Record* records) {
+  HWY_DYNAMIC_DISPATCH(project_page)(view, constants, page, records);
 }
 
 CameraGradient<float> update_page(const View& view, const AnyViewConstants& constants, std::size_t page,
@@ -153,13 +164,9 @@ CameraGradient<float> update_page(const View& view, const AnyViewConstants& cons
   return HWY_DYNAMIC_DISPATCH(update_page)(view, constants, page, records, hit_gradients, rates);
 }
 
-void pack_higher_sh(const SplatRows& from, PackedSplats& to) {
-  HWY_DYNAMIC_DISPATCH(pack_higher_sh)(from, to);
-}
+void pack_halves(const SplatRows& from, PackedSplats& to) { HWY_DYNAMIC_DISPATCH(pack_halves)(from, to); }
 
-void unpack_higher_sh(const PackedSplats& from, SplatRows& to) {
-  HWY_DYNAMIC_DISPATCH(unpack_higher_sh)(from, to);
-}
+void unpack_halves(const PackedSplats& from, SplatRows& to) { HWY_DYNAMIC_DISPATCH(unpack_halves)(from, to); }
 
 const char* instruction_set() { return HWY_DYNAMIC_DISPATCH(instruction_set)(); }
 

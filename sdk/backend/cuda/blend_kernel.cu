@@ -67,6 +67,7 @@ class Picker {
 struct LaneSums {
   std::array<Vec3f, kLanePixels> colour;
   std::array<DepthSums<float>, kLanePixels> depths;
+  std::array<RangeTarget<float>, kLanePixels> targets;  // For a plane's cost.
 };
 
 // Notes for the backward pass what a warp blends.
@@ -101,19 +102,28 @@ __device__ bool has_ended(const Patch& patch) {
   return __any_sync(~0U, is_open(max(patch.transmittance[0], patch.transmittance[1]))) == 0;
 }
 
+template <Blending kBlending>
 __device__ void blend_group(const StagedBatch& batch, const float* depths, int first, Patch& patch,
                             LaneSums& sums) {
   patch.add<kGroupSize>(batch, first, [&](int member, const Vec3f& colour, const auto& layers) {
 #pragma unroll
     for (int pixel = 0; pixel < kLanePixels; ++pixel) {
-      sums.colour[pixel] = sums.colour[pixel] + colour * layers[pixel].weight;
-      sums.depths[pixel].add(layers[pixel].weight, depths[first + member]);
+      const Layer<float>& layer = layers[pixel];
+      if constexpr (kBlending == Blending::plane_cost) {
+        sums.colour[pixel].x += layer.weight * sums.targets[pixel].agreement(colour).cost;
+      } else if constexpr (kBlending == Blending::median_plane) {
+        keep_median(colour, layer.transmittance + layer.weight, sums.colour[pixel]);
+      } else {
+        sums.colour[pixel] = sums.colour[pixel] + colour * layer.weight;
+        sums.depths[pixel].add(layer.weight, depths[first + member]);
+      }
     }
   });
 }
 
 template <Blending kBlending>
 __global__ void __launch_bounds__(32) blend_patches(const Pass pass) {
+  constexpr bool kTrains = kBlending == Blending::for_training || kBlending == Blending::plane_cost;
   __shared__ Picker::Ring ring;
   __shared__ cub::Uninitialized<StagedBatch> staged;
   __shared__ alignas(16) float depths[kBatchSize];
@@ -126,6 +136,14 @@ __global__ void __launch_bounds__(32) blend_patches(const Pass pass) {
   if (ended) return;
 
   LaneSums sums{{pass.background, pass.background}};
+  if constexpr (kBlending == Blending::plane_cost) {
+#pragma unroll
+    for (int pixel = 0; pixel < kLanePixels; ++pixel) {
+      sums.targets[pixel] = patch.target(pass, pixel);
+      patch.transmittance[pixel] = float(sums.targets[pixel].range > 0);
+    }
+    ended = has_ended(patch);
+  }
   [[maybe_unused]] SegmentWriter segments;
   Picker picker(pass.sorted_hits + list.first, list.count, in_tile, ring);
   Batch batch = picker.next();
@@ -134,19 +152,19 @@ __global__ void __launch_bounds__(32) blend_patches(const Pass pass) {
   while (batch.size > 0 && !ended) {
     const int size = batch.size;
     const bool has_splat = int(threadIdx.x) < size;
-    patch.stage(record, has_splat, pass.background, staged.Alias());
+    patch.stage<(kBlending >= Blending::median_plane)>(record, has_splat, pass.background, staged.Alias());
     if constexpr (kBlending == Blending::with_depth)
       depths[threadIdx.x] = has_splat ? record.shape.footprint.depth : 0;
-    if constexpr (kBlending == Blending::for_training) segments.begin_batch(pass, patch, sums, batch);
+    if constexpr (kTrains) segments.begin_batch(pass, patch, sums, batch);
     batch = picker.next();
     record = pass.records[batch.record];
     int blended = 0;
 #pragma unroll 1
     for (; blended < size && !ended; blended += kGroupSize) {
-      blend_group(staged.Alias(), depths, blended, patch, sums);
+      blend_group<kBlending>(staged.Alias(), depths, blended, patch, sums);
       ended = has_ended(patch);
     }
-    if constexpr (kBlending == Blending::for_training) segments.end_batch(patch, ::min(blended, size));
+    if constexpr (kTrains) segments.end_batch(patch, ::min(blended, size));
     __syncwarp();
   }
 
@@ -154,6 +172,12 @@ __global__ void __launch_bounds__(32) blend_patches(const Pass pass) {
   for (int pixel = 0; pixel < kLanePixels; ++pixel) {
     if (!patch.holds(pixel, pass.size)) continue;
     const std::uint32_t index = patch.index(pixel, pass.size);
+    if constexpr (kBlending == Blending::median_plane) {
+      sums.colour[pixel] = patch.transmittance[pixel] > 0.5F
+                               ? Vec3f{}
+                               : shifted_plane(sums.colour[pixel], Patch::x_of(pixel), Patch::y());
+      pass.median_depth[index] = sums.colour[pixel].x;
+    }
     pass.colour[index] = sums.colour[pixel];
     if constexpr (kBlending == Blending::with_depth) {
       const PixelDepths found = depths_of(sums.depths[pixel]);
@@ -169,7 +193,8 @@ __global__ void __launch_bounds__(32) blend_patches(const Pass pass) {
 void launch_blend(const Pass& pass, Blending blending, const Target& target) {
   // In the order of Blending.
   const std::array kernels{blend_patches<Blending::colour_alone>, blend_patches<Blending::with_depth>,
-                           blend_patches<Blending::for_training>};
+                           blend_patches<Blending::for_training>, blend_patches<Blending::median_plane>,
+                           blend_patches<Blending::plane_cost>};
   launch(target, kernels[std::size_t(blending)], kPatchesPerTile * tile_count(pass.size), 32, pass);
 }
 

@@ -35,6 +35,11 @@ struct Upload {
     check(cudaMemcpyAsync(arrived.data(), staged.data(), count * sizeof(T), cudaMemcpyHostToDevice, stream),
           "sending a view");
   }
+  void fetch(std::size_t count, cudaStream_t stream) const {
+    if (count == 0) return;
+    check(cudaMemcpyAsync(staged.data(), arrived.data(), count * sizeof(T), cudaMemcpyDeviceToHost, stream),
+          "reading gradients");
+  }
 };
 
 // What one pass in flight has to itself.
@@ -43,8 +48,11 @@ struct Flight {
   Upload<PageBound> bounds;
   Upload<Rgba8> photo;
   Upload<float> depths;
+  Upload<Stance> stances;
+  Upload<CameraGradient<float>> actor_gradients;  // They come back the same way.
+  Upload<LidarRay> rays;
   Interval upload, kernels{kStagesPerPass};
-  std::size_t pixels = 0;
+  std::size_t pixels = 0, trained_actors = 0;
 };
 
 // Copies the view's window of its photo.
@@ -130,8 +138,9 @@ class CudaBackend final : public Backend {
     Flight& flight = next_flight();
     flight.pixels = std::size_t{view.window.size.width} * view.window.size.height;
     fit_uploads(flight, view.pages.size(), view.photo != nullptr ? flight.pixels : 0);
+    if (view.trains_on_rays) flight.bounds.fit(queue_, view.pages.size(), limits_.pages);
     fit_pass(view.pages.size(), tile_count(view.window.size),
-             view.photo != nullptr ? Purpose::training : Purpose::rendering);
+             view.is_training() ? Purpose::training : Purpose::rendering);
     pass_.size = view.window.size;
     pass_.background = view.appearance.background;
     pass_.pages = flight.pages.arrived.data();
@@ -147,7 +156,9 @@ class CudaBackend final : public Backend {
     run_stage("sort", launch_sort);
   }
   void blend(Blending blending) override {
-    if (blending == Blending::with_depth) fit_depths();
+    blending_ = blending;
+    if (blending == Blending::with_depth || blending == Blending::median_plane) fit_depths();
+    if (blending == Blending::plane_cost) run_stage("aim", launch_aim);
     run_stage("blend", launch_blend, blending);
   }
   void retouch(const RetouchPlan& plan) override {
@@ -156,8 +167,11 @@ class CudaBackend final : public Backend {
     if (photo_ != own) PhotoShelf::copy(*view_, own, std::exchange(photo_, own), stream());
     run_stage("retouch", launch_retouch, own, plan);
   }
-  void compare(float ssim_share) override { run_stage("compare", launch_compare, photo_, ssim_share); }
-  void blend_backward() override { run_stage("blend backward", launch_blend_backward); }
+  void compare(float ssim_share) override {
+    if (view_->trains_on_rays) return run_stage("compare", launch_compare_echoes);
+    run_stage("compare", launch_compare, photo_, ssim_share);
+  }
+  void blend_backward() override { run_stage("blend backward", launch_blend_backward, blending_); }
   void update(const UpdateRates& rates) override {
     const DepthFinder finder =
         view_->depths != nullptr ? DepthFinder(*view_, next_flight().depths.arrived.data()) : DepthFinder();
@@ -166,6 +180,7 @@ class CudaBackend final : public Backend {
 
   void submit() override {
     const CurrentDevice current(ordinal_);
+    next_flight().actor_gradients.fetch(next_flight().trained_actors, stream());
     launch_report(pass_, reports_.data() + submitted_ % flights_.size(), target_);
     check(cudaGetLastError(), "launching kernels");
     next_flight().kernels.end(stage_, stream());
@@ -183,7 +198,8 @@ class CudaBackend final : public Backend {
       kernel_seconds_ += flight.kernels.account(clock_, GpuRow::passes);
       if (is_recording()) flight.upload.account(clock_, GpuRow::views);
       report.findings.loss /= float(flight.pixels);
-      return {.findings = report.findings};
+      const CameraGradient<float>* actors = flight.actor_gradients.staged.data();
+      return {.findings = report.findings, .actors = {actors, actors + flight.trained_actors}};
     }
     queue_.wait();
     retired_ = submitted_;
@@ -201,6 +217,8 @@ class CudaBackend final : public Backend {
     read_plane(frame.alpha, pass_.alpha, 1);
     read_plane(frame.depth, pass_.depth, 1);
     read_plane(frame.median_depth, pass_.median_depth, 1);
+    if (frame.ranges != nullptr) read_rays(frame.ranges);
+    if (frame.echoes != nullptr) read_rays(frame.echoes);
     queue_.wait();
   }
 
@@ -239,8 +257,36 @@ class CudaBackend final : public Backend {
     if (to == nullptr) return;
     const std::size_t pixel = channels * sizeof(float), row = pass_.size.width * pixel;
     check(cudaMemcpy2DAsync(to + channels * view_->row_start(0), view_->area.size.width * pixel, from, row,
-                            row, pass_.size.height, cudaMemcpyDeviceToHost, stream()),
+                            row, pass_.size.height, cudaMemcpyDefault, stream()),
           "reading a frame");
+  }
+
+  // Ranges or echoes.
+  template <class T>
+  void read_rays(T* to) {
+    Echo* found = fitted(ray_results_, pass_.ray_count, 0);
+    constexpr bool kEchoes = std::same_as<T, Echo>;
+    launch_read_rays(pass_, kEchoes ? nullptr : &found->strength, kEchoes ? found : nullptr, target_);
+    check(cudaMemcpyAsync(to + view_->first_ray, found, pass_.ray_count * sizeof(T), cudaMemcpyDefault,
+                          stream()),
+          "reading a sweep");
+  }
+
+  void stage_drive(const View& view, Flight& flight) {
+    const std::size_t actors = view.actors.size();
+    flight.trained_actors = view.is_training() ? actors : 0;
+    flight.stances.fit(queue_, actors, SIZE_MAX);
+    flight.actor_gradients.fit(queue_, flight.trained_actors, SIZE_MAX);
+    flight.rays.fit(queue_, view.rays.size(), SIZE_MAX);
+    for (std::size_t actor = 0; actor < actors; ++actor)
+      flight.stances.staged.data()[actor] = view.stance(actor + 1);
+    std::fill_n(flight.actor_gradients.staged.data(), flight.trained_actors, CameraGradient<float>{});
+    std::ranges::copy(view.rays, flight.rays.staged.data());
+    pass_.stances = flight.stances.arrived.data();
+    pass_.actor_gradients = flight.actor_gradients.arrived.data();
+    pass_.rays = flight.rays.arrived.data();
+    pass_.ray_count = std::uint32_t(view.rays.size());
+    pass_.left = view.window.left;
   }
 
   // A step's view has its own stream, so that it travels while earlier passes run. None run before a frame.
@@ -254,12 +300,16 @@ class CudaBackend final : public Backend {
       flight.depths.fit(queue_, kMostDepths, kMostDepths);
       std::ranges::copy(view.depths->depths, flight.depths.staged.data());
     }
-    cudaStream_t way = view.photo != nullptr ? view_stream_.get() : stream();
+    stage_drive(view, flight);
+    cudaStream_t way = view.is_training() ? view_stream_.get() : stream();
     flight.upload.begin(way);
     flight.pages.send(view.pages.size(), way);
     flight.bounds.send(view.bounds.size(), way);
     flight.photo.send(sends_photo ? flight.pixels : 0, way);
     flight.depths.send(view.depths != nullptr ? view.depths->depths.size() : 0, way);
+    flight.stances.send(view.actors.size(), way);
+    flight.actor_gradients.send(flight.trained_actors, way);
+    flight.rays.send(view.rays.size(), way);
     flight.upload.end("view", way);
     if (way != stream()) check(cudaStreamWaitEvent(stream(), flight.upload.end_event()), "sending a view");
     if (!sends_photo) return;
@@ -321,6 +371,7 @@ class CudaBackend final : public Backend {
   double kernel_seconds_ = 0;
   const View* view_ = nullptr;
   const char* stage_ = nullptr;  // The latest that was launched.
+  Blending blending_{};
   Pass pass_{};
 
   // What pass_ points to.
@@ -336,6 +387,7 @@ class CudaBackend final : public Backend {
   DeviceArray<Vec3f> colour_, colour_gradients_;
   DeviceArray<float> depths_;
   DeviceArray<std::uint8_t> outliers_;
+  DeviceArray<Echo> ray_results_;
 };
 
 }  // namespace

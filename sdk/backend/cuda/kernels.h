@@ -124,6 +124,12 @@ struct Pass {
   // For each of the view's pages.
   const VisiblePage* pages;
   const PageBound* bounds;
+  // For each of its actors, and in training.
+  const Stance* stances;
+  CameraGradient<float>* actor_gradients;
+  // Of a lidar. Their columns count from that of the image, and the window's first is `left`.
+  const LidarRay* rays;
+  std::uint32_t ray_count, left;
   // For each record.
   Record* records;
   std::uint32_t* candidate_ends;  // A running sum within its page.
@@ -142,7 +148,7 @@ struct Pass {
   // For each pixel.
   Vec3f* colour;
   float *alpha, *depth, *median_depth;
-  Vec3f* colour_gradients;
+  Vec3f* colour_gradients;  // For ranges, what aim_of() gives.
   // For each cell of a RetouchPlan.
   std::uint8_t* outliers;
 };
@@ -167,7 +173,10 @@ void launch_sort(const Pass& pass, const Target& target);
 void launch_blend(const Pass& pass, Blending blending, const Target& target);
 void launch_retouch(const Pass& pass, Rgba8* photo, const RetouchPlan& plan, const Target& target);
 void launch_compare(const Pass& pass, const Rgba8* photo, float ssim_share, const Target& target);
-void launch_blend_backward(const Pass& pass, const Target& target);
+void launch_aim(const Pass& pass, const Target& target);
+void launch_compare_echoes(const Pass& pass, const Target& target);
+void launch_read_rays(const Pass& pass, float* ranges, Echo* echoes, const Target& target);
+void launch_blend_backward(const Pass& pass, Blending blending, const Target& target);
 void launch_update(const Pass& pass, const View& view, const DepthFinder& finder, const UpdateRates& rates,
                    const Target& target);
 // Copies the counters to `report`, in pinned memory, and readies them for the next pass.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/cuda/launch.cuh"
+#include "math/range.h"
 
 namespace msp::cuda {
 
@@ -28,6 +29,7 @@ inline constexpr int kBatchSize = 32;
 // A splat's shape in patch coordinates: t = a x + b y + t0 and s = c y + s0.
 struct PatchShape {
   float a, b, c, t0, s0;
+  float du, dv;  // From its centre to the patch's.
 };
 
 // A batch in shared memory, as every lane reads it. What is the same along a row of pixels is worked out
@@ -42,7 +44,7 @@ struct StagedBatch {
   };
   struct alignas(16) Everywhere {
     float a;
-    Vec3f colour;  // Less the background.
+    Vec3f colour;  // Less the background. A plane is about the patch's centre.
   };
 
   // The extra pair keeps rows out of each other's banks.
@@ -65,27 +67,40 @@ struct Patch {
     return (top + row()) * size.width + left + column() + pixel;
   }
 
+  // Of a pixel's centre, in patch coordinates.
+  static __device__ float x_of(int pixel) { return float(column() + pixel) - kPatchCentre; }
+  static __device__ float y() { return float(row()) - kPatchCentre; }
+
+  // With a range of 0 where there is no ray.
+  __device__ RangeTarget<float> target(const Pass& pass, int pixel) const {
+    const Vec3f aim = holds(pixel, pass.size) ? pass.colour_gradients[index(pixel, pass.size)] : Vec3f{};
+    return {aim.x, aim.y + x_of(pixel), aim.z + y()};
+  }
+
   // Puts this lane's splat in the batch, or one that draws nothing in its place.
+  template <bool kOfPlanes>
   __device__ PatchShape stage(const Record& record, bool has_splat, const Vec3f& background,
                               StagedBatch& batch) const {
     const Footprint<float> f = has_splat ? record.shape.footprint : Footprint<float>{.log2_opacity = -1000};
     const float dx = float(left) + (kPatchCentre + 0.5F) - f.u, dy = float(top) + (kPatchCentre + 0.5F) - f.v;
-    const PatchShape shape{f.a, f.b, f.c, f.a * dx + f.b * dy, f.c * dy};
+    const PatchShape shape{f.a, f.b, f.c, f.a * dx + f.b * dy, f.c * dy, dx, dy};
     const float biased_opacity = f.log2_opacity + float(kExponentBias);
 #pragma unroll
     for (int line = 0; line < kPatchSide; ++line) {
-      const float y = float(line) - kPatchCentre, s = shape.c * y + shape.s0;
-      batch.rows[line][threadIdx.x / 2].splats[threadIdx.x % 2] = {shape.b * y + shape.t0,
+      const float down = float(line) - kPatchCentre, s = shape.c * down + shape.s0;
+      batch.rows[line][threadIdx.x / 2].splats[threadIdx.x % 2] = {shape.b * down + shape.t0,
                                                                    biased_opacity - s * s};
     }
-    batch.splats[threadIdx.x] = {f.a, has_splat ? record.shading.colour - background : Vec3f{}};
+    const Vec3f& colour = record.shading.colour;
+    batch.splats[threadIdx.x] = {
+        f.a, !has_splat ? Vec3f{} : (kOfPlanes ? shifted_plane(colour, dx, dy) : colour - background)};
     return shape;
   }
 
   // Adds `Count` splats of the batch from an even place, and calls use(place among them, colour, layers).
   template <int Count, class Use>
   __device__ void add(const StagedBatch& batch, int first, const Use& use) {
-    const float x = float(column()) - kPatchCentre;
+    const float x = x_of(0);
     const StagedBatch::PairInRow* pairs = &batch.rows[row()][std::uint32_t(first) / 2];
 #pragma unroll
     for (int member = 0; member < Count; member += 2) {

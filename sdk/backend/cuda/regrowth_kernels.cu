@@ -12,7 +12,7 @@ __global__ void __launch_bounds__(kPageSize)
       threadIdx.x < source.count ? surviving_tension(state_of(source.block), threadIdx.x, pruning) : kPruned;
 }
 
-constexpr int kSplatRows = row::count(kMaxShDegree), kStateRows = kSplatRows + optimiser_row::count;
+constexpr int kSplatRows = row::end, kStateRows = kSplatRows + optimiser_row::count;
 
 // Which splats keep their value of a row. The others get 0.
 enum class Heirs : std::uint8_t { all, unsplit, none };
@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(kPageSize) gather_rows(const RegrowthMemory* _
     gather<Row>(*memory, Heirs::all, joined, [r](PackedState& page) -> Row& { return page.core[r]; });
   } else if (r < kSplatRows) {
     gather<HalfRow>(*memory, Heirs::all, joined,
-                    [r](PackedState& page) -> HalfRow& { return page.higher_sh[r - row::higher_sh]; });
+                    [r](PackedState& page) -> HalfRow& { return page.halves[r - row::higher_sh]; });
   } else {
     gather<Row>(*memory, r - kSplatRows < optimiser_row::views ? Heirs::unsplit : Heirs::none, joined,
                 [r](PackedState& page) -> Row& { return page.optimiser[r - kSplatRows]; });

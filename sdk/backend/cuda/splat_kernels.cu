@@ -16,13 +16,13 @@ struct SplatLane {
 
   __device__ float load(int row) const {
     if (row < row::higher_sh) return splats.core[row][threadIdx.x];
-    return __half2float(__ushort_as_half(splats.higher_sh[row - row::higher_sh][threadIdx.x]));
+    return __half2float(__ushort_as_half(splats.halves[row - row::higher_sh][threadIdx.x]));
   }
   __device__ void store(int row, float value) const {
     if (row < row::higher_sh) {
       splats.core[row][threadIdx.x] = value;
     } else {
-      splats.higher_sh[row - row::higher_sh][threadIdx.x] =
+      splats.halves[row - row::higher_sh][threadIdx.x] =
           __half_as_ushort(__float2half_rn(clamp(value, -kLargestHalf, kLargestHalf)));
     }
   }
@@ -63,20 +63,32 @@ __device__ void list_chunks(const Pass& pass, std::uint32_t candidates) {
   }
 }
 
-template <class Policy>
-__global__ void __launch_bounds__(kPageSize)
-    project_pages(const Pass pass, const ViewConstants<Policy> view) {
+// Tells the compiler what View::is_still() has promised, or else takes the page's stance.
+template <bool kIsStill, class Policy>
+__device__ void settle_view(const Pass& pass, const VisiblePage& page, ViewConstants<Policy>& view) {
+  if constexpr (kIsStill) {
+    view.flow.is_timed = false;
+    view.shows = view.shows == Shows::normals ? Shows::normals : Shows::colours;
+  } else if (page.stance != 0) {
+    view.take(pass.stances[page.stance - 1]);
+  }
+}
+
+template <class Policy, bool kIsStill>
+__global__ void __launch_bounds__(kPageSize) project_pages(const Pass pass, ViewConstants<Policy> view) {
   await_earlier_kernels();
   const VisiblePage page = pass.pages[blockIdx.x];
+  settle_view<kIsStill>(pass, page, view);
   const std::uint32_t index = blockIdx.x * kPageSize + threadIdx.x;
   RecordColour shading{};
   std::uint32_t candidates = 0;
   if (threadIdx.x < page.count) {
     const SplatLane splats{splats_of(page)};
     const Ellipsoid<float> splat = load_ellipsoid<float>(splats, page.offset);
-    const Footprint<float> footprint = project(splat, view, page.grain).footprint();
+    const Projection<float, Policy> projection = project(splat, view, page.grain);
+    const Footprint<float>& footprint = projection.footprint();
     if (is_visible(footprint, view)) {
-      shading = {splat_colour(splats, splat.position, view), 1};
+      shading = {splat_colour(splats, splat.position, projection, view), 1};
       const Rectangle tiles = tile_bounds(pixel_bounds(footprint, view.size));
       candidates = tiles.area();
       pass.records[index].shape = {
@@ -93,14 +105,19 @@ __global__ void __launch_bounds__(kPageSize)
   if (threadIdx.x < 32 && total > 0) list_chunks(pass, total);
 }
 
-// A plain step pays neither for measured depths nor for the camera's gradient.
+// A plain step is still, and pays neither for measured depths nor for the camera's gradient.
 template <class Policy, bool kIsPlain>
 __global__ void __launch_bounds__(kPageSize, 2)
-    update_pages(const Pass pass, const ViewConstants<Policy> view, const DepthFinder finder,
-                 UpdateRates rates) {
+    update_pages(const Pass pass, ViewConstants<Policy> view, const DepthFinder finder, UpdateRates rates) {
   await_earlier_kernels();
   const std::uint32_t index = blockIdx.x * kPageSize + threadIdx.x;
   const VisiblePage page = pass.pages[blockIdx.x];
+  settle_view<kIsPlain>(pass, page, view);
+  if constexpr (kIsPlain) {
+    view.shows = Shows::colours;
+  } else if (page.stance != 0) {
+    rates = rates.for_actors();
+  }
   const PageBound bound = pass.bounds[blockIdx.x];
   const RecordColour shading = pass.records[index].shading;
   CameraGradient<float> d_camera;
@@ -119,7 +136,9 @@ __global__ void __launch_bounds__(kPageSize, 2)
                             measured_depth, rates);
     pass.gradients[index] = {};
   }
-  if constexpr (!kIsPlain) add_warps<kPageSize>(warp_sum(d_camera), &pass.counters->findings.camera);
+  if constexpr (!kIsPlain)
+    add_warps<kPageSize>(warp_sum(d_camera), page.stance == 0 ? &pass.counters->findings.camera
+                                                              : pass.actor_gradients + page.stance - 1);
 }
 
 __global__ void report_pass(PassCounters* counters, PassCounters* report) {
@@ -152,7 +171,8 @@ Target target_for(cudaStream_t stream) {
 void launch_project(const Pass& pass, const View& view, const Target& target) {
   if (view.pages.empty()) return;
   with_constants(view, [&]<class Policy>(const ViewConstants<Policy>& constants) {
-    launch(target, project_pages<Policy>, view.pages.size(), kPageSize, pass, constants);
+    launch(target, view.is_still() ? project_pages<Policy, true> : project_pages<Policy, false>,
+           view.pages.size(), kPageSize, pass, constants);
   });
 }
 
@@ -160,7 +180,7 @@ void launch_update(const Pass& pass, const View& view, const DepthFinder& finder
                    const Target& target) {
   if (view.pages.empty()) return;
   with_constants(view, [&]<class Policy>(const ViewConstants<Policy>& constants) {
-    const bool is_plain = finder.depths == nullptr && !view.finds_camera_gradient;
+    const bool is_plain = view.is_still() && finder.depths == nullptr && !view.finds_camera_gradient;
     launch(target, is_plain ? update_pages<Policy, true> : update_pages<Policy, false>, view.pages.size(),
            kPageSize, pass, constants, finder, rates);
   });
