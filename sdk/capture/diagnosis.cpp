@@ -64,7 +64,8 @@ class Diagnosis {
         "the principal point lies outside the image; unless it was cropped so, the calibration is for "
         "another size",
         [&](std::size_t i) {
-          const auto& [size, lens, pose] = photos_[i].camera;
+          const ImageSize size = photos_[i].camera.size;
+          const Lens& lens = photos_[i].camera.lens;
           return lens.cx < 0 || lens.cx > size.width || lens.cy < 0 || lens.cy > size.height;
         });
     warn_of(

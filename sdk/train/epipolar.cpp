@@ -120,7 +120,7 @@ std::optional<Patch> best_patch(const GreyPhoto& photo, const Image& image, cons
   return patch;
 }
 
-std::optional<Sighting> find_patch(const Patch& patch, const GreyPhoto& other, double nearest) {
+std::optional<DepthMatch> find_patch(const Patch& patch, const GreyPhoto& other, double nearest) {
   const Pose& pose = other.camera.pose;
   const auto turned = [&](const PixelRay& ray) {
     return PixelRay{pose.rotation * ray.origin, pose.rotation * ray.direction};
@@ -131,7 +131,7 @@ std::optional<Sighting> find_patch(const Patch& patch, const GreyPhoto& other, d
 
   // The last three steps, of which the middle one may be a peak.
   struct Step {
-    Sighting sighting;
+    DepthMatch sighting;
     float likeness = NAN;
   };
   std::array<Step, 3> steps, best;
@@ -158,7 +158,7 @@ std::optional<Sighting> find_patch(const Patch& patch, const GreyPhoto& other, d
   const double shift =
       0.5 * (after.likeness - before.likeness) / (2 * peak.likeness - before.likeness - after.likeness);
   if (!(std::abs(shift) <= 0.5 && peak.sighting.slack < kMostSlack * peak.sighting.depth)) return {};
-  return Sighting{
+  return DepthMatch{
       std::lerp(peak.sighting.depth, (shift > 0 ? after : before).sighting.depth, std::abs(shift)),
       peak.sighting.slack};
 }

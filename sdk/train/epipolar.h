@@ -36,13 +36,13 @@ struct Patch {
 // The most distinctive patch whose centre is in a window. Nothing if all are plain, or partly transparent.
 std::optional<Patch> best_patch(const GreyPhoto& photo, const Image& image, const Window& window);
 
-struct Sighting {
+struct DepthMatch {
   double depth = 0;
   double slack = 0;  // The change of depth that moves it by a pixel.
 };
 
 // The depth, beyond `nearest`, at which the other photo looks most like the patch. Nothing if the likeness is
 // poor, or the photos are too close together to tell depths apart there.
-std::optional<Sighting> find_patch(const Patch& patch, const GreyPhoto& other, double nearest);
+std::optional<DepthMatch> find_patch(const Patch& patch, const GreyPhoto& other, double nearest);
 
 }  // namespace msp

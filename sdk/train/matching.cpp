@@ -83,7 +83,7 @@ std::vector<const GreyPhoto*> candidates_for(const View& view, std::span<const s
   return candidates;
 }
 
-bool agree(const Sighting& a, const Sighting& b) {
+bool agree(const DepthMatch& a, const DepthMatch& b) {
   return std::abs(a.depth - b.depth) < kTolerance * (a.slack + b.slack);
 }
 
@@ -98,10 +98,10 @@ Search plan_search(const View& view, std::span<const GreyPhoto* const> candidate
   for (const GreyPhoto* candidate : candidates) merits.emplace_back(0, candidate);
   std::vector<double> depths;
   for (const Patch* patch : some_patches(view, kScouts)) {
-    std::vector<std::optional<Sighting>> sightings;
+    std::vector<std::optional<DepthMatch>> sightings;
     for (const GreyPhoto* candidate : candidates) sightings.push_back(find_patch(*patch, *candidate, 0));
     for (std::size_t i = 0; i < sightings.size(); ++i) {
-      const auto agrees = [&](const std::optional<Sighting>& other) {
+      const auto agrees = [&](const std::optional<DepthMatch>& other) {
         return other && agree(*sightings[i], *other);
       };
       const std::ptrdiff_t others = sightings[i] ? std::ranges::count_if(sightings, agrees) - 1 : 0;
@@ -123,11 +123,11 @@ Search plan_search(const View& view, std::span<const GreyPhoto* const> candidate
 
 // The depth on which two other photos agree, or 0.
 double depth_of(const Patch& patch, const Search& search) {
-  std::vector<Sighting> earlier;
+  std::vector<DepthMatch> earlier;
   for (const GreyPhoto* partner : search.partners) {
-    const std::optional<Sighting> a = find_patch(patch, *partner, search.nearest);
+    const std::optional<DepthMatch> a = find_patch(patch, *partner, search.nearest);
     if (!a) continue;
-    for (const Sighting& b : earlier) {
+    for (const DepthMatch& b : earlier) {
       if (agree(*a, b)) return std::lerp(a->depth, b.depth, 1 / (1 + std::pow(b.slack / a->slack, 2)));
     }
     earlier.push_back(*a);
