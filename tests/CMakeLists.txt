@@ -7,7 +7,7 @@ add_executable(msp_precompiled ${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp)
 target_compile_options(msp_precompiled PRIVATE -O0)
 target_link_libraries(msp_precompiled PRIVATE GTest::gmock)
 target_precompile_headers(msp_precompiled PRIVATE
-  <algorithm> <cmath> <filesystem> <random> <span> <thread> <variant> <gmock/gmock.h> <tbb/parallel_for.h>)
+  <algorithm> <cmath> <filesystem> <random> <span> <thread> <variant> <gmock/gmock.h>)
 
 add_subdirectory(support)
 add_subdirectory(reference)

@@ -17,9 +17,9 @@ auto bits(const T& value) {
 
 std::vector<std::vector<double>> sorted_values(std::span<const Splat> splats) {
   std::vector<std::vector<double>> all;
-  for (const auto& [position, scale, opacity, q, sh] : splats) {
-    all.push_back(
-        {position.x, position.y, position.z, scale.x, scale.y, scale.z, opacity, q.w, q.x, q.y, q.z});
+  for (const auto& [position, scale, opacity, q, sh, echo] : splats) {
+    all.push_back({position.x, position.y, position.z, scale.x, scale.y, scale.z, opacity, q.w, q.x, q.y, q.z,
+                   echo[0], echo[1]});
     for (const Vec3f& colour : sh) all.back().insert(all.back().end(), {colour.x, colour.y, colour.z});
   }
   std::ranges::sort(all);
