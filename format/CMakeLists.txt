@@ -1,7 +1,7 @@
 # msp_format: the C++ code for the schemas, included as "format/<schema>_generated.h".
 find_package(FlatBuffers REQUIRED)
 
-set(schemas geometry.fbs index.fbs tile.fbs training.fbs)
+set(schemas drive.fbs geometry.fbs index.fbs tile.fbs training.fbs)
 set(folder ${CMAKE_CURRENT_BINARY_DIR}/headers)
 list(TRANSFORM schemas REPLACE "(.*)\\.fbs" "${folder}/format/\\1_generated.h" OUTPUT_VARIABLE headers)
 add_custom_command(

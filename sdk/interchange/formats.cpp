@@ -14,6 +14,7 @@
 #include "interchange/spz.h"
 #include "interchange/tiles.h"
 #include "interchange/usd.h"
+#include "scene/freeze.h"
 #include "scene/mscene/reader.h"
 #include "scene/validity.h"
 
@@ -135,7 +136,10 @@ Scene open_scene(const std::shared_ptr<const ByteSource>& source, const Monitor&
 
 void save_scene(const SceneSource& scene, const fs::path& path, const SaveOptions& options,
                 const Monitor& monitor) {
-  format_to_save(path, options).write(scene, path, options, monitor);
+  const Format& format = format_to_save(path, options);
+  Scene saved(Scene(), &scene);  // It does not own it.
+  if (&format != &kNative) saved = freeze_for("for a format other than .mscene", saved, monitor);
+  format.write(*saved, path, options, monitor);
 }
 
 void check_can_save(const fs::path& path, const SaveOptions& options) {

@@ -6,8 +6,8 @@ msp_module(
   SOURCES bounds_tree.cpp page.cpp paging.cpp validity.cpp verify.cpp
           source.cpp levels/blob.cpp levels/build.cpp levels/clusters.cpp levels/coarsen.cpp levels/grain.cpp
           levels/tree.cpp
-          builder.cpp cut_tree.cpp edit.cpp merge.cpp page_store.cpp splat_shelf.cpp thinning.cpp transform.cpp turn.cpp
-          mscene/chunk.cpp mscene/compact.cpp mscene/index.cpp mscene/reader.cpp mscene/tile.cpp
+          builder.cpp cut_tree.cpp edit.cpp freeze.cpp merge.cpp page_store.cpp splat_shelf.cpp thinning.cpp transform.cpp turn.cpp
+          mscene/actors.cpp mscene/chunk.cpp mscene/compact.cpp mscene/drive.cpp mscene/index.cpp mscene/reader.cpp mscene/tile.cpp
           mscene/training.cpp mscene/writer.cpp
   PUBLIC msp_core msp_math
   PRIVATE msp_format msp_map Eigen3::Eigen PkgConfig::xxhash PkgConfig::zstd)

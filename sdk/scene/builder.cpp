@@ -221,8 +221,8 @@ SceneBuilder::~SceneBuilder() = default;
 void SceneBuilder::add(std::span<const Splat> splats) {
   State& state = *state_;
   if (!state.pile && state.in_memory.size() + splats.size() > state.capacity) state.spill();
-  for (const Splat& splat : splats) {
-    const Record record = std::as_bytes(std::span(&splat, 1)).first(state.record_bytes);
+  for (Splat splat : splats) {
+    const Record record = pack_record(splat, state.record_bytes);
     if (state.pile) {
       state.pile->add(record);
     } else {

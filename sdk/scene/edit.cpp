@@ -1,5 +1,6 @@
 #include "scene/edit.h"
 
+#include "scene/freeze.h"
 #include "scene/in_order.h"
 #include "scene/lazy_scene.h"
 #include "scene/thinning.h"
@@ -129,12 +130,20 @@ Scene lower_sh_degree(const Scene& scene, int sh_degree) {
       std::fill(page.splats->begin() + row::count(sh_degree), page.splats->begin() + row::echo, Row{});
     return pages;
   };
-  return std::make_shared<LazyScene>(std::move(traits), std::move(tiles), read, scene);
+  std::shared_ptr<RebuiltDrive> drive;
+  if (const std::shared_ptr<const RebuiltDrive> own = scene->drive()) {
+    drive = std::make_shared<RebuiltDrive>(*own);
+    drive->read_actor = [own, sh_degree](std::size_t actor) {
+      return lower_sh_degree(own->read_actor(actor), sh_degree);
+    };
+  }
+  return std::make_shared<LazyScene>(std::move(traits), std::move(tiles), read, scene, std::move(drive));
 }
 
 }  // namespace
 
 void check_edits(const Edits& edits) {
+  if (edits.time && !std::isfinite(*edits.time)) fail(Status::argument, "the time is {}", *edits.time);
   if (edits.crop && !is_at_most(edits.crop->min, edits.crop->max))
     fail(Status::argument, "the crop box's first corner must be at or below its second along every axis");
   if (edits.transform) check_transform(*edits.transform);
@@ -144,6 +153,8 @@ void check_edits(const Edits& edits) {
 
 Scene edit_scene(Scene scene, const Edits& edits, const Workspace& workspace, const Monitor& monitor) {
   check_edits(edits);
+  if (edits.time) scene = freeze(scene, *edits.time, monitor);
+  if (edits.crop || edits.max_splats || edits.transform) scene = freeze_for("to edit it", scene, monitor);
   const SceneSummary before = scene->summary();
   // SH bands turn each on its own, so those that go can go first.
   const int sh_degree = std::min(edits.sh_degree.value_or(kMaxShDegree), before.appearance.sh_degree);

@@ -8,6 +8,8 @@ namespace msp {
 
 // They are made in this order.
 struct Edits {
+  // To freeze a drive at. Without it, a crop, a count or a transform freezes one at its first frame.
+  std::optional<double> time;
   std::optional<Box> crop;  // Keeps the splats whose centres lie in it or on it. Sides may be infinite.
   std::optional<std::uint64_t> max_splats;
   std::optional<Transform> transform;

@@ -27,7 +27,7 @@ class LazyScene final : public SceneSource {
 
   // `source` is the scene, if any, that `make` reads. It is kept alive, and its bytes count as read.
   LazyScene(SceneTraits traits, std::vector<TileSummary> tiles, TileMaker make,
-            std::shared_ptr<const SceneSource> source = {})
+            std::shared_ptr<const SceneSource> source = {}, std::shared_ptr<const RebuiltDrive> drive = {})
       : summary_{.appearance = traits.appearance,
                  .tiles = tiles.size(),
                  .georeference = std::move(traits.georeference)},
@@ -35,7 +35,8 @@ class LazyScene final : public SceneSource {
         bytes_read_(traits.bytes_read),
         tiles_(std::move(tiles)),
         make_(std::move(make)),
-        source_(std::move(source)) {
+        source_(std::move(source)),
+        drive_(std::move(drive)) {
     for (const TileSummary& tile : tiles_) {
       summary_.splats += tile.splats;
       summary_.centres.include(tile.centres);
@@ -44,6 +45,7 @@ class LazyScene final : public SceneSource {
 
   const SceneSummary& summary() const override { return summary_; }
   std::optional<TrainingRecord> training() const override { return training_; }
+  std::shared_ptr<const RebuiltDrive> drive() const override { return drive_; }
   TileSummary tile(std::uint64_t index) const override { return tiles_.at(index); }
   std::vector<Page> read_tile(std::uint64_t index, WithOptimiser /*with_optimiser*/) const override {
     return make_(index);
@@ -57,6 +59,7 @@ class LazyScene final : public SceneSource {
   std::vector<TileSummary> tiles_;
   TileMaker make_;
   std::shared_ptr<const SceneSource> source_;
+  std::shared_ptr<const RebuiltDrive> drive_;
 };
 
 }  // namespace msp

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "map/crs.h"
+#include "scene/freeze.h"
 #include "scene/quantile.h"
 #include "scene/sample.h"
 #include "scene/transform.h"
@@ -90,10 +91,10 @@ std::optional<Georeference> share_frame(Scenes& scenes, const Monitor& monitor) 
 
 class MergedScene final : public SceneSource {
  public:
-  MergedScene(Scenes scenes, const Appearance& appearance, std::optional<Georeference> georeference)
-      : scenes_(std::move(scenes)) {
-    summary_.georeference = std::move(georeference);
-    summary_.appearance = appearance;
+  MergedScene(Scenes scenes, SceneTraits traits)
+      : scenes_(std::move(scenes)), training_(std::move(traits.training)) {
+    summary_.georeference = std::move(traits.georeference);
+    summary_.appearance = traits.appearance;
     for (const auto& scene : scenes_) {
       first_tiles_.push_back(summary_.tiles);
       summary_.tiles += scene->summary().tiles;
@@ -103,7 +104,7 @@ class MergedScene final : public SceneSource {
   }
 
   const SceneSummary& summary() const override { return summary_; }
-  std::optional<TrainingRecord> training() const override { return {}; }
+  std::optional<TrainingRecord> training() const override { return training_; }
 
   TileSummary tile(std::uint64_t index) const override {
     const std::size_t part = part_of(index);
@@ -130,18 +131,24 @@ class MergedScene final : public SceneSource {
   }
 
   Scenes scenes_;
+  std::optional<TrainingRecord> training_;
   std::vector<std::uint64_t> first_tiles_;
   SceneSummary summary_;
 };
 
 }  // namespace
 
+std::shared_ptr<const SceneSource> join_scenes(Scenes scenes, SceneTraits traits) {
+  return std::make_shared<MergedScene>(std::move(scenes), std::move(traits));
+}
+
 std::shared_ptr<const SceneSource> merge_scenes(Scenes scenes, const Monitor& monitor) {
   if (scenes.empty()) fail(Status::argument, "there are no scenes to merge");
   if (scenes.size() == 1) return scenes.front();
+  for (auto& scene : scenes) scene = freeze_for("to merge it", scene, monitor);
   std::optional<Georeference> georeference = share_frame(scenes, monitor);
   const Appearance appearance = merge_appearances(scenes, monitor);
-  return std::make_shared<MergedScene>(std::move(scenes), appearance, std::move(georeference));
+  return join_scenes(std::move(scenes), {appearance, std::move(georeference)});
 }
 
 }  // namespace msp

@@ -10,11 +10,18 @@
 
 namespace msp {
 
-// A record is a Splat cut short after the SH coefficients in use.
+// A record is a Splat without the SH coefficients that are not in use.
 using Record = std::span<const std::byte>;
 
 constexpr std::size_t record_bytes(int sh_degree) {
-  return offsetof(Splat, sh) + sizeof(Vec3f) * sh_coefficients(sh_degree);
+  return offsetof(Splat, sh) + sizeof(Vec3f) * sh_coefficients(sh_degree) + sizeof(Splat::echo);
+}
+
+// Closes the gap, which leaves `splat` fit only to hold the record.
+inline Record pack_record(Splat& splat, std::size_t bytes) {
+  const std::span record = std::as_writable_bytes(std::span(&splat, 1)).first(bytes);
+  std::memmove(record.last(sizeof splat.echo).data(), &splat.echo, sizeof splat.echo);
+  return record;
 }
 
 inline Placement placement_of(Record record) {
@@ -47,7 +54,9 @@ class SplatList {
 
   Splat splat(std::size_t index) const {
     Splat splat;
-    std::memcpy(static_cast<void*>(&splat), (*this)[index].data(), record_bytes_);
+    const Record record = (*this)[index];
+    std::memcpy(static_cast<void*>(&splat), record.data(), record.size() - sizeof splat.echo);
+    std::memcpy(&splat.echo, record.last(sizeof splat.echo).data(), sizeof splat.echo);
     return splat;
   }
 

@@ -28,6 +28,15 @@ bool any_negative(std::span<const Row> rows, std::uint32_t count) {
   return found != 0;
 }
 
+// Whether the first `count` lanes are from 0 to 1. NaN is not.
+MSP_WIDE bool all_shares(std::span<const Row> rows, std::uint32_t count) {
+  int all = 1;
+  for (const Row& values : rows) {
+    for (const float value : std::span(values).first(count)) all &= int(value >= 0) & int(value <= 1);
+  }
+  return all != 0;
+}
+
 }  // namespace
 
 void check_appearance(const Appearance& appearance) {
@@ -58,6 +67,8 @@ void check_splats(const Page& page, int sh_degree) {
   if (!all_finite({page.splats->data(), std::size_t(row::count(sh_degree))}, record.count)) {
     fail(Status::corrupt, "page {} has a value that is not finite", record.id);
   }
+  if (!all_shares(std::span(*page.splats).subspan(row::echo), record.count))
+    fail(Status::corrupt, "page {} has an echo that is not from 0 to 1", record.id);
   const Box centres = page.tight_centres();
   if (!is_in_range(record.origin) || !is_in_range(centres.min) || !is_in_range(centres.max)) {
     fail(Status::corrupt, "page {} does not lie within {} of the origin", record.id, kMaxCoordinate);

@@ -23,6 +23,34 @@ TileReport verify_tile(const SceneSource& scene, std::uint64_t index) {
   return tile;
 }
 
+VerifyReport verify_tiles(const SceneSource& scene, const Monitor& monitor) {
+  VerifyReport report{.tiles = scene.summary().tiles};
+  std::unordered_set<std::uint64_t> ids;
+  process_in_order(
+      report.tiles, "verifying", monitor, [&](std::uint64_t index) { return verify_tile(scene, index); },
+      [&](const TileReport& tile) {
+        for (const std::string& problem : tile.report.problems) report.add(problem);
+        if (tile.pages.empty()) ++report.damaged_tiles;
+        for (const PageRecord& page : tile.pages) {
+          report.splats += page.count;
+          if (!ids.insert(page.id).second) report.add(fmt::format("two pages have the id {}", page.id));
+        }
+      });
+  return report;
+}
+
+void verify_actors(const RebuiltDrive& drive, const Monitor& monitor, VerifyReport& report) {
+  process_in_order(
+      drive.actors.size(), "verifying actors", monitor,
+      [&](std::uint64_t actor) { return verify_tiles(*drive.read_actor(actor), Monitor()); },
+      [&](const VerifyReport& own) {
+        report.tiles += own.tiles;
+        report.damaged_tiles += own.damaged_tiles;
+        report.splats += own.splats;
+        for (const std::string& problem : own.problems) report.add(problem);
+      });
+}
+
 void list_merged(const SceneSource& scene, const std::optional<BranchId>& parent,
                  std::vector<BranchId>& ids) {
   std::vector<Branch> children;
@@ -68,20 +96,12 @@ void VerifyReport::attempt(const std::function<void()>& read) {
 }
 
 VerifyReport verify(const SceneSource& scene, const Monitor& monitor) {
-  VerifyReport report{.tiles = scene.summary().tiles};
-  std::unordered_set<std::uint64_t> ids;
-  process_in_order(
-      report.tiles, "verifying", monitor, [&](std::uint64_t index) { return verify_tile(scene, index); },
-      [&](const TileReport& tile) {
-        for (const std::string& problem : tile.report.problems) report.add(problem);
-        if (tile.pages.empty()) ++report.damaged_tiles;
-        for (const PageRecord& page : tile.pages) {
-          report.splats += page.count;
-          if (!ids.insert(page.id).second) report.add(fmt::format("two pages have the id {}", page.id));
-        }
-      });
+  VerifyReport report = verify_tiles(scene, monitor);
   verify_levels(scene, monitor, report);
   report.attempt([&] { scene.training(); });
+  report.attempt([&] {
+    if (const auto drive = scene.drive()) verify_actors(*drive, monitor, report);
+  });
   return report;
 }
 

@@ -279,5 +279,48 @@ TEST(FrozenFiles, TheSdkFindsTheRecordOfTraining) {
   EXPECT_EQ(found, expected_of("checkpoint").at("resuming").at("training"));
 }
 
+TEST(FrozenFiles, TheSdkFindsTheDrive) {
+  const Json expected = expected_of("drive").at("drive");
+  const auto scene = open_mscene(in_memory(file_of("drive")));
+  const RebuiltDrive& drive = *scene->drive();
+  EXPECT_EQ(Json(drive.frames), expected.at("frames"));
+  const auto& [name, camera] = drive.cameras.at(0);
+  EXPECT_EQ((Json{{"name", name},
+                  {"delay", camera.time},
+                  {"readout", {camera.shutter.across, camera.shutter.down}},
+                  {"exposure", camera.shutter.exposure},
+                  {"position", json_of(camera.pose.position)}}),
+            expected.at("camera"));
+  const Lidar& lidar = drive.lidars.at(0);
+  EXPECT_EQ((Json{{"name", lidar.name},
+                  {"delay", lidar.delay},
+                  {"elevations", lidar.elevations},
+                  {"azimuths", {lidar.least_azimuth, lidar.most_azimuth, lidar.azimuth_step}},
+                  {"period", lidar.period},
+                  {"ranges", {lidar.least_range, lidar.most_range}}}),
+            expected.at("lidar"));
+  Json actors;
+  for (const Actor& actor : drive.actors) actors.push_back(Json::array({actor.name, actor.kind}));
+  EXPECT_EQ(actors, expected.at("actors"));
+  for (const Json& own : expected.at("poses")) {
+    const Rigid pose = drive.actors.at(1).track.at(own[0]);
+    EXPECT_LT(length(pose.position - Vec3d{own[1], own[2], own[3]}), 1e-9) << own;
+    EXPECT_LT(length(pose.rotation * Vec3d{1, 0, 0} - Vec3d{own[4], own[5], 0}), 1e-9) << own;
+  }
+  EXPECT_EQ(drive.actor_splats, (std::vector<std::uint64_t>{0, 5}));
+  for (std::size_t tile = 0; tile < 2; ++tile) {
+    const Json& own = expected.at("tiles").at(tile);
+    std::size_t index = 0;
+    for (const Page& page : drive.read_actor(1)->read_tile(tile, WithOptimiser::no)) {
+      for (std::uint32_t lane = 0; lane < page.record.count; ++lane, ++index) {
+        const Splat splat = page.splat(lane);
+        EXPECT_EQ(Json(splat.position.x), own.at("splats").at(std::to_string(index))[0]);
+        EXPECT_EQ(Json(splat.echo), (Json{own.at("echoes")[0][index], own.at("echoes")[1][index]}));
+      }
+    }
+    EXPECT_EQ(index, own.at("splats").size());
+  }
+}
+
 }  // namespace
 }  // namespace msp::test

@@ -33,7 +33,7 @@ Scene edited(const Scene& scene, const Edits& edits, const Monitor& monitor = {}
 
 std::vector<double> picture_of(const SceneSource& scene, const Pose& pose) {
   std::vector<reference::Splat> splats;
-  for (const auto& [p, scale, opacity, q, sh] : all_splats(scene)) {
+  for (const auto& [p, scale, opacity, q, sh, echo] : all_splats(scene)) {
     splats.push_back({p.x, p.y, p.z, scale.x, scale.y, scale.z, opacity, q.w, q.x, q.y, q.z});
     for (std::size_t i = 0; i < 3 * sh.size(); ++i) splats.back()[reference::kSh + i] = sh[i / 3][int(i % 3)];
   }
@@ -211,7 +211,8 @@ TEST(Thinning, DoesNotEmptyAPlaceOfSmallSplats) {
 
 TEST(Edits, CropInTheInputsFrameAndThinWhatIsLeft) {
   const Scene scene = scene_of(random_splats(20000, 2), 2);
-  const Scene result = edited(scene, {Box{{0, -10, -10}, {10, 10, 10}}, 5000, Transform{{}, {100, 0, 0}}, 0});
+  const Scene result =
+      edited(scene, {{}, Box{{0, -10, -10}, {10, 10, 10}}, 5000, Transform{{}, {100, 0, 0}}, 0});
   EXPECT_EQ(result->summary().splats, 5000);
   EXPECT_NEAR(result->summary().centres.min.x, 100, 0.1);
   EXPECT_NEAR(result->summary().centres.max.x, 110, 0.1);

@@ -262,6 +262,20 @@ File faulty_indexes() {
   return file;
 }
 
+File drive() {
+  Tile exact = exact_tile(0, {{2}, {1, {1, 0, 0}}}), compact = compact_tile(0, {{2, {}, 1e-7F}});
+  exact.echoes = {{0, 0.1F, 1}, {0.75F, 0.5F, 0.3F}};
+  exact.echo_planes = exact_planes(exact.echoes);
+  compact.echoes = {{0, 0.2F}, {1, 7.0F / 255}};
+  compact.echo_planes = {0, 51, 255, 7};
+  return {
+      .about =
+          "A drive, with echoes in both encodings. A reader that skips them and the drive finds the street.",
+      .entries = {leaf(exact), leaf(compact)},
+      .attachments = {{"drive"}},
+      .actor = {leaf(exact), leaf(compact)}};
+}
+
 void write_all(const std::filesystem::path& folder) {
   const auto add = [&](const char* name, const File& file) { write(folder, name, file); };
   add("empty", {"A scene with no splats."});
@@ -294,6 +308,7 @@ void write_all(const std::filesystem::path& folder) {
       }));
   add("faulty-tiles", faulty_tiles());
   add("faulty-indexes", faulty_indexes());
+  add("drive", drive());
 }
 
 }  // namespace

@@ -49,6 +49,8 @@ struct Tile {
   std::vector<fb::Quantiser> quantisers;
   Bytes planes;
   Rows values;  // What they stand for.
+  Bytes echo_planes;
+  Rows echoes;
 
   std::vector<Point> centres() const;
 };
@@ -91,6 +93,7 @@ struct File {
   std::uint64_t version = 1, root_offset = 56;
   std::function<void(Bytes&)> finally;
   const char* refusal = nullptr;  // Of the whole file.
+  std::vector<Node> actor;        // The tiles of the second of the two actors in a "drive" attachment.
 };
 
 // Values are arbitrary, and the same on every run.

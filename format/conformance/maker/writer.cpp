@@ -2,13 +2,13 @@
 #include <xxhash.h>
 #include <zstd.h>
 
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "draft.h"
-#include "format/index_generated.h"
-#include "format/training_generated.h"
+#include "format/drive_generated.h"
 
 namespace conformance {
 namespace {
@@ -58,6 +58,40 @@ Bytes training_payload(Json& expected) {
                                                     1.5F, false, true, false, false, true));
 }
 
+// The first actor has no splats, and the second has `tiles`.
+Bytes drive_payload(Builder& builder, Entries tiles, Json& expected) {
+  const auto key = [](double time, double x, double cosine, double sine) {
+    return fb::Key(time, {{cosine, -sine, 0}, {sine, cosine, 0}, {0, 0, 1}, {x, 2, 0.75}});
+  };
+  const std::vector<double> frames{0, 1, 3}, lens{700, 710, 401.5, 299}, beams{0.03, -0.25};
+  const std::vector ego{key(0, 0, 1, 0), key(3, 30, 1, 0)}, still{key(0, 8, 0.6, 0.8)};
+  const std::vector track{key(0, 10, 1, 0), key(1, 12, 1, 0), key(3, 22, -0.28, 0.96)};
+  const fb::Pose pose({0, -1, 0}, {0, 0, -1}, {1, 0, 0}, {1.5, 0, 1.25});
+  const auto view = fb::CreateViewDirect(builder, "front", 800, 600, &pose, 0, &lens);
+  const std::vector cameras{fb::CreateRigCamera(builder, view, 0.01, -0.02, 0.03, 0.004, HUGE_VAL)};
+  const fb::Rigid mount = key(0, 1, 0, 1).pose();
+  const fb::Vec3d eye(0, 0, 0.125), size(4.5, 1.75, 1.5);
+  const std::vector lidars{
+      fb::CreateLidarDirect(builder, "roof", &mount, -0.05, &eye, &beams, -1, 2, 0.01, 0.1, 0.5, 120)};
+  const auto actor = [&](const char* name, const char* kind, const std::vector<fb::Key>& keys, double appears,
+                         double leaves, Entries entries) {
+    const auto own_name = builder.CreateString(name), own_kind = builder.CreateString(kind);
+    return fb::CreateActor(builder, own_name, own_kind, &size, builder.CreateVectorOfStructs(keys), appears,
+                           leaves, entries);
+  };
+  const Entries none = builder.CreateVector(std::vector<flatbuffers::Offset<fb::Entry>>());
+  const std::vector actors{actor("unseen", "Van", still, -HUGE_VAL, HUGE_VAL, none),
+                           actor("camión", "Truck", track, 0.5, 4, tiles)};
+  // The second actor's x is t^2 + t + 10 at its keys, so its speeds there are 2, 3 and 5.
+  expected.update(Json::parse(R"({"frames": [0, 1, 3],
+      "camera": {"name": "front", "delay": 0.01, "readout": [-0.02, 0.03], "exposure": 0.004, "position": [1.5, 0, 1.25]},
+      "lidar": {"name": "roof", "delay": -0.05, "elevations": [0.03, -0.25], "azimuths": [-1, 2, 0.01], "period": 0.1, "ranges": [0.5, 120]},
+      "actors": [["unseen", "Van"], ["camión", "Truck"]],
+      "poses": [[-1, 8, 2, 0.75, 1, 0], [0.5, 10.875, 2, 0.75, 1, 0], [2, 16.5, 2, 0.75, 0.6, 0.8],
+                [4, 27, 2, 0.75, -0.936, 0.352]]})"));
+  return finished(builder, fb::CreateDriveDirect(builder, &frames, &ego, &cameras, &lidars, &actors));
+}
+
 class Writer {
  public:
   explicit Writer(const File& file) : file_(file) {
@@ -95,7 +129,8 @@ class Writer {
     std::string lines;
     for (const Json& entry : entries_) lines += (lines.empty() ? "\n" : ",\n") + entry.dump();
     return text + ",\n\"scene\": " + expected_scene().dump() + ",\n\"entries\": [" + lines + "]" +
-           (resuming_.is_null() ? "" : ",\n\"resuming\": " + resuming_.dump()) + "}\n";
+           (resuming_.is_null() ? "" : ",\n\"resuming\": " + resuming_.dump()) +
+           (drive_.is_null() ? "" : ",\n\"drive\": " + drive_.dump()) + "}\n";
   }
 
  private:
@@ -155,11 +190,29 @@ class Writer {
     std::ranges::copy(header, bytes_.begin());
   }
 
+  // Returns the payload of their drive.
+  Bytes add_actors() {
+    Builder builder;
+    std::vector<flatbuffers::Offset<fb::Entry>> entries;
+    for (const Node& node : file_.actor) {
+      Json& expected = drive_["tiles"][entries.size()];
+      const fb::ChunkRef tile =
+          add_tile("actor", (std::uint64_t{1} << 32) + entries.size(), *node.tile, {}, expected);
+      expected["echoes"] = node.tile->echoes;
+      const fb::Box centres(stored(node.min), stored(node.max));
+      entries.push_back(
+          fb::CreateEntry(builder, 1, node.splats, &centres, nullptr, &tile, nullptr, 0, node.reach));
+    }
+    return drive_payload(builder, builder.CreateVector(entries), drive_);
+  }
+
   flatbuffers::Offset<flatbuffers::Vector<flatbuffers::Offset<fb::Attachment>>> add_attachments(
       Builder& builder) {
     std::vector<flatbuffers::Offset<fb::Attachment>> all;
     for (const auto& [type, essential] : file_.attachments) {
-      const Bytes payload = type == "training" ? training_payload(resuming_["training"]) : Bytes(40, 0xFF);
+      Bytes payload(40, 0xFF);
+      if (type == "training") payload = training_payload(resuming_["training"]);
+      if (type == "drive") payload = add_actors();
       const fb::ChunkRef chunk = stored(add_chunk(type, 0, payload));
       all.push_back(fb::CreateAttachmentDirect(builder, type.c_str(), &chunk, essential));
     }
@@ -197,12 +250,14 @@ class Writer {
     const auto page_list = builder.CreateVector(offsets);
     const auto planes = builder.CreateVector(tile.planes);
     const auto rows = tile.quantisers.empty() ? 0 : builder.CreateVectorOfStructs(tile.quantisers);
+    const auto echoes = tile.echo_planes.empty() ? 0 : builder.CreateVector(tile.echo_planes);
     fb::TileBuilder table(builder);
     table.add_pages(page_list);
     table.add_sh_degree(tile.sh_degree);
     table.add_encoding(fb::Encoding(tile.encoding));
     table.add_planes(planes);
     table.add_rows(rows);
+    table.add_echoes(echoes);
     return stored(add_chunk(type, number, finished(builder, close(table)), fate));
   }
 
@@ -275,7 +330,7 @@ class Writer {
   Bytes bytes_ = Bytes(kHeadBytes);
   std::uint64_t next_page_id_ = 0;
   std::vector<Json> entries_;
-  Json resuming_;
+  Json resuming_, drive_;
 };
 
 void save(const std::filesystem::path& path, const std::string& bytes) {

@@ -53,6 +53,8 @@ Coarsened coarsen(std::span<const Page> pages) {
         sum = sum + Vec3f{rows[0][lane], rows[1][lane], rows[2][lane]} * share;
         rows += 3;
       }
+      rows = &(*page.splats)[row::echo];
+      for (float& sum : splats[owner].echo) sum = std::min(sum + (*rows++)[lane] * share, 1.0F);
     }
   }
 

@@ -21,7 +21,8 @@ inline constexpr std::uint64_t kMaxPayloadBytes = 64 << 20;
 
 namespace chunk_type {
 inline constexpr std::string_view root = "root", index = "index", tile = "tile", merged = "merged",
-                                  optimiser = "optimiser", training = "training";
+                                  optimiser = "optimiser", training = "training", drive = "drive",
+                                  actor = "actor", actor_optimiser = "actor-optimiser";
 }
 
 struct ChunkRef {

@@ -15,31 +15,12 @@ constexpr std::size_t kMaxTypeLength = 16;
 // With the limit on lists, this keeps every sum far from overflowing.
 constexpr std::uint64_t kMaxTiles = std::uint64_t{1} << 32;
 
-using StoredEntries = flatbuffers::Vector<flatbuffers::Offset<fb::Entry>>;
-
 fb::ChunkRef stored_ref(const ChunkRef& ref) { return {ref.offset, ref.length, ref.checksum}; }
 
 ChunkRef loaded_ref(const fb::ChunkRef& ref) { return {ref.offset(), ref.length(), ref.checksum()}; }
 
 std::optional<ChunkRef> loaded_ref(const fb::ChunkRef* ref) {
   return ref != nullptr ? std::optional(loaded_ref(*ref)) : std::nullopt;
-}
-
-flatbuffers::Offset<StoredEntries> store_entries(flatbuffers::FlatBufferBuilder& builder,
-                                                 std::span<const Entry> entries) {
-  std::vector<flatbuffers::Offset<fb::Entry>> offsets;
-  for (const Entry& entry : entries) {
-    const fb::Box centres(stored(entry.centres.min), stored(entry.centres.max));
-    const fb::ChunkRef children = stored_ref(entry.children.value_or(ChunkRef{}));
-    const fb::ChunkRef tile = stored_ref(entry.tile.value_or(ChunkRef{}));
-    const fb::ChunkRef optimiser = stored_ref(entry.optimiser.value_or(ChunkRef{}));
-    const fb::ChunkRef merged = stored_ref(entry.merged.value_or(ChunkRef{}));
-    offsets.push_back(fb::CreateEntry(
-        builder, entry.tiles, entry.splats, &centres, entry.children ? &children : nullptr,
-        entry.tile ? &tile : nullptr, entry.optimiser ? &optimiser : nullptr, std::uint8_t(entry.level),
-        entry.reach, entry.merged ? &merged : nullptr, entry.merged_splats, entry.error));
-  }
-  return builder.CreateVector(offsets);
 }
 
 void check_entry(const Entry& entry) {
@@ -64,31 +45,6 @@ void check_entry(const Entry& entry) {
   if (!std::isfinite(entry.reach) || entry.reach < 0 || !std::isfinite(entry.error) || entry.error < 0) {
     fail(Status::corrupt, "an entry has a reach of {} and an error of {}", entry.reach, entry.error);
   }
-}
-
-void check_length(std::size_t length, const char* what) {
-  if (length > kMaxListLength)
-    fail(Status::corrupt, "it has {} {}; the limit is {}", length, what, kMaxListLength);
-}
-
-std::vector<Entry> load_entries(const StoredEntries& list) {
-  check_length(list.size(), "entries");
-  std::vector<Entry> entries;
-  for (const fb::Entry* entry : list) {
-    entries.push_back({.tiles = entry->tiles(),
-                       .splats = entry->splats(),
-                       .centres = {loaded(entry->centres()->min()), loaded(entry->centres()->max())},
-                       .children = loaded_ref(entry->children()),
-                       .tile = loaded_ref(entry->tile()),
-                       .optimiser = loaded_ref(entry->optimiser()),
-                       .level = entry->level(),
-                       .reach = entry->reach(),
-                       .merged = loaded_ref(entry->merged()),
-                       .merged_splats = entry->merged_splats(),
-                       .error = entry->error()});
-    check_entry(entries.back());
-  }
-  return entries;
 }
 
 flatbuffers::Offset<fb::Georeference> store_georeference(flatbuffers::FlatBufferBuilder& builder,
@@ -126,6 +82,47 @@ Entry total(std::span<const Entry> entries) {
   return sum;
 }
 
+void check_length(std::size_t length, const char* what, std::size_t limit) {
+  if (length > limit) fail(Status::corrupt, "it has {} {}; the limit is {}", length, what, limit);
+}
+
+flatbuffers::Offset<StoredEntries> store_entries(flatbuffers::FlatBufferBuilder& builder,
+                                                 std::span<const Entry> entries) {
+  std::vector<flatbuffers::Offset<fb::Entry>> offsets;
+  for (const Entry& entry : entries) {
+    const fb::Box centres(stored(entry.centres.min), stored(entry.centres.max));
+    const fb::ChunkRef children = stored_ref(entry.children.value_or(ChunkRef{}));
+    const fb::ChunkRef tile = stored_ref(entry.tile.value_or(ChunkRef{}));
+    const fb::ChunkRef optimiser = stored_ref(entry.optimiser.value_or(ChunkRef{}));
+    const fb::ChunkRef merged = stored_ref(entry.merged.value_or(ChunkRef{}));
+    offsets.push_back(fb::CreateEntry(
+        builder, entry.tiles, entry.splats, &centres, entry.children ? &children : nullptr,
+        entry.tile ? &tile : nullptr, entry.optimiser ? &optimiser : nullptr, std::uint8_t(entry.level),
+        entry.reach, entry.merged ? &merged : nullptr, entry.merged_splats, entry.error));
+  }
+  return builder.CreateVector(offsets);
+}
+
+std::vector<Entry> load_entries(const StoredEntries& list) {
+  check_length(list.size(), "entries", kMaxListLength);
+  std::vector<Entry> entries;
+  for (const fb::Entry* entry : list) {
+    entries.push_back({.tiles = entry->tiles(),
+                       .splats = entry->splats(),
+                       .centres = {loaded(entry->centres()->min()), loaded(entry->centres()->max())},
+                       .children = loaded_ref(entry->children()),
+                       .tile = loaded_ref(entry->tile()),
+                       .optimiser = loaded_ref(entry->optimiser()),
+                       .level = entry->level(),
+                       .reach = entry->reach(),
+                       .merged = loaded_ref(entry->merged()),
+                       .merged_splats = entry->merged_splats(),
+                       .error = entry->error()});
+    check_entry(entries.back());
+  }
+  return entries;
+}
+
 Bytes encode_root(const Root& root) {
   flatbuffers::FlatBufferBuilder builder;
   const auto entries = store_entries(builder, root.entries);
@@ -154,7 +151,7 @@ Root decode_root(const Bytes& payload) {
             .entries = load_entries(*table.entries())};
   check_appearance(root.appearance);
   if (table.georeference() != nullptr) root.georeference = load_georeference(*table.georeference());
-  check_length(table.attachments()->size(), "attachments");
+  check_length(table.attachments()->size(), "attachments", kMaxListLength);
   for (const fb::Attachment* attachment : *table.attachments()) {
     if (attachment->type()->size() > kMaxTypeLength)
       fail(Status::corrupt, "an attachment's type is too long");

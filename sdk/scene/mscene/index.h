@@ -7,6 +7,10 @@
 #include "scene/mscene/chunk.h"
 #include "scene/source.h"
 
+namespace msp::fb {
+struct Entry;
+}
+
 namespace msp::mscene {
 
 struct Entry {
@@ -40,6 +44,14 @@ struct Root {
   std::vector<Attachment> attachments;
   std::optional<Georeference> georeference;
 };
+
+// Of a list of `what`.
+void check_length(std::size_t length, const char* what, std::size_t limit);
+
+using StoredEntries = flatbuffers::Vector<flatbuffers::Offset<fb::Entry>>;
+flatbuffers::Offset<StoredEntries> store_entries(flatbuffers::FlatBufferBuilder& builder,
+                                                 std::span<const Entry> entries);
+std::vector<Entry> load_entries(const StoredEntries& list);
 
 Bytes encode_root(const Root& root);
 Root decode_root(const Bytes& payload);

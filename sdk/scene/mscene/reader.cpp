@@ -5,27 +5,41 @@
 #include <mutex>
 
 #include "core/text.h"
-#include "scene/mscene/tile.h"
+#include "scene/mscene/actors.h"
 #include "scene/mscene/training.h"
 #include "scene/validity.h"
 
 namespace msp::mscene {
 namespace {
 
+bool is_known(const Attachment& attachment) {
+  return attachment.type == chunk_type::training || attachment.type == chunk_type::drive;
+}
+
 class SceneFile final : public SceneSource {
  public:
-  explicit SceneFile(std::shared_ptr<const ByteSource> source) : source_(std::move(source)) {
-    const Bytes head = source_->read(0, std::min(source_->size(), kHeadBytes));
-    with_context(source_->name(), [&] { read_head(head); });
+  explicit SceneFile(std::shared_ptr<const ByteSource> source) : file_{std::move(source)} {
+    const Bytes head = file_.source->read(0, std::min(file_.source->size(), kHeadBytes));
+    with_context(file_.source->name(), [&] { read_head(head); });
   }
 
   const SceneSummary& summary() const override { return summary_; }
-  std::uint64_t bytes_read() const override { return source_->bytes_read(); }
+  std::uint64_t bytes_read() const override { return file_.source->bytes_read(); }
 
   std::optional<TrainingRecord> training() const override {
     const auto found = std::ranges::find(root_.attachments, chunk_type::training, &Attachment::type);
     if (found == root_.attachments.end()) return {};
     return read_attachment(*found, decode_training);
+  }
+
+  std::shared_ptr<const RebuiltDrive> drive() const override {
+    const auto found = std::ranges::find(root_.attachments, chunk_type::drive, &Attachment::type);
+    if (found == root_.attachments.end()) return {};
+    const std::scoped_lock lock(drive_mutex_);
+    if (!drive_)
+      drive_ = read_attachment(
+          *found, [&](const Bytes& payload) { return with_actors(decode_drive(payload), file_); });
+    return drive_;
   }
 
   TileSummary tile(std::uint64_t index) const override {
@@ -49,12 +63,12 @@ class SceneFile final : public SceneSource {
   std::vector<Page> read_branch(const BranchId& id) const override {
     if (id.level == 0) return read_tile(id.first_tile, WithOptimiser::no);
     const Entry& entry = find(id);
-    const std::string name = fmt::format("{}: merged splats of tiles {} to {}", source_->name(),
+    const std::string name = fmt::format("{}: merged splats of tiles {} to {}", file_.source->name(),
                                          id.first_tile, id.first_tile + entry.tiles - 1);
     if (!entry.merged) fail(Status::argument, "{}: there are none", name);
     return with_context(name, [&] {
-      auto decoded =
-          decode_tile(read(entry.merged, chunk_type::merged, id.first_tile), root_.appearance.sh_degree);
+      auto decoded = decode_tile(file_.read(entry.merged, chunk_type::merged, id.first_tile),
+                                 root_.appearance.sh_degree);
       if (describe_tile(decoded).splats != entry.merged_splats)
         fail(Status::corrupt, "it does not match the index");
       return decoded;
@@ -62,55 +76,39 @@ class SceneFile final : public SceneSource {
   }
 
   std::vector<Page> read_tile(std::uint64_t index, WithOptimiser with_optimiser) const override {
-    const Entry& entry = find_tile(index);
-    const std::string splats_name = fmt::format("{}: tile {}", source_->name(), index);
-    const std::string optimiser_name = fmt::format("{}: optimiser state of tile {}", source_->name(), index);
-    // Fetched first, so that reading with and then without it finds damage to both chunks.
-    std::optional<Bytes> optimiser;
-    if (with_optimiser == WithOptimiser::yes && root_.checkpoint) {
-      optimiser =
-          with_context(optimiser_name, [&] { return read(entry.optimiser, chunk_type::optimiser, index); });
-    }
-    std::vector<Page> pages = with_context(splats_name, [&] {
-      auto decoded = decode_tile(read(entry.tile, chunk_type::tile, index), root_.appearance.sh_degree);
-      if (!entry.describes(describe_tile(decoded))) fail(Status::corrupt, "it does not match the index");
-      return decoded;
-    });
-    if (optimiser) with_context(optimiser_name, [&] { decode_optimiser(*optimiser, pages); });
-    return pages;
+    return file_.read_tile(find_tile(index), TileLabel::of_branch({index}), fmt::format("tile {}", index),
+                           with_optimiser);
   }
 
   void verify_unused_parts(VerifyReport& report) const {
     for (const Attachment& attachment : root_.attachments) {
-      if (attachment.type == chunk_type::training) continue;
+      if (is_known(attachment)) continue;
       report.attempt([&] { read_attachment(attachment, [](const Bytes&) {}); });
     }
     if (!padding_is_clear_)
-      report.add(source_->name() + ": the padding around the root index is not all zeros");
-    if (source_->size() > file_length_) {
-      report.add(fmt::format("{}: {} bytes follow the end of the scene", source_->name(),
-                             source_->size() - file_length_));
+      report.add(file_.source->name() + ": the padding around the root index is not all zeros");
+    if (file_.source->size() > file_.length) {
+      report.add(fmt::format("{}: {} bytes follow the end of the scene", file_.source->name(),
+                             file_.source->size() - file_.length));
     }
   }
 
  private:
   void read_head(Bytes head) {
-    const FileHeader header = unpack_file_header(head, source_->size());
-    file_length_ = header.file_length;
+    const FileHeader header = unpack_file_header(head, file_.source->size());
     root_ = with_context("root index", [&] {
-      return decode_root(
-          read_chunk(MemorySource(source_->name(), head), head.size(), header.root, chunk_type::root, 0));
+      return decode_root(read_chunk(MemorySource(file_.source->name(), head), head.size(), header.root,
+                                    chunk_type::root, 0));
     });
+    file_ = {file_.source, header.file_length, root_.appearance, root_.checkpoint};
     for (const Attachment& attachment : root_.attachments) {
-      if (attachment.essential && attachment.type != chunk_type::training) {
+      if (attachment.essential && !is_known(attachment)) {
         fail(Status::version, "it depends on a \"{}\" chunk, which needs a later release",
              printable(attachment.type));
       }
     }
     const Entry all = total(root_.entries);
-    if (all.tiles > file_length_ / kChunkHeaderBytes) {
-      fail(Status::corrupt, "it claims {} tiles, more than its {} bytes can hold", all.tiles, file_length_);
-    }
+    file_.check_room_for(all.tiles);
     summary_ = {.appearance = root_.appearance,
                 .splats = all.splats,
                 .tiles = all.tiles,
@@ -125,23 +123,18 @@ class SceneFile final : public SceneSource {
     padding_is_clear_ = head == Bytes(head.size());
   }
 
-  Bytes read(const std::optional<ChunkRef>& ref, std::string_view type, std::uint64_t number) const {
-    if (!ref) fail(Status::corrupt, "the index does not list it");
-    return read_chunk(*source_, file_length_, *ref, type, number);
-  }
-
   template <class Decode>
   std::invoke_result_t<Decode, Bytes> read_attachment(const Attachment& attachment,
                                                       const Decode& decode) const {
-    return with_context(fmt::format("{}: {} chunk", source_->name(), printable(attachment.type)),
-                        [&] { return decode(read(attachment.chunk, attachment.type, 0)); });
+    return with_context(fmt::format("{}: {} chunk", file_.source->name(), printable(attachment.type)),
+                        [&] { return decode(file_.read(attachment.chunk, attachment.type, 0)); });
   }
 
   const Entry& find_tile(std::uint64_t index) const { return find({index, 0}); }
 
   const Entry& find(const BranchId& id) const {
     if (id.first_tile >= summary_.tiles) {
-      fail(Status::argument, "{}: there is no tile {}: it has {}", source_->name(), id.first_tile,
+      fail(Status::argument, "{}: there is no tile {}: it has {}", file_.source->name(), id.first_tile,
            summary_.tiles);
     }
     // The entries of every node add up to its parent's and have lower levels, so the search ends within them.
@@ -150,7 +143,7 @@ class SceneFile final : public SceneSource {
       while (id.first_tile - first_tile >= entry->tiles) first_tile += (entry++)->tiles;
       if (id == BranchId{first_tile, entry->level}) return *entry;
       if (entry->level <= id.level) {
-        fail(Status::argument, "{}: no tile of level {} starts at tile {}", source_->name(), id.level,
+        fail(Status::argument, "{}: no tile of level {} starts at tile {}", file_.source->name(), id.level,
              id.first_tile);
       }
     }
@@ -163,10 +156,10 @@ class SceneFile final : public SceneSource {
     }();
     const std::scoped_lock lock(node.mutex);
     if (!node.entries.empty()) return node.entries;
-    const std::string name = fmt::format("{}: index of tiles {} to {}", source_->name(), first_tile,
+    const std::string name = fmt::format("{}: index of tiles {} to {}", file_.source->name(), first_tile,
                                          first_tile + parent.tiles - 1);
     return node.entries = with_context(name, [&] {
-             auto decoded = decode_index(read(parent.children, chunk_type::index, first_tile));
+             auto decoded = decode_index(file_.read(parent.children, chunk_type::index, first_tile));
              if (!parent.describes(total(decoded)))
                fail(Status::corrupt, "it does not match the index above it");
              return decoded;
@@ -179,13 +172,14 @@ class SceneFile final : public SceneSource {
     std::vector<Entry> entries;
   };
 
-  std::shared_ptr<const ByteSource> source_;
-  std::uint64_t file_length_ = 0;
+  ChunkFile file_;
   bool padding_is_clear_ = true;
   Root root_;
   SceneSummary summary_;
   mutable std::mutex mutex_;
   mutable std::map<const Entry*, Node> nodes_;  // By their parents.
+  mutable std::mutex drive_mutex_;
+  mutable std::shared_ptr<const RebuiltDrive> drive_;  // Once it has been read.
 };
 
 }  // namespace

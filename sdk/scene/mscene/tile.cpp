@@ -1,5 +1,6 @@
 #include "scene/mscene/tile.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "format/tile_generated.h"
@@ -23,11 +24,11 @@ std::size_t count_splats(std::span<const Page> pages) {
 
 template <class Owner>
 flatbuffers::Offset<Planes> store_planes(flatbuffers::FlatBufferBuilder& builder, std::span<const Page> pages,
-                                         Owner Page::* member, int rows) {
+                                         Owner Page::* member, int rows, int first_row = 0) {
   const std::size_t plane = rows * count_splats(pages);
   std::uint8_t* planes = nullptr;
   const auto vector = builder.CreateUninitializedVector(plane * sizeof(float), &planes);
-  for (int r = 0; r < rows; ++r) {
+  for (int r = first_row; r < first_row + rows; ++r) {
     for (const Page& page : pages) {
       const std::span values = std::span((*(page.*member))[r]).first(page.record.count);
       for (std::size_t byte = 0; byte < sizeof(float); ++byte) {
@@ -58,6 +59,46 @@ void load_planes(const Planes& planes, std::size_t first, std::size_t splats, st
                                         std::uint32_t{in[2 * plane + i]} << 16 |
                                         std::uint32_t{in[3 * plane + i]} << 24);
     }
+  }
+}
+
+constexpr int kEchoRows = row::end - row::echo;
+constexpr float kEchoSteps = 255;  // In a compact tile.
+
+bool has_echoes(const Page& page) {
+  return std::ranges::any_of(std::span(*page.splats).subspan(row::echo), [&](const Row& values) {
+    return std::ranges::any_of(std::span(values).first(page.record.count), [](float x) { return x != 0; });
+  });
+}
+
+// Null if all are zero.
+flatbuffers::Offset<Planes> store_echoes(flatbuffers::FlatBufferBuilder& builder, std::span<const Page> pages,
+                                         fb::Encoding encoding) {
+  if (std::ranges::none_of(pages, has_echoes)) return {};
+  if (encoding == fb::Encoding::exact)
+    return store_planes(builder, pages, &Page::splats, kEchoRows, row::echo);
+  std::vector<std::uint8_t> planes;
+  for (int r = row::echo; r < row::end; ++r) {
+    for (const Page& page : pages) {
+      for (const float value : std::span((*page.splats)[r]).first(page.record.count))
+        planes.push_back(std::uint8_t(std::lround(value * kEchoSteps)));
+    }
+  }
+  return builder.CreateVector(planes);
+}
+
+// Of one page, as load_planes() does.
+void load_echoes(const fb::Tile& tile, std::size_t first, std::size_t splats, const Page& page) {
+  const Planes& planes = *tile.echoes();
+  const bool is_exact = tile.encoding() == fb::Encoding::exact;
+  const std::size_t bytes = kEchoRows * splats * (is_exact ? sizeof(float) : 1);
+  if (planes.size() != bytes)
+    fail(Status::corrupt, "its echoes have {} bytes, and its pages need {}", planes.size(), bytes);
+  const std::span<Row> rows = std::span(*page.splats).subspan(row::echo);
+  if (is_exact) return load_planes(planes, first, splats, page.record.count, rows);
+  for (std::size_t r = 0; r < rows.size(); ++r) {
+    std::ranges::transform(std::span(planes.data() + r * splats + first, page.record.count), rows[r].begin(),
+                           [](std::uint8_t steps) { return float(steps) / kEchoSteps; });
   }
 }
 
@@ -104,8 +145,9 @@ Bytes encode_tile(std::span<const Page> pages, int sh_degree) {
   for (const Page& page : pages) offsets.push_back(store_record(builder, page.record, 0));
   const auto records = builder.CreateVector(offsets);
   const auto planes = store_planes(builder, pages, &Page::splats, row::count(sh_degree));
-  return finish_payload(
-      builder, fb::CreateTile(builder, records, std::uint8_t(sh_degree), fb::Encoding::exact, planes));
+  const auto echoes = store_echoes(builder, pages, fb::Encoding::exact);
+  return finish_payload(builder, fb::CreateTile(builder, records, std::uint8_t(sh_degree),
+                                                fb::Encoding::exact, planes, {}, echoes));
 }
 
 Bytes encode_compact_tile(std::span<const Page> pages, int sh_degree) {
@@ -113,13 +155,14 @@ Bytes encode_compact_tile(std::span<const Page> pages, int sh_degree) {
   flatbuffers::FlatBufferBuilder builder;
   // A buffer is built from its end, which is where pack_chunk() expects planes.
   const auto planes = builder.CreateVector(tile.planes);
+  const auto echoes = store_echoes(builder, pages, fb::Encoding::compact);
   std::vector<flatbuffers::Offset<fb::Page>> offsets(pages.size());
   for (std::size_t page = 0; page < pages.size(); ++page)
     offsets[page] = store_record(builder, tile.records[page], tile.steps[page]);
   const auto records = builder.CreateVector(offsets);
   const auto rows = builder.CreateVectorOfStructs(tile.rows);
   return finish_payload(builder, fb::CreateTile(builder, records, std::uint8_t(sh_degree),
-                                                fb::Encoding::compact, planes, rows));
+                                                fb::Encoding::compact, planes, rows, echoes));
 }
 
 std::vector<Page> decode_tile(const Bytes& payload, int max_sh_degree) {
@@ -143,6 +186,7 @@ std::vector<Page> decode_tile(const Bytes& payload, int max_sh_degree) {
     is_compact
         ? dequantise(tile, *stored, first, splats, *page.splats)
         : load_planes(*tile.planes(), first, splats, page.record.count, std::span(*page.splats).first(rows));
+    if (tile.echoes() != nullptr) load_echoes(tile, first, splats, page);
     check_splats(page, tile.sh_degree());
     check_bound(page);
     first += page.record.count;

@@ -31,19 +31,46 @@ Lens load_lens(const fb::View& view) {
   return lens;
 }
 
+bool are_finite(const flatbuffers::Vector<float>& numbers) {
+  return std::all_of(numbers.begin(), numbers.end(), [](float x) { return std::isfinite(x); });
+}
+
 using AdjustmentNumbers = std::array<float, sizeof(Adjustment) / sizeof(float)>;
 
 Adjustment load_adjustment(const fb::View& view) {
   const flatbuffers::Vector<float>* given = view.adjustment();
   if (given == nullptr) return {};
   AdjustmentNumbers numbers;
-  if (given->size() != numbers.size() ||
-      !std::all_of(given->begin(), given->end(), [](float x) { return std::isfinite(x); })) {
+  if (given->size() != numbers.size() || !are_finite(*given)) {
     fail(Status::corrupt, "its adjustment is not {} finite numbers", numbers.size());
   }
   std::copy(given->begin(), given->end(), numbers.begin());
   return std::bit_cast<Adjustment>(numbers);
 }
+
+using TrackNumbers = std::array<float, sizeof(TrackState) / sizeof(float)>;
+
+std::vector<float> numbers_of(std::span<const TrackState> tracks) {
+  std::vector<float> numbers;
+  for (const TrackState& key : tracks)
+    std::ranges::copy(std::bit_cast<TrackNumbers>(key), std::back_inserter(numbers));
+  return numbers;
+}
+
+std::vector<TrackState> load_tracks(const flatbuffers::Vector<float>* given) {
+  if (given == nullptr) return {};
+  TrackNumbers numbers;
+  if (given->size() % numbers.size() != 0 || !are_finite(*given))
+    fail(Status::corrupt, "the state of its tracks is not {} finite numbers for each key", numbers.size());
+  std::vector<TrackState> tracks(given->size() / numbers.size());
+  for (std::size_t key = 0; key < tracks.size(); ++key) {
+    std::copy_n(given->data() + key * numbers.size(), numbers.size(), numbers.begin());
+    tracks[key] = std::bit_cast<TrackState>(numbers);
+  }
+  return tracks;
+}
+
+}  // namespace
 
 Camera load_camera(const fb::View& view) {
   if (std::min(view.width(), view.height()) < 1 || std::max(view.width(), view.height()) > kMaxImageSide) {
@@ -58,29 +85,33 @@ Camera load_camera(const fb::View& view) {
   return {{view.width(), view.height()}, load_lens(view), {axes, position}};
 }
 
-}  // namespace
+flatbuffers::Offset<fb::View> store_view(flatbuffers::FlatBufferBuilder& builder, const TrainedView& view) {
+  const auto& [name, camera, adjustment] = view;
+  const Mat3d& axes = camera.pose.rotation;
+  const fb::Pose pose(stored(axes.x), stored(axes.y), stored(axes.z), stored(camera.pose.position));
+  const std::vector<double> parameters = parameters_of(camera.lens);
+  const auto numbers = std::bit_cast<AdjustmentNumbers>(adjustment);
+  const std::vector<float> listed(numbers.begin(), numbers.end());
+  return fb::CreateViewDirect(builder, name.c_str(), camera.size.width, camera.size.height, &pose,
+                              std::uint8_t(camera.lens.model), &parameters,
+                              numbers == AdjustmentNumbers{} ? nullptr : &listed);
+}
 
 Bytes encode_training(const TrainingRecord& record) {
   flatbuffers::FlatBufferBuilder builder;
   std::vector<flatbuffers::Offset<fb::View>> views;
-  for (const auto& [name, camera, adjustment] : record.views) {
-    const Mat3d& axes = camera.pose.rotation;
-    const fb::Pose pose(stored(axes.x), stored(axes.y), stored(axes.z), stored(camera.pose.position));
-    const std::vector<double> parameters = parameters_of(camera.lens);
-    const auto numbers = std::bit_cast<AdjustmentNumbers>(adjustment);
-    const std::vector<float> listed(numbers.begin(), numbers.end());
-    views.push_back(fb::CreateViewDirect(builder, name.c_str(), camera.size.width, camera.size.height, &pose,
-                                         std::uint8_t(camera.lens.model), &parameters,
-                                         numbers == AdjustmentNumbers{} ? nullptr : &listed));
-  }
+  views.reserve(record.views.size());
+  for (const TrainedView& view : record.views) views.push_back(store_view(builder, view));
+  const std::vector<float> tracks = numbers_of(record.tracks);
   const MaintenanceRound& round = record.round;
   const Remedies& remedies = record.remedies;
   return finish_payload(
-      builder, fb::CreateTrainingDirect(builder, record.step, record.steps, record.max_splats, record.seed,
-                                        record.holdout, record.downscale, &views, record.refining,
-                                        record.ssim_share, record.view_window, round.step,
-                                        round.first_page_id, round.split_tension, round.prunes_hidden,
-                                        remedies.exposure, remedies.poses, remedies.robust, remedies.sky));
+      builder, fb::CreateTrainingDirect(
+                   builder, record.step, record.steps, record.max_splats, record.seed, record.holdout,
+                   record.downscale, &views, record.refining, record.ssim_share, record.view_window,
+                   round.step, round.first_page_id, round.split_tension, round.prunes_hidden,
+                   remedies.exposure, remedies.poses, remedies.robust, remedies.sky, record.ignores_lidar,
+                   record.ignores_actors, record.ignores_shutter, tracks.empty() ? nullptr : &tracks));
 }
 
 TrainingRecord decode_training(const Bytes& payload) {
@@ -101,7 +132,11 @@ TrainingRecord decode_training(const Bytes& payload) {
       .view_window = table.view_window(),
       .round = {table.round_step(), table.round_first_page_id(), table.round_split_tension(),
                 table.round_prunes_hidden()},
-      .remedies = {table.fits_exposure(), table.refines_poses(), table.robust(), table.sky()}};
+      .remedies = {table.fits_exposure(), table.refines_poses(), table.robust(), table.sky()},
+      .ignores_lidar = table.ignores_lidar(),
+      .ignores_actors = table.ignores_actors(),
+      .ignores_shutter = table.ignores_shutter(),
+      .tracks = load_tracks(table.tracks())};
   std::uint64_t name_bytes = 0;
   for (const fb::View* view : *table.views()) {
     // Views can share one string, so the names could add up to far more than the payload.

@@ -4,9 +4,11 @@
 #include <map>
 #include <unordered_set>
 
+#include "core/text.h"
 #include "scene/georeference_check.h"
 #include "scene/in_order.h"
 #include "scene/levels.h"
+#include "scene/mscene/drive.h"
 #include "scene/mscene/tile.h"
 #include "scene/mscene/training.h"
 #include "scene/validity.h"
@@ -47,6 +49,7 @@ class Writer {
     if (root_.georeference) with_context(refusal_, [&] { check_georeference(*root_.georeference); });
     file_.write(Bytes(kHeadBytes));
     write_training();
+    if (const auto drive = scene_.drive()) write_drive(*drive, monitor);
     root_.entries = root_.checkpoint ? write_checkpoint(monitor) : write_levels(monitor);
     const Chunk root = pack_chunk(chunk_type::root, 0, encode_root(root_));
     if (kFileHeaderBytes + root.bytes.size() > kHeadBytes) {
@@ -63,29 +66,57 @@ class Writer {
     return ref;
   }
 
-  void write_training() {
-    const std::optional<TrainingRecord> training = scene_.training();
-    if (!training) return;
+  void attach(std::string_view type, const Bytes& payload, const auto& decode) {
     with_context(refusal_, [&] {
-      const Bytes payload = encode_training(*training);
-      const ChunkRef chunk = append(pack_chunk(chunk_type::training, 0, payload));
-      decode_training(payload);  // Fails where a reader would.
-      root_.attachments.push_back({std::string(chunk_type::training), chunk});
+      const ChunkRef chunk = append(pack_chunk(type, 0, payload));
+      decode(payload);  // Fails where a reader would.
+      root_.attachments.push_back({std::string(type), chunk});
     });
   }
 
-  PackedTile pack(std::span<const Page> pages, const BranchId& id) const {
+  void write_training() {
+    const std::optional<TrainingRecord> training = scene_.training();
+    if (!training) return;
+    attach(chunk_type::training, encode_training(*training), decode_training);
+  }
+
+  std::vector<PackedTile> pack_actor(const RebuiltDrive& drive, std::size_t actor) const {
+    const std::shared_ptr<const SceneSource> scene = drive.read_actor(actor);
+    const std::string refusal =
+        fmt::format("{}: actor \"{}\"", refusal_, printable(drive.actors[actor].name));
+    std::vector<PackedTile> tiles(scene->summary().tiles);
+    for (std::uint64_t index = 0; index < tiles.size(); ++index) {
+      std::vector<Page> pages = scene->read_tile(index, WithOptimiser(root_.checkpoint));
+      tiles[index] =
+          with_context(refusal, [&] { return check_and_pack(pages, TileLabel::of_actor(actor, index)); });
+    }
+    return tiles;
+  }
+
+  void write_drive(const RebuiltDrive& drive, const Monitor& monitor) {
+    StoredDrive stored{drive};
+    process_in_order(
+        drive.actors.size(), "saving actors", monitor,
+        [&](std::uint64_t actor) { return pack_actor(drive, actor); },
+        [&](const std::vector<PackedTile>& tiles) {
+          std::vector<Entry>& entries = stored.tiles.emplace_back();
+          for (const PackedTile& tile : tiles) entries.push_back(write_tile(tile));
+          page_ids_.clear();
+        });
+    attach(chunk_type::drive, encode_drive(stored), decode_drive);
+  }
+
+  PackedTile pack(std::span<const Page> pages, const TileLabel& label) const {
     const int sh_degree = root_.appearance.sh_degree;
-    const std::string_view type = id.level == 0 ? chunk_type::tile : chunk_type::merged;
     PackedTile tile;
     for (const Page& page : pages) tile.page_ids.push_back(page.record.id);
     if (keeping_ == Keeping::compact) {
       const Bytes payload = encode_compact_tile(pages, sh_degree);
       tile.entry = describe_tile(decode_tile(payload, sh_degree));
-      tile.splats = pack_chunk(type, id.first_tile, payload, tile.entry.splats);
+      tile.splats = pack_chunk(label.splats, label.number, payload, tile.entry.splats);
     } else {
       tile.entry = describe_tile(pages);
-      tile.splats = pack_chunk(type, id.first_tile, encode_tile(pages, sh_degree));
+      tile.splats = pack_chunk(label.splats, label.number, encode_tile(pages, sh_degree));
     }
     return tile;
   }
@@ -106,16 +137,17 @@ class Writer {
     return parent;
   }
 
-  PackedTile pack_state(std::span<Page> pages, std::uint64_t index) const {
+  PackedTile check_and_pack(std::span<Page> pages, const TileLabel& label) const {
     check_page_count(pages.size());
     for (Page& page : pages) {
       check_splats(page, root_.appearance.sh_degree);
-      page.record.bound = widened(page.record.bound, page.tight_bound());
+      const PageBound tight = page.tight_bound();
+      page.record.bound = root_.checkpoint ? widened(page.record.bound, tight) : tight;
       check_bound(page);
-      check_optimiser(page);
+      if (root_.checkpoint) check_optimiser(page);
     }
-    PackedTile tile = pack(pages, {index});
-    tile.optimiser = pack_chunk(chunk_type::optimiser, index, encode_optimiser(pages));
+    PackedTile tile = pack(pages, label);
+    if (root_.checkpoint) tile.optimiser = pack_chunk(label.optimiser, label.number, encode_optimiser(pages));
     return tile;
   }
 
@@ -125,7 +157,7 @@ class Writer {
         scene_.summary().tiles, "saving", monitor,
         [&](std::uint64_t index) {
           std::vector<Page> pages = scene_.read_tile(index, WithOptimiser::yes);
-          return with_context(refusal_, [&] { return pack_state(pages, index); });
+          return with_context(refusal_, [&] { return check_and_pack(pages, TileLabel::of_branch({index})); });
         },
         [&](const PackedTile& tile) { entries.push_back(write_tile(tile)); });
     while (entries.size() > kEntriesPerNode) {
@@ -156,7 +188,8 @@ class Writer {
     std::map<BranchId, Entry> orphans;
     build_levels(scene_, "saving", monitor, [&](const BuiltBranch& built) {
       return [&, branch = built.branch, ids = built.children,
-              tile = with_context(refusal_, [&] { return pack(built.pages, built.branch.id); })] {
+              tile = with_context(refusal_,
+                                  [&] { return pack(built.pages, TileLabel::of_branch(built.branch.id)); })] {
         std::vector<Entry> children(ids.size());
         std::ranges::transform(ids, children.begin(),
                                [&](const BranchId& id) { return orphans.extract(id).mapped(); });
@@ -172,7 +205,7 @@ class Writer {
   Keeping keeping_;
   std::string refusal_;
   Root root_;
-  std::unordered_set<std::uint64_t> page_ids_;
+  std::unordered_set<std::uint64_t> page_ids_;  // Of the street or the actor that is being written.
 };
 
 }  // namespace
