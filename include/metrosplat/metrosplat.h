@@ -662,7 +662,9 @@ typedef struct msp_train_options {
   int64_t max_splats;  /**< Never exceeded. Default: suits capture and device. */
   int64_t seed;        /**< Not negative. Default: 0. */
   int32_t downscale;   /**< Trains at round(size / downscale). Default: 1. */
-  int32_t holdout;     /**< Keeps out the photos whose index is a multiple of this. Default: 0, for none. */
+  /** Keeps out the photos whose index is a multiple of this, N; in a drive, all sensors of the frames whose
+   *  index % N is N / 2. Default: 0, for none. */
+  int32_t holdout;
   int32_t sh_degree;   /**< 0 to MSP_MAX_SH_DEGREE, which is the default. */
   int32_t antialiased; /**< As in msp_scene_options. Default: 0. */
   float background[3]; /**< What shows behind the splats, and through a photo's alpha. Default: black. */
@@ -677,11 +679,16 @@ typedef struct msp_train_options {
   int32_t robust;   /**< Ignores things that moved between photos. */
   /** Seeds a far dome of splats for the sky. The default background is then the sky's colour. */
   int32_t sky;
+  /* Of a driving log, each 1 or 0. Default: 1, as is that of `sky`. A 0 shows what that part adds. */
+  int32_t lidar;   /**< Seeds from its sweeps, and fits their ranges, intensities and drops. */
+  int32_t actors;  /**< Gives each track splats of its own, and refines it. */
+  int32_t shutter; /**< Models its cameras' readout and exposure. */
+  int32_t reserved; /**< 0. */
 } msp_train_options;
 /* clang-format off */
 #define MSP_TRAIN_OPTIONS_INIT {sizeof(msp_train_options), MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, \
                                 MSP_AUTO, MSP_AUTO, {MSP_AUTO, MSP_AUTO, MSP_AUTO}, MSP_AUTO, MSP_AUTO, \
-                                MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO}
+                                MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, MSP_AUTO, 0}
 /* clang-format on */
 
 /** Checks the photos, seeds a model from the capture's points, and logs the settings it picked. With no
@@ -795,8 +802,13 @@ typedef struct msp_evaluation_info {
   double ssim;
   uint32_t downscale; /**< As used. */
   uint32_t holdout;
+  uint64_t sweeps; /**< Those of a drive that were held out. The rest is 0 if there are none. */
+  /** In metres, over their returns. One that meets no surface counts as 10, which is the most. */
+  double median_range_error;
+  double intensity_error; /**< The root mean square over their returns, whose intensities are from 0 to 1. */
+  double drop_accuracy;   /**< The share of their rays that are rightly said to come back or not. */
 } msp_evaluation_info;
-#define MSP_EVALUATION_INFO_INIT {sizeof(msp_evaluation_info), 0, 0, 0, 0, 0, 0}
+#define MSP_EVALUATION_INFO_INIT {sizeof(msp_evaluation_info), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
 typedef struct msp_view_score {
   uint64_t struct_size;

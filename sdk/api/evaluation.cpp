@@ -35,7 +35,7 @@ msp_status msp_evaluation_get_info(const msp_evaluation* evaluation, msp_evaluat
                   .psnr = result.mean.psnr,
                   .ssim = result.mean.ssim,
                   .downscale = result.downscale,
-                  .holdout = result.holdout},
+                  .holdout = result.holdout, .sweeps = result.lidar.sweeps, .median_range_error = result.lidar.median_range_error, .intensity_error = result.lidar.intensity_error, .drop_accuracy = result.lidar.drop_accuracy},
                  "info");
   });
 }

@@ -59,8 +59,8 @@ class Parser {
     return value(name, type, help, [&target](const std::string& text) { target = parse_positive(text); });
   }
 
-  void flag(const char* name, std::int32_t& target, const char* help) {
-    app.add_flag_callback(name, [&target] { target = 1; }, help);
+  void flag(const char* name, std::int32_t& target, const char* help, std::int32_t value = 1) {
+    app.add_flag_callback(name, [&target, value] { target = value; }, help);
   }
 
   void size(const char* name, std::int64_t& target, const char* help) {
@@ -162,6 +162,9 @@ void add_train(Parser parser) {
   parser.flag("--refine-poses", options.refine_poses, "Correct small errors in the poses");
   parser.flag("--robust", options.robust, "Ignore things that moved between photos");
   parser.flag("--sky", options.sky, "Put the sky on a far dome");
+  for (const auto& [name, target] : {std::pair<const char*, std::int32_t*>("--no-sky", &options.sky), {"--no-exposure", &options.exposure}, {"--no-refine-poses", &options.refine_poses},
+     {"--no-lidar", &options.lidar}, {"--no-actors", &options.actors}, {"--no-shutter", &options.shutter}})
+    parser.flag(name, *target, "Do without this part of what a driving log has by default", 0);
   parser.background(options.background, "The colour behind the splats, each from 0 to 1 (default: black)");
   parser.count("--view-window", options.view_window,
                "Shuffle views among N neighbours (default: suits --device-memory)", 1);

@@ -106,12 +106,15 @@ Json describe(const EvalResult& result) {
   for (const EvalResult::View& view : result.views) {
     views.push_back({{"name", view.name}, {"psnr", view.psnr}, {"ssim", view.ssim}});
   }
+  const Json lidar{{"sweeps", result.info.sweeps}, {"median_range_error", result.info.median_range_error},
+    {"intensity_error", result.info.intensity_error}, {"drop_accuracy", result.info.drop_accuracy}};
   return {{"psnr", result.info.psnr},
           {"ssim", result.info.ssim},
           {"views", result.info.views},
           {"held_out", result.info.trained_views == 0},
           {"holdout", result.info.holdout},
           {"downscale", result.info.downscale},
+          {"lidar", result.info.sweeps > 0 ? lidar : Json()},
           {"per_view", views}};
 }
 

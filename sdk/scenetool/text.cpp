@@ -76,6 +76,10 @@ std::string describe(const EvalResult& result) {
   for (const EvalResult::View& view : result.views) {
     text += fmt::format("{:6.2f} dB  {:.3f}  {}\n", view.psnr, view.ssim, view.name);
   }
+  if (result.info.sweeps > 0) {
+    text += fmt::format("lidar over {}: median range error {:.1f} cm, intensity error {:.3f}, drops {:.1f}% right\n",
+      counted(result.info.sweeps, "sweep"), 100 * result.info.median_range_error, result.info.intensity_error, 100 * result.info.drop_accuracy);
+  }
   return text +
          fmt::format("PSNR {:.2f} dB, SSIM {:.3f} over {}\n", result.info.psnr, result.info.ssim,
                      counted(result.info.views, result.info.trained_views == 0 ? "held-out view" : "view"));

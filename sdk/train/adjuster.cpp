@@ -32,7 +32,7 @@ Six tone_step(const PhotoFit& fit) {
 
 Camera Adjuster::camera(std::uint32_t view) const {
   Camera camera = run_.views[view].camera;
-  if (run_.remedies.poses)
+  if (moves_poses_)
     camera.pose = corrected(camera.pose, run_.views[view].adjustment.pose, distances_[view]);
   return camera;
 }
@@ -63,7 +63,7 @@ void Adjuster::learn(const TrainingStep& step, const PassResult& result) {
     }
     own.misfit = std::lerp(own.misfit, std::exp2(fit.log2_misfit / fit.cells), share);
   }
-  if (!step.finds_camera_gradient) return;
+  if (!moves_poses_) return;
   const Six gradient = correction_gradient(step.camera.pose, findings.camera, distances_[step.view]);
   // A view may come in several windows.
   for (std::size_t i = 0; i < gradient.size(); ++i) own.pose_moment[i] += tamed(gradient[i]);
@@ -73,7 +73,7 @@ void Adjuster::end_epoch(int pyramid_level) {
   if (run_.remedies.exposure &&
       progress() < (run_.refining ? recipe::kRefinedTonesUntil : recipe::kTonesUntil))
     settle_tones();
-  if (run_.remedies.poses) move_poses(pyramid_level);
+  if (moves_poses_) move_poses(pyramid_level);
   for (TrainedView& view : run_.views) view.adjustment.cells = 0;
 }
 
@@ -99,12 +99,8 @@ void Adjuster::move_poses(int pyramid_level) {
     const bool is_parallel = seen.lens.model == LensModel::orthographic;
     const auto rate = float(pixels / (is_parallel ? seen.size.width : seen.lens.fx));
     Adjustment& own = view.adjustment;
-    for (std::size_t i = 0; i < own.pose.size(); ++i) {
-      float &moment = own.pose_moment[i], &variance = own.pose_variance[i];
-      variance = variance > 0 ? std::lerp(moment * moment, variance, recipe::kPoseBeta2) : moment * moment;
-      if (variance > 0) own.pose[i] -= rate * moment / std::sqrt(variance);
-      moment *= recipe::kPoseBeta1;
-    }
+    const Six step = adam_step(own.pose_moment, own.pose_variance);
+    for (std::size_t i = 0; i < step.size(); ++i) own.pose[i] += rate * step[i];
   }
   keep_frame(run_.views, distances_);
 }

@@ -12,8 +12,9 @@ namespace msp {
 // late, and no view is needed twice in an epoch, so their findings take effect between epochs.
 class Adjuster {
  public:
-  // All that it learns is kept in the run's views. `distances` are those from each view to its subject.
-  Adjuster(TrainingRecord& run, std::span<const double> distances) : run_(run), distances_(distances) {}
+  // All that it learns is kept in the run's views. `distances` are those from each view to its subject. It
+  // leaves poses alone if the cameras are on a rig.
+  Adjuster(TrainingRecord& run, std::span<const double> distances, bool has_rig = false) : run_(run), distances_(distances), moves_poses_(run.remedies.poses && !has_rig) {}
 
   // With its pose refined, before any downscale.
   Camera camera(std::uint32_t view) const;
@@ -30,6 +31,7 @@ class Adjuster {
 
   TrainingRecord& run_;
   std::span<const double> distances_;
+  bool moves_poses_;
 };
 
 }  // namespace msp

@@ -1,6 +1,7 @@
 #include "train/continuation.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/error.h"
 #include "train/recipe.h"
@@ -81,10 +82,11 @@ void check_refinable(const TrainingRecord& run, const TrainingRecord& before, co
   }
 }
 
-void check_holds(const Settings& settings, const SceneSummary& scene) {
-  if (settings.run.max_splats < scene.splats) {
+void check_holds(const Settings& settings, const SceneSource& source) {
+  const SceneSummary& scene = source.summary();
+  if (settings.run.max_splats < all_splats(source)) {
     fail(Status::argument, "cannot go on with a cap of {} splats: the scene has {}", settings.run.max_splats,
-         scene.splats);
+         all_splats(source));
   }
   if (settings.appearance.sh_degree < scene.appearance.sh_degree) {
     fail(Status::argument, "cannot go on at SH degree {}: the scene has degree {}",
@@ -98,15 +100,40 @@ TrainingRecord run_before(const Start& start) {
   if (start.scene != nullptr && !start.refine) return record_of(*start.scene);
   const std::optional<TrainingRecord> last = start.refine ? start.scene->training() : std::nullopt;
   TrainingRecord run{.refining = start.refine, .ssim_share = recipe::kSsimShare};
-  if (last)
+  if (last) {
     std::tie(run.holdout, run.views, run.remedies) = std::tie(last->holdout, last->views, last->remedies);
+    std::tie(run.ignores_lidar, run.ignores_actors, run.ignores_shutter) = std::tie(last->ignores_lidar, last->ignores_actors, last->ignores_shutter);
+  }
   return run;
+}
+
+std::uint64_t all_splats(const SceneSource& scene) {
+  const std::shared_ptr<const RebuiltDrive> drive = scene.drive();
+  return scene.summary().splats + (drive ? std::reduce(drive->actor_splats.begin(), drive->actor_splats.end()) : 0);
+}
+
+void inherit_drive(Drive& drive, const Drive* before, const Capture& capture) {
+  const Drive none;
+  const Drive& then = before != nullptr ? *before : none;
+  if (!std::ranges::equal(drive.actors, then.actors, {}, &Actor::name, &Actor::name)) {
+    fail(Status::argument, "{}: the run would have {} actors, which are not the scene's {}", capture.origin,
+         drive.actors.size(), then.actors.size());
+  }
+  if (before == nullptr) return;
+  if (drive.frames.size() != then.frames.size() || drive.cameras.size() != then.cameras.size())
+    fail(Status::argument, "{}: the scene was rebuilt from a log with other frames or cameras", capture.origin);
+  drive.actors = then.actors;
+  drive.ego = then.ego;
+  for (std::size_t index = 0; index < drive.cameras.size(); ++index)
+    drive.cameras[index].camera.pose = then.cameras[index].camera.pose;
 }
 
 void carry_on(Settings& settings, const TrainingRecord& before, const Start& start, const Capture& capture) {
   TrainingRecord& run = settings.run;
   (start.refine ? check_refinable : check_resumable)(run, before, capture);
-  check_holds(settings, start.scene->summary());
+  check_holds(settings, *start.scene);
+  if (start.scene->drive() && !capture.drive)
+    fail(Status::argument, "{}: it is no driving log, and the scene was rebuilt from one", capture.origin);
   if (run.remedies.sky && !before.remedies.sky)
     fail(Status::argument, "cannot add a sky to a scene that was begun without one");
   inherit_adjustments(run.views, before.views);

@@ -11,4 +11,10 @@ TrainingRecord run_before(const Start& start);
 // Fails unless the settings can go on from the start's scene, and gives their views what was fitted to them.
 void carry_on(Settings& settings, const TrainingRecord& before, const Start& start, const Capture& capture);
 
+// With those of its actors.
+std::uint64_t all_splats(const SceneSource& scene);
+
+// Gives the run's drive the tracks and mounts of the scene's, which must be of the same log.
+void inherit_drive(Drive& drive, const Drive* before, const Capture& capture);
+
 }  // namespace msp

@@ -8,6 +8,7 @@
 #include "backend/device.h"
 #include "capture/capture.h"
 #include "scene/source.h"
+#include "train/lidar_score.h"
 #include "train/metrics.h"
 
 namespace msp {
@@ -29,9 +30,11 @@ struct Evaluation {
   std::vector<ViewScore> views;
   std::uint64_t trained_views = 0;  // Those of `views` that the training record names.
   Score mean;
+  LidarScore lidar;
 };
 
-// Renders the held-out views, and scores them against their photos laid over the scene's background.
+// Renders the held-out views, and scores them against their photos laid over the scene's background. In a
+// drive they take the pose and the tone that training found for their camera just before and after.
 Evaluation evaluate(const Device& device, const SceneSource& scene, const Capture& capture,
                     const EvaluateOptions& options, const Monitor& monitor);
 

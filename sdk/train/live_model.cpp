@@ -3,17 +3,34 @@
 namespace msp {
 
 LiveModel::LiveModel(PageCache& cache, const Appearance& appearance, const TrainingRecord& run,
-                     const std::optional<Georeference>& georeference)
-    : cache_(cache),
-      run_(run),
-      regions_(cache.table().regions()),
-      summary_{.appearance = appearance,
-               .splats = cache.table().splat_count(),
-               .tiles = regions_.size(),
-               .has_optimiser = !regions_.empty(),
-               .georeference = georeference} {
+                     const std::optional<Georeference>& georeference, const Drive* drive)
+    : cache_(cache), run_(&run) {
   cache.settle();
-  for (std::size_t index = 0; index < regions_.size(); ++index) summary_.centres.include(tile(index).centres);
+  std::vector<std::vector<RegionId>> bodies(1 + (drive != nullptr ? drive->actors.size() : 0));
+  for (const RegionId region : cache.table().regions()) bodies.at(cache.table().pages(region).front().body).push_back(region);
+  regions_ = bodies.front();
+  summarise(appearance);
+  summary_.georeference = georeference;
+  if (drive == nullptr) return;
+  std::vector<std::shared_ptr<const SceneSource>> actors;
+  std::vector<std::uint64_t> splats;
+  for (const std::vector<RegionId>& regions : std::span(bodies).subspan(1))
+    splats.push_back(actors.emplace_back(std::make_shared<LiveModel>(cache, appearance, regions))->summary().splats);
+  drive_ = std::make_shared<RebuiltDrive>(*drive, [actors](std::size_t actor) { return actors.at(actor); }, splats);
+}
+
+LiveModel::LiveModel(const PageCache& cache, const Appearance& appearance, std::vector<RegionId> regions)
+    : cache_(cache), regions_(std::move(regions)) {
+  summarise(appearance);
+}
+
+void LiveModel::summarise(const Appearance& appearance) {
+  summary_ = {.appearance = appearance, .tiles = regions_.size(), .has_optimiser = !regions_.empty()};
+  for (std::size_t index = 0; index < regions_.size(); ++index) {
+    const TileSummary own = tile(index);
+    summary_.splats += own.splats;
+    summary_.centres.include(own.centres);
+  }
 }
 
 TileSummary LiveModel::tile(std::uint64_t index) const {

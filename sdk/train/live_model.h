@@ -10,10 +10,13 @@ class LiveModel final : public SceneSource {
  public:
   // No pass may be in flight.
   LiveModel(PageCache& cache, const Appearance& appearance, const TrainingRecord& run,
-            const std::optional<Georeference>& georeference);
+            const std::optional<Georeference>& georeference, const Drive* drive = nullptr);
+  // Of one actor.
+  LiveModel(const PageCache& cache, const Appearance& appearance, std::vector<RegionId> regions);
 
   const SceneSummary& summary() const override { return summary_; }
-  std::optional<TrainingRecord> training() const override { return run_; }
+  std::optional<TrainingRecord> training() const override { return run_ != nullptr ? std::optional(*run_) : std::nullopt; }
+  std::shared_ptr<const RebuiltDrive> drive() const override { return drive_; }
   TileSummary tile(std::uint64_t index) const override;
   std::vector<Page> read_tile(std::uint64_t index, WithOptimiser with_optimiser) const override {
     return cache_.read(regions_.at(index), with_optimiser);
@@ -21,8 +24,11 @@ class LiveModel final : public SceneSource {
   std::uint64_t bytes_read() const override { return 0; }
 
  private:
+  void summarise(const Appearance& appearance);
+
   const PageCache& cache_;
-  const TrainingRecord& run_;
+  const TrainingRecord* run_ = nullptr;
+  std::shared_ptr<const RebuiltDrive> drive_;
   std::vector<RegionId> regions_;
   SceneSummary summary_;
 };

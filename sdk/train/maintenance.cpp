@@ -74,16 +74,16 @@ void Maintenance::begin_round(const MaintenanceGoal& goal) {
   finish();
 }
 
-bool Maintenance::is_due(const Camera& camera, double near_plane) {
+bool Maintenance::is_due(const Shot& shot, double near_plane) {
   std::vector<RegionId> due;
-  add_due(camera, near_plane, due);
+  add_due(shot, near_plane, due);
   return !due.empty();
 }
 
-void Maintenance::reach(std::span<const Camera> cameras, double near_plane) {
+void Maintenance::reach(std::span<const Shot> shots, double near_plane) {
   const Stage stage("maintenance");
   std::vector<RegionId> due;
-  for (const Camera& camera : cameras) add_due(camera, near_plane, due);
+  for (const Shot& shot : shots) add_due(shot, near_plane, due);
   // By page id, since a checkpoint does not keep the regions' numbers.
   std::ranges::sort(due, {}, [&](RegionId region) { return cache_.table().pages(region).front().id; });
   due.erase(std::unique(due.begin(), due.end()), due.end());
@@ -107,8 +107,8 @@ bool Maintenance::is_older(RegionId region, std::uint64_t page_id) const {
   return !pages.empty() && pages.front().id < page_id;
 }
 
-void Maintenance::add_due(const Camera& camera, double near_plane, std::vector<RegionId>& due) {
-  cache_.table().regions_in_view(camera, near_plane, in_view_);
+void Maintenance::add_due(const Shot& shot, double near_plane, std::vector<RegionId>& due) {
+  cache_.table().regions_in_view(shot.camera, near_plane, in_view_, shot.actors);
   std::ranges::copy_if(in_view_, std::back_inserter(due),
                        [&](RegionId region) { return is_older(region, run_.round.first_page_id); });
 }
@@ -199,6 +199,8 @@ std::vector<PageCache::Successors> Maintenance::regrow(std::span<const Planned> 
     for (std::uint64_t id = plans[index].first_page_id; PageRecord& record : records) {
       record.id = id++;
       record.bound = with_slack(record.bound);
+      record.body = batch[index].records.front().body;
+      if (record.body != 0) record.bound = held_to_box(record.bound, actors_[record.body - 1].size);
     }
     const auto second = records.begin() + std::ptrdiff_t(second_region_start(records.size()));
     if (second != records.begin()) successors[index].emplace_back(records.begin(), second);

@@ -18,18 +18,24 @@ struct MaintenanceGoal {
   bool saw_every_view = false;
 };
 
+// A sensor at one moment.
+struct Shot {
+  Camera camera;
+  std::vector<Sighting> actors;
+};
+
 // The run's round and the pages' ids are all the state that it needs, so it resumes from any checkpoint.
 class Maintenance {
  public:
-  Maintenance(Backend& backend, PageCache& cache, TrainingRecord& run)
-      : backend_(backend), cache_(cache), run_(run) {}
+  Maintenance(Backend& backend, PageCache& cache, TrainingRecord& run, std::span<const Actor> actors = {})
+      : backend_(backend), cache_(cache), run_(run), actors_(actors) {}
 
   // No pass may be in flight.
   void begin_round(const MaintenanceGoal& goal);
-  // Whether the round has yet to reach a region that this camera may see. No pass may use one that it has
+  // Whether the round has yet to reach a region that this shot may see. No pass may use one that it has
   // not.
-  bool is_due(const Camera& camera, double near_plane);
-  void reach(std::span<const Camera> cameras, double near_plane);
+  bool is_due(const Shot& shot, double near_plane);
+  void reach(std::span<const Shot> shots, double near_plane);
   // Does what a failure left undone of the calls above, so that the model is as if nothing had failed.
   void finish();
 
@@ -44,7 +50,7 @@ class Maintenance {
   using Tensions = std::vector<std::vector<float>>;
 
   bool is_older(RegionId region, std::uint64_t page_id) const;
-  void add_due(const Camera& camera, double near_plane, std::vector<RegionId>& due);
+  void add_due(const Shot& shot, double near_plane, std::vector<RegionId>& due);
   Tensions survey(std::span<const RegionId> regions, bool prunes_hidden);
   float split_tension(std::span<const RegionId> sample, const Tensions& tensions, double share_of_room) const;
   std::uint64_t count_splats(std::span<const RegionId> regions) const;
@@ -56,6 +62,7 @@ class Maintenance {
   Backend& backend_;
   PageCache& cache_;
   TrainingRecord& run_;
+  std::span<const Actor> actors_;
   std::vector<Planned> planned_;
   std::vector<RegionId> unplanned_;  // To be maintained after those.
   std::vector<RegionId> in_view_;    // Kept for its memory.

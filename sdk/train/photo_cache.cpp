@@ -15,7 +15,9 @@ ImageSize next_level(ImageSize size) {
 }
 
 std::uint64_t bytes_of(const PhotoCache::Decoded& photo) {
-  return photo.pixels.size() * sizeof(Rgba8) +
+  std::uint64_t rays = 0;
+  for (const SweepSchedule::Rays& sweep : photo.sweeps) rays += sweep->size();
+  return photo.pixels.size() * sizeof(Rgba8) + rays * sizeof(LidarRay) +
          (photo.depths ? photo.depths->depths.size() * sizeof(float) : 0);
 }
 
@@ -36,9 +38,10 @@ std::uint64_t pyramid_bytes(const Camera& camera, int last_level) {
 }
 
 PhotoCache::PhotoCache(std::vector<Photo> photos, std::uint32_t downscale, const Capacity& capacity,
-                       std::vector<SeedPoint> lidar)
+                       std::vector<SeedPoint> lidar, SweepSchedule sweeps)
     : photos_(std::move(photos)),
       measured_(std::move(lidar)),
+      sweeps_(std::move(sweeps)),
       downscale_(downscale),
       budget_(capacity.photo_bytes),
       ahead_(capacity.photos_ahead),
@@ -90,11 +93,12 @@ PhotoCache::Pixels PhotoCache::take(std::span<const PhotoLevel> coming) {
 std::vector<PhotoCache::Pixels> PhotoCache::decode(std::size_t view, int last) const {
   const Stage stage("decoding a photo");
   const std::shared_ptr<const DepthMap> depths = measured_.of(photos_[view]);
-  std::vector<Pixels> levels{std::make_shared<Decoded>(load_photo(photos_[view], downscale_), depths)};
+  const std::vector<SweepSchedule::Rays> sweeps = sweeps_.read(view);
+  std::vector<Pixels> levels{std::make_shared<Decoded>(load_photo(photos_[view], downscale_), depths, sweeps)};
   while (std::ssize(levels) <= last) {
     const Image& finer = *levels.back();
     levels.push_back(
-        std::make_shared<Decoded>(shrunk(finer, next_level({finer.width, finer.height})), depths));
+        std::make_shared<Decoded>(shrunk(finer, next_level({finer.width, finer.height})), depths, sweeps));
   }
   return levels;
 }

@@ -11,6 +11,7 @@
 
 #include "backend/capacity.h"
 #include "train/measured_depth.h"
+#include "train/training_drive.h"
 
 namespace msp {
 
@@ -27,17 +28,18 @@ struct PhotoLevel {
   auto operator<=>(const PhotoLevel&) const = default;
 };
 
-// A run's decoded photos. It keeps the first that fit its budget, and decodes the rest on other threads ahead
+// A run's decoded photos, each with its share of a drive's sweeps. It keeps the first that fit its budget, and decodes the rest on other threads ahead
 // of their steps. Since every epoch needs every photo, no rule of eviction would do better.
 class PhotoCache {
  public:
   struct Decoded : Image {
     std::shared_ptr<const DepthMap> depths;  // Null if none were measured.
+    std::vector<SweepSchedule::Rays> sweeps;
   };
   using Pixels = std::shared_ptr<const Decoded>;
 
   PhotoCache(std::vector<Photo> photos, std::uint32_t downscale, const Capacity& capacity,
-             std::vector<SeedPoint> lidar = {});
+             std::vector<SeedPoint> lidar = {}, SweepSchedule sweeps = {});
   ~PhotoCache();
   PhotoCache(const PhotoCache&) = delete;
   PhotoCache& operator=(const PhotoCache&) = delete;
@@ -46,6 +48,9 @@ class PhotoCache {
   // finer ones if there is room for them all.
   void check_all(int first_level, const std::function<void(std::size_t, const Decoded&)>& look,
                  const Monitor& monitor);
+
+  const SweepSchedule& sweeps() const { return sweeps_; }
+  const Photo& photo(std::size_t view) const { return photos_[view]; }
 
   // How many steps take() should be told of.
   std::size_t look_ahead() const { return ahead_; }
@@ -61,6 +66,7 @@ class PhotoCache {
 
   std::vector<Photo> photos_;
   MeasuredDepths measured_;
+  SweepSchedule sweeps_;
   std::uint32_t downscale_;
   std::uint64_t budget_, kept_bytes_ = 0;
   std::size_t ahead_;

@@ -1,5 +1,7 @@
 #include "train/pose_correction.h"
 
+#include "train/recipe.h"
+
 namespace msp {
 namespace {
 
@@ -46,6 +48,17 @@ Six correction_gradient(const Pose& pose, const CameraGradient<float>& d, double
   const Vec3f turn = cast<float>(pose.rotation) * d.turn,
               shift = cast<float>(pose.rotation) * d.shift * float(distance);
   return {turn.x, turn.y, turn.z, shift.x - turn.y, shift.y + turn.x, shift.z};
+}
+
+Six adam_step(Six& moments, Six& variances) {
+  Six step{};
+  for (std::size_t i = 0; i < step.size(); ++i) {
+    float &moment = moments[i], &variance = variances[i];
+    variance = variance > 0 ? std::lerp(moment * moment, variance, recipe::kPoseBeta2) : moment * moment;
+    if (variance > 0) step[i] = -moment / std::sqrt(variance);
+    moment *= recipe::kPoseBeta1;
+  }
+  return step;
 }
 
 void keep_frame(std::span<TrainedView> views, std::span<const double> distances) {

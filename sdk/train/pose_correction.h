@@ -14,6 +14,9 @@ Pose corrected(const Pose& pose, const Adjustment::Six& correction, double dista
 
 Adjustment::Six correction_gradient(const Pose& pose, const CameraGradient<float>& d, double distance);
 
+// The change to each number in an epoch, in units of its rate, from the decaying sum of its gradients.
+Adjustment::Six adam_step(Adjustment::Six& moments, Adjustment::Six& variances);
+
 // Takes out of the views' corrections what they have in common, which would carry the scene off with them,
 // and so away from the capture's frame.
 void keep_frame(std::span<TrainedView> views, std::span<const double> distances);

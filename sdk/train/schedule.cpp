@@ -56,6 +56,15 @@ UpdateRates Schedule::rates(std::uint64_t step) const {
   return rates;
 }
 
+UpdateRates Schedule::lidar_rates(std::uint64_t step) const {
+  UpdateRates own = rates(step);
+  own.opacity_penalty = own.size_penalty = own.near_penalty = own.base_colour = 0;
+  // It keeps its share of the pull on a splat while photos are shrunk.
+  own.range_weight = recipe::kRangeWeight / float(1 << 2 * pyramid_level(step));
+  own.echo = recipe::kEchoRate * own.rotation / recipe::kRates.rotation;
+  return own;
+}
+
 int Schedule::pyramid_level(std::uint64_t step) const {
   if (refining_) return 0;
   return int(progress(step) < recipe::kQuarterSizeUntil) + int(progress(step) < recipe::kHalfSizeUntil);

@@ -15,6 +15,8 @@ class Schedule {
   Schedule(const TrainingRecord& run, double share_in_view);
 
   UpdateRates rates(std::uint64_t step) const;
+  // For a lidar, with no penalties and no change of colour.
+  UpdateRates lidar_rates(std::uint64_t step) const;
   // Early steps see shrunk photos, and fewer SH bands than the scene will have.
   int pyramid_level(std::uint64_t step) const;
   int sh_degree(std::uint64_t step, int final_degree) const;

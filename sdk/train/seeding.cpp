@@ -96,18 +96,15 @@ bool is_featureless(const Image& photo, ImageSize cells, std::size_t column, std
   return high - low <= kFeaturelessRange;
 }
 
-// Sizes each seed by its distance from its neighbours.
-std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, std::span<const TrainedView> views,
-                                   double least_distance) {
-  std::vector<Vec3d> positions(seeds.size()), eyes(views.size());
+// Sizes each seed by its distance from its neighbours, within limits that follow distance_to(its position).
+std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, const std::function<double(const Vec3d&)>& distance_to) {
+  std::vector<Vec3d> positions(seeds.size());
   std::ranges::transform(seeds, positions.begin(), &SeedPoint::position);
-  std::ranges::transform(views, eyes.begin(),
-                         [](const TrainedView& view) { return view.camera.pose.position; });
-  const Neighbours other_seeds(positions), cameras(eyes);
+  const Neighbours other_seeds(positions);
   std::vector<Placement> placements(seeds.size());
   for_each_index("sizing seeds", seeds.size(), [&](std::size_t index) {
     const Vec3d& position = seeds[index].position;
-    const double distance = std::max(cameras.nearest<1>(position).root_mean_square(), least_distance);
+    const double distance = distance_to(position);
     const double sigma = recipe::kSeedSize * other_seeds.nearest<4>(position).root_mean_square();
     placements[index] = {position,
                          float(std::log(std::clamp(sigma, kLeastSigma * distance, kMostSigma * distance)))};
@@ -121,6 +118,9 @@ struct Seeds {
   std::vector<Placement> placements;
   std::vector<std::uint32_t> order;
   std::size_t first_of_sky = SIZE_MAX;
+  std::uint64_t first_id = 0;
+  std::uint32_t body = 0;
+  Vec3d box;  // An actor's size.
 
   Splat splat(std::size_t index) const {
     const auto& [position, log_scale] = placements[index];
@@ -142,10 +142,18 @@ struct Seeds {
       PageRecord& record =
           pages.emplace_back(make_page(placements, order, page, std::bind_front(&Seeds::splat, this))).record;
       record.bound = with_slack(record.bound);
+      record.id += first_id;
+      record.body = body;
+      if (body != 0) record.bound = held_to_box(record.bound, box);
     }
     return pages;
   }
 };
+
+Regions regions_of(const std::shared_ptr<Seeds>& seeds) {
+  seeds->order = page_order(seeds->placements);
+  return {(seeds->order.size() + kSplatsPerTile - 1) / kSplatsPerTile, std::bind_front(&Seeds::region, seeds)};
+}
 
 }  // namespace
 
@@ -196,11 +204,32 @@ void Seeder::look_at(std::size_t view, const Image& photo, const DepthMap* measu
 
 double Seeder::usual_distance() const { return quantile_of(distances_, 0.5); }
 
-Regions Seeder::make_seeds() {
+Regions Seeder::make_seeds(std::span<const Actor> actors, std::span<const std::vector<SeedPoint>> actor_points) {
   const Stage stage("seeding");
+  auto most = std::size_t(std::ceil(double(run_.max_splats) * kMostSeeds));
+  double wanted = 0;
+  for (const std::vector<SeedPoint>& points : actor_points) wanted += double(points.size());
+  const double share = std::min(1.0, recipe::kActorSeeds * double(most) / wanted);
+  std::mt19937_64 random = make_random(run_.seed, RandomUse::seed_choice, 1);
+  std::vector<Regions> parts(1);
+  std::uint64_t next_id = pages_for(most);
+  for (std::uint32_t actor = 0; actor < actors.size(); ++actor) {
+    const auto made = std::make_shared<Seeds>(Seeds{.first_id = next_id, .body = actor + 1, .box = actors[actor].size});
+    const std::vector<SeedPoint>& points = actor_points[actor];
+    std::ranges::sample(points, std::back_inserter(made->points), std::ptrdiff_t(share * double(points.size())), random);
+    if (made->points.empty()) continue;
+    made->placements = place_seeds(made->points, [&](const Vec3d&) { return length(made->box); });
+    most -= made->points.size();
+    next_id += pages_for(made->points.size());
+    parts.push_back(regions_of(made));
+  }
+  parts.front() = seed_world(most);
+  return joined(std::move(parts));
+}
+
+Regions Seeder::seed_world(std::size_t most) {
   std::vector<Guess> guesses, kept;
   for (const std::vector<Guess>& more : guesses_) guesses.insert(guesses.end(), more.begin(), more.end());
-  auto most = std::size_t(std::ceil(double(run_.max_splats) * kMostSeeds));
   const Dome dome = run_.remedies.sky ? raise_dome(guesses, most / 2) : Dome{};
   most -= dome.seeds.size();
   const std::size_t kept_for_guesses = std::min(guesses.size(), std::size_t(double(most) * kGuessShare));
@@ -214,8 +243,15 @@ Regions Seeder::make_seeds() {
 
   const auto made = std::make_shared<Seeds>(std::move(seeds));
   made->first_of_sky = made->points.size();
-  if (!made->points.empty())
-    made->placements = place_seeds(made->points, run_.views, recipe::kNearPlane * usual_distance());
+  std::vector<Vec3d> eyes(run_.views.size());
+  std::ranges::transform(run_.views, eyes.begin(), [](const TrainedView& view) { return view.camera.pose.position; });
+  const Neighbours cameras(eyes);
+  const double least_distance = recipe::kNearPlane * usual_distance();
+  if (!made->points.empty()) {
+    made->placements = place_seeds(made->points, [&](const Vec3d& position) {
+      return std::max(cameras.nearest<1>(position).root_mean_square(), least_distance);
+    });
+  }
   const double radius = recipe::kSkyDistance * (camera_spread_ + usual_distance());
   for (const auto& [direction, colour] : dome.seeds) {
     sky_colour_ =
@@ -224,8 +260,7 @@ Regions Seeder::make_seeds() {
     made->placements.push_back(
         {made->points.back().position, float(std::log(recipe::kSeedSize * dome.spacing * radius))});
   }
-  made->order = page_order(made->placements);
-  return {(made->order.size() + kSplatsPerTile - 1) / kSplatsPerTile, std::bind_front(&Seeds::region, made)};
+  return regions_of(made);
 }
 
 std::uint64_t seeding_bytes(std::uint64_t points, const TrainingRecord& run) {

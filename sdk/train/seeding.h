@@ -21,11 +21,15 @@ class Seeder {
   // From a camera to what it sees: the median of the views' medians.
   double usual_distance() const;
   // With slack in their bounds, and room under the cap to grow.
-  Regions make_seeds();
+  Regions make_seeds() { return make_seeds({}, {}); }
+  // Then those of each actor, from its own points.
+  Regions make_seeds(std::span<const Actor> actors, std::span<const std::vector<SeedPoint>> actor_points);
   // The mean colour of the dome that it has made, if any.
   std::optional<Vec3f> sky_colour() const { return sky_colour_; }
 
  private:
+  Regions seed_world(std::size_t most);
+
   const PointIndex& points_;
   const TrainingRecord& run_;
   Vec3f background_;

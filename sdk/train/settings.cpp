@@ -7,6 +7,7 @@
 #include "train/continuation.h"
 #include "train/matching.h"
 #include "train/photo_cache.h"
+#include "train/recipe.h"
 #include "train/seeding.h"
 #include "train/view_order.h"
 
@@ -64,6 +65,19 @@ std::uint64_t default_cap(const Device& device, const Effort& effort, const Sett
   return std::max(kLeastDefaultSplats, std::uint64_t(cap));
 }
 
+void add_drive(const Drive& drive, std::span<const Sweep> sweeps, Workload& work) {
+  work.splats += kPageSize * drive.actors.size();
+  for (const Sweep& sweep : sweeps) {
+    const Lidar& lidar = drive.lidars[sweep.lidar];
+    const ImageSize size = range_camera(lidar).size;
+    const std::uint64_t rays = std::max(sweep.point_count, size.width * lidar.elevations.size());
+    work.tiles = std::max<std::size_t>(work.tiles, tile_count(size));
+    work.rays = std::max(work.rays, rays);
+    work.all_photo_bytes += kPyramidLevels * rays * sizeof(LidarRay);
+  }
+  work.stored_photo_bytes += work.rays * (sizeof(LidarPoint) + sizeof(LidarRay));
+}
+
 Workload workload_of(const Settings& settings, const Capture& capture, const PointIndex& points) {
   const TrainingRecord& run = settings.run;
   Workload work{.purpose = Purpose::training,
@@ -79,6 +93,7 @@ Workload workload_of(const Settings& settings, const Capture& capture, const Poi
     work.photo_bytes = std::max(work.photo_bytes, pyramid_bytes(camera, 0));
     work.all_photo_bytes += pyramid_bytes(camera, kPyramidLevels - 1);
   }
+  if (settings.drive) add_drive(*settings.drive, settings.sweeps, work);
   if (!capture.lidar.empty() || std::ranges::any_of(settings.photos, &Photo::has_depths)) {
     constexpr std::uint64_t kDepthBytes = sizeof(float) * kMaxDepthSide * kMaxDepthSide;
     work.photo_bytes += kDepthBytes;
@@ -90,13 +105,25 @@ Workload workload_of(const Settings& settings, const Capture& capture, const Poi
 void choose_views(const Capture& capture, Settings& settings) {
   for (std::size_t index = 0; index < capture.photos.size(); ++index) {
     if (is_held_out(capture, index, settings.run.holdout)) continue;
-    const Photo& photo = settings.photos.emplace_back(capture.photos[index]);
+    Photo& photo = settings.photos.emplace_back(capture.photos[index]);
+    if (settings.run.ignores_shutter) photo.camera.shutter = {};
     settings.run.views.push_back({photo.name, photo.camera});
   }
   if (settings.photos.empty()) {
     fail(Status::argument, "{}: holdout {} leaves none of its {} photos to train on", capture.origin,
          settings.run.holdout, capture.photos.size());
   }
+}
+
+// A scene that is carried on from has its drive already, refined.
+void choose_drive(const Capture& capture, const TrainOptions& options, const Start& start, Settings& settings) {
+  TrainingRecord& run = settings.run;
+  run.ignores_lidar = !options.lidar.value_or(!run.ignores_lidar);
+  run.ignores_actors = !options.actors.value_or(!run.ignores_actors);
+  run.ignores_shutter = !options.shutter.value_or(!run.ignores_shutter);
+  settings.drive = drive_to_train(*capture.drive, run);
+  settings.sweeps = sweeps_to_train(capture, run);
+  if (start.scene != nullptr) inherit_drive(*settings.drive, start.scene->drive().get(), capture);
 }
 
 Appearance choose_appearance(const TrainOptions& options, const Start& start) {
@@ -110,26 +137,9 @@ Appearance choose_appearance(const TrainOptions& options, const Start& start) {
 
 }  // namespace
 
-std::optional<std::vector<SeedPoint>> more_points(const Capture& capture, const TrainOptions& options,
-                                                  const Start& start, const Monitor& monitor) {
-  std::vector<SeedPoint> points = capture.lidar;
-  if (points.empty() && capture.points.empty()) {
-    Settings settings{.run = run_before(start)};
-    if (settings.run.refining) return {};
-    settings.run.holdout = options.holdout.value_or(settings.run.holdout);
-    choose_views(capture, settings);
-    points = match_points(settings.photos, monitor);
-  }
-  if (points.empty()) return {};
-  points.insert(points.end(), capture.points.begin(), capture.points.end());
-  return points;
-}
-
-Settings choose_settings(const Device& device, const Capture& capture, const PointIndex& points,
-                         const TrainOptions& options, const Start& start) {
+Settings choose_settings(const Capture& capture, const TrainOptions& options, const Start& start) {
   check(options);
-  const TrainingRecord before = run_before(start);
-  Settings settings{.run = before,
+  Settings settings{.run = run_before(start),
                     .appearance = choose_appearance(options, start),
                     .is_background_free = !options.background};
   TrainingRecord& run = settings.run;
@@ -137,28 +147,45 @@ Settings choose_settings(const Device& device, const Capture& capture, const Poi
   run.holdout = options.holdout.value_or(run.holdout);
   run.downscale = options.downscale.value_or(run.downscale);
   run.ssim_share = options.ssim_share.value_or(run.ssim_share);
+  if (capture.drive && start.scene == nullptr) run.remedies = recipe::kDriveRemedies;
   Remedies& remedies = run.remedies;
   remedies = {options.exposure.value_or(remedies.exposure), options.refine_poses.value_or(remedies.poses),
               options.robust.value_or(remedies.robust), options.sky.value_or(remedies.sky)};
+  if (capture.drive) choose_drive(capture, options, start, settings);
   run.views.clear();
   choose_views(capture, settings);
+  return settings;
+}
+
+DrivePoints points_to_train(const Capture& capture, const Settings& settings, const Monitor& monitor) {
+  DrivePoints points;
+  if (settings.drive) points = points_of_drive(capture, settings.sweeps, settings.drive->actors, monitor);
+  std::vector<SeedPoint>& all = points.street;
+  all.insert(all.end(), capture.lidar.begin(), capture.lidar.end());
+  all.insert(all.end(), capture.points.begin(), capture.points.end());
+  if (all.empty() && !settings.run.refining) all = match_points(settings.photos, monitor);
+  return points;
+}
+
+void plan_run(Settings& settings, const Device& device, const Capture& capture, const PointIndex& points,
+              const TrainOptions& options, const Start& start) {
+  TrainingRecord& run = settings.run;
   settings.outlook = outlook_of(points, run.views);
 
   const Device budgeted = with_default_budgets(device);
   if (start.scene == nullptr || start.refine) {
     const Effort effort = device.kind == DeviceKind::cpu ? kCpuEffort : kGpuEffort;
     run.steps = std::max(effort.least_steps, effort.visits_per_view * run.views.size());
-    run.max_splats = start.refine ? std::max<std::uint64_t>(1, start.scene->summary().splats)
+    run.max_splats = start.refine ? std::max<std::uint64_t>(1, all_splats(*start.scene))
                                   : default_cap(budgeted, effort, settings);
   }
   run.steps = options.steps.value_or(run.steps);
   run.max_splats = options.max_splats.value_or(run.max_splats);
-  if (start.scene != nullptr) carry_on(settings, before, start, capture);
+  if (start.scene != nullptr) carry_on(settings, run_before(start), start, capture);
 
   settings.capacity = plan_capacity(budgeted, workload_of(settings, capture, points));
   const double cached_share = double(settings.capacity.device_pages) * kPageSize / double(run.max_splats);
   settings.view_window = options.view_window.value_or(window_for_cache(run.views.size(), cached_share));
-  return settings;
 }
 
 }  // namespace msp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "train/drive_points.h"
 #include "train/outlook.h"
 #include "train/trainer.h"
 
@@ -11,19 +12,23 @@ struct Settings {
   Appearance appearance;
   bool is_background_free = false;  // Whether seeding may choose it.
   std::vector<Photo> photos;        // Of the run's views.
+  // Of a drive: as the run models it, and the sweeps that it may use.
+  std::optional<Drive> drive;
+  std::vector<Sweep> sweeps;
   Outlook outlook;
   Capacity capacity;
   std::uint64_t view_window = 0;  // From the next epoch on.
 };
 
-// The points that a run goes by, if they are more than the capture's own: with its lidar, or else with those
-// that the training photos give where there are none.
-std::optional<std::vector<SeedPoint>> more_points(const Capture& capture, const TrainOptions& options,
-                                                  const Start& start, const Monitor& monitor);
+// Checks the options, and takes what they leave unset from the checkpoint and the capture. It leaves to
+// plan_run() the length, the cap and all else that depends on the points or the device.
+Settings choose_settings(const Capture& capture, const TrainOptions& options, const Start& start);
 
-// Checks the options and the budgets, and takes what they leave unset from the checkpoint, the capture and
-// the device.
-Settings choose_settings(const Device& device, const Capture& capture, const PointIndex& points,
-                         const TrainOptions& options, const Start& start);
+// The points that a run goes by: the capture's own with its lidar, or else those that the training photos give.
+DrivePoints points_to_train(const Capture& capture, const Settings& settings, const Monitor& monitor);
+
+// Also checks the budgets.
+void plan_run(Settings& settings, const Device& device, const Capture& capture, const PointIndex& points,
+              const TrainOptions& options, const Start& start);
 
 }  // namespace msp

@@ -229,7 +229,7 @@ TEST_P(Maintaining, ALargeModelIsReachedViewByViewAndComesCloseToItsGoal) {
   maintenance_->begin_round({.grows = true, .share_of_room = 0.5});
   EXPECT_EQ(cache_->table().splat_count(), splats_.size());
   for (std::size_t region = 0; region < kRegions; ++region) {
-    const std::array cameras{camera_on(region)};
+    const std::array cameras{Shot{camera_on(region)}};
     ASSERT_TRUE(maintenance_->is_due(cameras[0], 0.1));
     maintenance_->reach(cameras, 0.1);
     ASSERT_FALSE(maintenance_->is_due(cameras[0], 0.1));
@@ -243,7 +243,7 @@ TEST_P(Maintaining, ASampleThatMisleadsNeverCarriesTheCountPastTheCap) {
   maintenance_->begin_round({.grows = true, .share_of_room = 1});
   run_.round.split_tension = 0;
   for (std::size_t region = 0; region < 500; ++region) {
-    maintenance_->reach(std::array{camera_on(region)}, 0.1);
+    maintenance_->reach(std::array{Shot{camera_on(region)}}, 0.1);
     ASSERT_LE(cache_->table().splat_count(), run_.max_splats);
   }
   EXPECT_EQ(cache_->table().splat_count(), run_.max_splats);
