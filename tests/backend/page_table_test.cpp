@@ -64,7 +64,7 @@ TEST(PageTable, AnswersAsAListDoesWhileRegionsMoveSplitAndEmpty) {
     }
     std::vector<SeenRegion> seen;
     table.pages_in_view(camera, window, 0.1, seen);
-    for (const auto& [region, pages] : seen) actual.emplace_back(region, pages);
+    for (const auto& [region, pages, stance] : seen) actual.emplace_back(region, pages);
     ASSERT_EQ(actual, expected) << change;
     ASSERT_EQ(table.regions(), filled) << change;
     ASSERT_EQ(table.splat_count(), splats) << change;
