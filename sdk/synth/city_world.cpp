@@ -33,8 +33,7 @@ Lighting CityWorld::lighting() const {
   return {.to_sun = normalised(Vec3d{0.55, -1, -0.35}),
           .sun = {0.95, 0.87, 0.72},
           .above = {0.42, 0.48, 0.6},
-          .below = {0.34, 0.31, 0.28},
-          .backdrop = {}};
+          .below = {0.34, 0.31, 0.28}};
 }
 
 bool CityWorld::resolves_texture(const Ray& ray, const Hit& hit) const {

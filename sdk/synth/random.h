@@ -15,6 +15,11 @@ class Random {
 
   std::uint32_t bits() { return std::uint32_t(engine_()); }
 
+  template <class Items>
+  const typename Items::value_type& one_of(const Items& items) {
+    return items[bits() % items.size()];
+  }
+
  private:
   std::mt19937_64 engine_;
 };

@@ -49,7 +49,7 @@ MSP_HD Colour matt_light(const Lighting& lighting, const Ray& ray, const Surface
 // Sunlight with shadows and a highlight, ambient light, and one mirror bounce.
 Sample sample_along(const World& world, const Lighting& lighting, const Ray& ray, bool is_reflection) {
   const std::optional<Surface> surface = world.first_surface(ray);
-  if (!surface) return {is_reflection ? ambient(lighting, ray.direction) : lighting.backdrop};
+  if (!surface) return {is_reflection ? ambient(lighting, ray.direction) : world.sky(ray.direction)};
   const auto& [position, normal, material, openness, smooth_patch] = *surface;
   const Vec3d above = position + normal * kClearance;
 
@@ -64,7 +64,7 @@ Sample sample_along(const World& world, const Lighting& lighting, const Ray& ray
 
 Sample sample_within(const World& world, const Lighting& lighting, const Ray& ray, Stretch stretch) {
   const std::optional<Surface> surface = world.surface_on(stretch.smooth_patch(), ray);
-  if (!surface) return {lighting.backdrop};
+  if (!surface) return {world.sky(ray.direction)};
   return {matt_light(lighting, ray, *surface, stretch.is_sunlit()), stretch};
 }
 

@@ -51,6 +51,26 @@ struct Block {
   }
 };
 
+// A block that is turned about the vertical, so that its own x lies along (cosine, 0, sine).
+struct TurnedBlock {
+  Vec3d half_size;
+  double cosine = 1, sine = 0;
+
+  double bounding_radius() const { return length(half_size); }
+  Vec3d half_extent() const {
+    const auto& [x, y, z] = half_size;
+    return {abs(cosine) * x + abs(sine) * z, y, abs(sine) * x + abs(cosine) * z};
+  }
+  Vec3d to_own(const Vec3d& v) const { return {cosine * v.x + sine * v.z, v.y, cosine * v.z - sine * v.x}; }
+
+  std::optional<Hit> hit(const Ray& ray) const {
+    const std::optional<Hit> own = Block{half_size}.hit({to_own(ray.origin), to_own(ray.direction)});
+    if (!own) return std::nullopt;
+    const Vec3d& n = own->normal;
+    return Hit{own->distance, {cosine * n.x - sine * n.z, n.y, cosine * n.z + sine * n.x}};
+  }
+};
+
 // An upright cylinder, cone or anything between.
 struct Drum {
   double bottom_radius = 1, top_radius = 1, half_height = 1;
@@ -63,6 +83,6 @@ struct Drum {
   std::optional<Hit> hit(const Ray& ray) const;
 };
 
-using Shape = std::variant<Ball, Block, Drum>;
+using Shape = std::variant<Ball, Block, TurnedBlock, Drum>;
 
 }  // namespace msp::synth

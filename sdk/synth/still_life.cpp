@@ -70,8 +70,7 @@ Lighting StillLife::lighting() const {
   return {.to_sun = normalised(Vec3d{0.55, -0.9, -0.4}),
           .sun = {1.25, 1.13, 0.95},
           .above = {0.62, 0.68, 0.8},
-          .below = {0.3, 0.23, 0.18},
-          .backdrop = {}};
+          .below = {0.3, 0.23, 0.18}};
 }
 
 std::optional<Hit> StillLife::Solid::hit(const Ray& ray) const {

@@ -46,7 +46,6 @@ struct Lighting {
   Vec3d to_sun;  // Of unit length.
   Colour sun;
   Colour above, below;  // Ambient light, which glossy surfaces also reflect.
-  Colour backdrop;      // What a camera sees where there is nothing.
 };
 
 // Every method is thread-safe.
@@ -63,6 +62,8 @@ class World {
     return first_surface(ray);
   }
   virtual bool blocks(const Ray& ray) const = 0;
+  // What a camera sees in a direction where there is nothing.
+  virtual Colour sky(const Vec3d& /*direction*/) const { return {}; }
 };
 
 }  // namespace msp::synth

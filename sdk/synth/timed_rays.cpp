@@ -1,0 +1,103 @@
+#include "synth/timed_rays.h"
+
+#include <algorithm>
+
+#include "core/parallel.h"
+
+namespace msp::synth {
+namespace {
+
+// A car strays from a straight line by microns in this time.
+constexpr double kLongestStep = 0.005;
+
+// Whether one ray may not stand for all of a pixel.
+bool differs_from_neighbour(const Image& image, std::size_t x, std::size_t y) {
+  constexpr int kContrast = 10;
+  const std::size_t width = image.width, i = y * width + x;
+  const auto differs = [&](std::size_t other) {
+    const Rgba8 a = image.pixels[i], b = image.pixels[other];
+    return std::max({std::abs(a.r - b.r), std::abs(a.g - b.g), std::abs(a.b - b.b)}) > kContrast;
+  };
+  return (x > 0 && differs(i - 1)) || (x + 1 < width && differs(i + 1)) || (y > 0 && differs(i - width)) ||
+         (y + 1 < image.height && differs(i + width));
+}
+
+// A lattice with one sample in each ninth of the pixel's width, of its height and of its exposure.
+template <class Sample>
+Rgba8 mean_over_pixel(double u, double v, const Sample& sample) {
+  constexpr int kCount = 9;
+  Vec3<int> sum{kCount / 2, kCount / 2, kCount / 2};
+  for (int index = 0; index < kCount; ++index) {
+    const auto share = [&](int stride) {
+      return ((index * stride + kCount / 2) % kCount + 0.5) / kCount - 0.5;
+    };
+    const Rgba8 colour = sample(u + share(2), v + share(4), share(1));
+    sum = sum + Vec3<int>{colour.r, colour.g, colour.b};
+  }
+  return {std::uint8_t(sum.x / kCount), std::uint8_t(sum.y / kCount), std::uint8_t(sum.z / kCount)};
+}
+
+}  // namespace
+
+PoseTable::PoseTable(double from, double to, const std::function<Rigid(double time)>& pose_at) : from_(from) {
+  const double span = max(to - from, kLongestStep), steps = std::ceil(span / kLongestStep);
+  steps_per_second_ = steps / span;
+  for (int step = 0; step <= steps; ++step) poses_.push_back(pose_at(from + step / steps_per_second_));
+}
+
+Rigid PoseTable::at(double time) const {
+  const double steps = (time - from_) * steps_per_second_;
+  const int step = std::clamp(int(steps), 0, int(poses_.size()) - 2);
+  const Rigid &a = poses_[step], &b = poses_[step + 1];
+  const double share = steps - step;
+  return {{mix(a.rotation.x, b.rotation.x, share), mix(a.rotation.y, b.rotation.y, share),
+           mix(a.rotation.z, b.rotation.z, share)},
+          mix(a.position, b.position, share)};
+}
+
+TimedRays::TimedRays(const Camera& camera)
+    : camera_(camera),
+      optics_(camera.optics()),
+      poses_(-camera.shutter.duration() / 2, camera.shutter.duration() / 2,
+             [&](double later) { return advanced(camera.pose.rigid(), camera.velocity, later); }) {}
+
+std::optional<TimedRay> TimedRays::through(double u, double v, double lateness) const {
+  const std::optional<PixelRay> own = optics_.ray(u, v);
+  if (!own) return std::nullopt;
+  const auto& [across, down, exposure] = camera_.shutter;
+  const double later =
+      across * (u / camera_.size.width - 0.5) + down * (v / camera_.size.height - 0.5) + exposure * lateness;
+  const Rigid pose = poses_.at(later);
+  const Vec3d direction = pose.rotation * own->direction;
+  const double depth_per_metre = 1 / length(direction);
+  return TimedRay{{pose(own->origin), direction * depth_per_metre}, camera_.time + later, depth_per_metre};
+}
+
+Image trace_timed_photo(const Camera& camera, const std::function<Rgba8(const TimedRay&)>& colour_along) {
+  const TimedRays rays(camera);
+  const auto sample = [&](double u, double v, double lateness) {
+    const std::optional<TimedRay> ray = rays.through(u, v, lateness);
+    return ray ? colour_along(*ray) : Rgba8{};
+  };
+  const std::uint32_t width = camera.size.width, height = camera.size.height;
+
+  // Neighbours take turns to look early and late, so that they differ wherever an edge sweeps over them.
+  constexpr double kLateness = 0.4;
+  Image glance{width, height, std::vector<Rgba8>(std::size_t{width} * height)};
+  for_each_index("tracing pixels", height, [&](std::uint32_t y) {
+    for (std::uint32_t x = 0; x < width; ++x)
+      glance.pixels[std::size_t{y} * width + x] =
+          sample(x + 0.5, y + 0.5, (x + y) % 2 == 0 ? kLateness : -kLateness);
+  });
+
+  Image photo = glance;
+  for_each_index("tracing edges", height, [&](std::uint32_t y) {
+    for (std::uint32_t x = 0; x < width; ++x) {
+      if (differs_from_neighbour(glance, x, y))
+        photo.pixels[std::size_t{y} * width + x] = mean_over_pixel(x + 0.5, y + 0.5, sample);
+    }
+  });
+  return photo;
+}
+
+}  // namespace msp::synth
