@@ -10,7 +10,11 @@ msp_module(
           colmap_run.cpp colmap_text.cpp colmap_writer.cpp diagnosis.cpp finish.cpp image_io.cpp jpeg.cpp
           layout.cpp masks.cpp metashape_reader.cpp opensfm_reader.cpp photo.cpp png.cpp point_cloud.cpp
           program.cpp reconstruction.cpp transforms_reader.cpp gps_fit.cpp gps_reader.cpp las.cpp laz.cpp lidar.cpp
-          registration.cpp sweep.cpp
+          registration.cpp staged_folder.cpp sweep.cpp drive_writer.cpp
+          driving/dgp_reader.cpp driving/discovery.cpp driving/kitti_beams.cpp driving/kitti_calibration.cpp
+          driving/kitti_files.cpp driving/kitti_oxts.cpp driving/kitti_reader.cpp driving/kitti_rig.cpp
+          driving/kitti_tracklets.cpp driving/log.cpp driving/npz.cpp driving/nuscenes_reader.cpp driving/posed_log.cpp
+          driving/survey.cpp driving/text.cpp
   PUBLIC msp_core msp_map msp_math
   PRIVATE msp_interchange nlohmann_json::nlohmann_json PkgConfig::PUGIXML PkgConfig::SPNG PkgConfig::TURBOJPEG
           Eigen3::Eigen nanoflann::nanoflann PkgConfig::EXIF)

@@ -93,22 +93,46 @@ Georeference stated_georeference(const Capture& capture, const std::string& crs,
   return georeference;
 }
 
-}  // namespace
-
-Capture open_capture(const std::filesystem::path& path, const Monitor& monitor,
-                     const CaptureOptions& options) {
-  Reconstruction poses = std::visit([&](const auto& found) { return read(found, path.string(), monitor); },
-                                    find_poses(path, options.runs_colmap, monitor));
+template <class Found>
+Capture open(const Found& found, const std::string& origin, const CaptureOptions& options,
+             const Monitor& monitor) {
+  Reconstruction poses = read(found, origin, monitor);
   if (poses.photos.empty()) fail(Status::corrupt, "{}: it lists no photos", poses.listing.string());
   const std::filesystem::path folder = find_photo_folder(poses);
   attach_files(poses.photos, folder, monitor);
   find_masks(poses.photos, folder, monitor);
   fit_cameras_to_files(poses.photos, monitor);
-  Capture capture{path.string(), std::move(poses.photos), std::move(poses.points)};
+  Capture capture{origin, std::move(poses.photos), std::move(poses.points)};
   finish_capture(capture, Status::corrupt);
   capture.georeference = std::move(poses.georeference);
   if (!options.crs.empty()) capture.georeference = stated_georeference(capture, options.crs, monitor);
   if (!capture.georeference) fit_to_gps(capture, read_gps(capture.photos, monitor), monitor);
+  return capture;
+}
+
+Capture open(const DriveLog& log, const std::string& origin, const CaptureOptions& options,
+             const Monitor& monitor) {
+  if (!options.crs.empty())
+    fail(Status::argument, "{}: a driving log has a frame of its own, so it takes no CRS", origin);
+  Capture capture = log.read(log.path, monitor);
+  capture.origin = origin;
+  find_masks(capture.photos, log.folder, monitor);
+  fit_cameras_to_files(capture.photos, monitor);
+  for (const Photo& photo : capture.photos) {
+    Camera& own = capture.drive->cameras[photo.sensor].camera;
+    if (own.size != photo.camera.size) own = own.resized(photo.camera.size);
+  }
+  finish_capture(capture, Status::corrupt);
+  return capture;
+}
+
+}  // namespace
+
+Capture open_capture(const std::filesystem::path& path, const Monitor& monitor,
+                     const CaptureOptions& options) {
+  Capture capture =
+      std::visit([&](const auto& found) { return open(found, path.string(), options, monitor); },
+                 find_poses(path, options.runs_colmap, monitor));
   add_lidar(capture, options, monitor);
   return capture;
 }

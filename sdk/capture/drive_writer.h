@@ -17,6 +17,9 @@ class DriveWriter {
  public:
   enum class PhotoFormat : std::uint8_t { png, jpeg };
 
+  // Where in such a folder the sensors' own folders lie. The first camera's is image_02.
+  static std::filesystem::path drive_folder(const std::filesystem::path& folder);
+
   // The folder must be absent, empty or an earlier log of ours, which stays whole until finish().
   DriveWriter(const std::filesystem::path& folder, Drive drive,
               const std::optional<Georeference>& georeference, PhotoFormat format);
@@ -25,7 +28,7 @@ class DriveWriter {
 
   // These are thread-safe. Images have the size of their camera.
   void write_photo(std::size_t camera, std::size_t frame, const Image& photo) const;
-  // In metres, as the lens counts them. 0 for none.
+  // In metres, as the lens counts them. 0 for none, as what is beyond 256 m becomes.
   void write_depths(std::size_t camera, std::size_t frame, std::span<const float> depths) const;
   // One more than the index of an actor, or 0.
   void write_labels(std::size_t camera, std::size_t frame, std::span<const std::uint16_t> labels) const;

@@ -57,7 +57,39 @@ std::string fault(const Photo& photo) {
     return "its rotation is not finite, orthonormal and right-handed";
   }
   if (!is_sensible(photo.camera.pose.position)) return fault(photo.camera.pose.position);
+  if (std::string timing = photo.camera.timing_fault(); !timing.empty()) return timing;
   return fault(photo.camera.lens);
+}
+
+std::string fault(const Photo& photo, const std::optional<Drive>& drive) {
+  if (photo.frame.has_value() != drive.has_value())
+    return drive ? "it is of no frame, as each photo of a drive must be"
+                 : "it is of a frame, but there is no drive";
+  if (drive && (*photo.frame >= drive->frames.size() || photo.sensor >= drive->cameras.size()))
+    return fmt::format("the drive has no frame {} or no camera {}", *photo.frame, photo.sensor);
+  return fault(photo);
+}
+
+std::string fault(const Sweep& sweep, const std::optional<Drive>& drive) {
+  if (!drive || sweep.frame >= drive->frames.size() || sweep.lidar >= drive->lidars.size())
+    return fmt::format("the drive has no frame {} or no lidar {}", sweep.frame, sweep.lidar);
+  if (!sweep.read) return "it has no points";
+  if (!is_rotation(sweep.pose.rotation)) return "its rotation is not finite, orthonormal and right-handed";
+  if (!is_sensible(sweep.pose.position)) return fault(sweep.pose.position);
+  return Camera{.time = sweep.time, .velocity = sweep.velocity}.timing_fault();
+}
+
+void finish_drive(Capture& capture, const std::string& origin, Status blame) {
+  if (const std::string what = capture.drive ? capture.drive->fault() : ""; !what.empty())
+    fail(blame, "{}: {}", origin, what);
+  for (const Sweep& sweep : capture.sweeps) {
+    const std::string what = fault(sweep, capture.drive);
+    if (!what.empty()) fail(blame, "{}: sweep \"{}\": {}", origin, sweep.name, what);
+  }
+  const auto place = [](const Sweep& sweep) { return std::pair(sweep.frame, sweep.lidar); };
+  std::ranges::sort(capture.sweeps, {}, place);
+  if (const auto twin = std::ranges::adjacent_find(capture.sweeps, {}, place); twin != capture.sweeps.end())
+    fail(blame, "{}: lidar {} has two sweeps in frame {}", origin, twin->lidar, twin->frame);
 }
 
 std::uint64_t count_calibrations(const std::vector<Photo>& photos) {
@@ -71,8 +103,9 @@ std::uint64_t count_calibrations(const std::vector<Photo>& photos) {
 void finish_capture(Capture& capture, Status blame) {
   const std::string origin = capture.origin.empty() ? "the capture" : capture.origin;
   if (capture.photos.empty()) fail(blame, "{}: it has no photos", origin);
+  finish_drive(capture, origin, blame);
   for (const Photo& photo : capture.photos) {
-    const std::string what = fault(photo);
+    const std::string what = fault(photo, capture.drive);
     if (!what.empty()) fail(blame, "{}: photo \"{}\": {}", origin, photo.name, what);
   }
   const auto check_points = [&](const std::vector<SeedPoint>& points, const char* noun) {

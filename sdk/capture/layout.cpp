@@ -27,18 +27,6 @@ std::optional<std::uint32_t> number_after(std::string_view prefix, std::string_v
   return error == std::errc() && end == name.data() + name.size() ? std::optional(number) : std::nullopt;
 }
 
-// Nothing if it is not a folder that can be listed.
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    entries.push_back(entry->path());
-  }
-  std::ranges::sort(entries);
-  return entries;
-}
-
 // The entries named <prefix><number>, by rising number.
 std::vector<fs::path> numbered_entries(const fs::path& folder, std::string_view prefix) {
   const auto number = [&](const fs::path& entry) { return number_after(prefix, entry.filename().native()); };
@@ -86,19 +74,10 @@ std::optional<PoseFile> pose_file_under(const fs::path& root) {
   return {};
 }
 
-void refuse_if_other_format(const fs::path& file) {
-  struct Format {
-    const char *prefix, *extension, *name;
-  };
-  constexpr Format kFormats[] = {{"poses_bounds", ".npy", "LLFF"},
-                                 {"calib_cam_to_cam", ".txt", "KITTI"},
-                                 {"scene_dataset", ".json", "DGP"}};
-  for (const Format& format : kFormats) {
-    if (lower_case(file.filename().native()).starts_with(format.prefix) &&
-        lower_case_extension(file) == format.extension) {
-      fail(Status::unsupported, "{}: {} captures are not supported", file.string(), format.name);
-    }
-  }
+void refuse_if_llff(const fs::path& file) {
+  if (lower_case(file.filename().native()).starts_with("poses_bounds") &&
+      lower_case_extension(file) == ".npy")
+    fail(Status::unsupported, "{}: LLFF captures are not supported", file.string());
 }
 
 // Nearest first, and no higher than the workspace: above a dense one lie the photos before undistortion.
@@ -164,6 +143,17 @@ bool is_present(const fs::path& path) {
   return fs::status(path, error).type() != fs::file_type::not_found;
 }
 
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
 std::vector<ColmapModel> find_colmap_models(const fs::path& root) {
   std::vector<fs::path> places{root, root / "sparse", root / "colmap/sparse", root / "dense/sparse"};
   for (const fs::path& workspace : numbered_entries(root / "dense", ""))
@@ -179,8 +169,7 @@ std::vector<ColmapModel> find_colmap_models(const fs::path& root) {
   return {};
 }
 
-std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const fs::path& path, bool runs_colmap,
-                                                            const Monitor& monitor) {
+Poses find_poses(const fs::path& path, bool runs_colmap, const Monitor& monitor) {
   if (path.empty()) fail(Status::argument, "the capture's path is empty");
   std::error_code error;
   if (fs::is_regular_file(path, error)) {
@@ -190,15 +179,21 @@ std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const fs::path& path
         (extension == ".bin" || extension == ".txt")) {
       return std::vector<ColmapModel>{{folder, extension == ".bin"}};
     }
-    refuse_if_other_format(path);
+    refuse_if_llff(path);
+    if (const auto log = find_drive_log(folder / path.filename())) return *log;
     if (const auto file = as_pose_file(folder / path.filename())) return *file;
     fail(Status::unsupported, "{}: not a capture; give the folder that holds the poses and their photos",
          path.string());
   }
+  // A scene of nuScenes is named as if it lay among the tables.
+  if (const auto log =
+          is_present(path) ? std::nullopt : find_drive_log(fs::weakly_canonical(fs::absolute(path), error)))
+    return *log;
   const fs::path root = real_folder(path);
   if (std::vector<ColmapModel> models = find_colmap_models(root); !models.empty()) return models;
   if (const auto file = pose_file_under(root)) return *file;
-  for (const fs::path& entry : entries_of(path)) refuse_if_other_format(entry);
+  if (const auto log = find_drive_log(root)) return *log;
+  for (const fs::path& entry : entries_of(path)) refuse_if_llff(entry);
   refuse_if_photos_of_capture(root);
   if (const BarePhotos photos = bare_photos_in(root); photos.names.size() >= kLeastBarePhotos) {
     if (!runs_colmap) {
@@ -211,7 +206,8 @@ std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const fs::path& path
   }
   fail(Status::unsupported,
        "{}: not a capture: there is no COLMAP model (cameras and images, as .bin or .txt) in it or in its "
-       "sparse/0, and no transforms.json, reconstruction.json or cameras.xml. If the poses are in a file of "
+       "sparse/0, no transforms.json, reconstruction.json or cameras.xml, and no driving log. If the poses "
+       "are in a file of "
        "another name, give that. To be posed with COLMAP, it needs {} or more JPEG or PNG photos, in it or "
        "in its images",
        path.string(), kLeastBarePhotos);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "capture/colmap.h"
+#include "capture/driving/log.h"
 #include "capture/reconstruction.h"
 
 namespace msp {
@@ -14,15 +15,20 @@ namespace msp {
 // False only if nothing is there. A path that cannot be examined counts, so that reading it says why.
 bool is_present(const std::filesystem::path& path);
 
+// Sorted. Nothing if it is not a folder that can be listed.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
+
 struct PoseFile {
   std::filesystem::path path;
   Reconstruction (*read)(const std::filesystem::path&, const Monitor&);
 };
 
-// The poses that the path names or holds: COLMAP models, several if they are numbered, or else one file.
-// A folder of bare photos is first posed with COLMAP, if that is allowed. Fails if there are none.
-std::variant<std::vector<ColmapModel>, PoseFile> find_poses(const std::filesystem::path& path,
-                                                            bool runs_colmap, const Monitor& monitor);
+// COLMAP models are several if they are numbered.
+using Poses = std::variant<std::vector<ColmapModel>, PoseFile, DriveLog>;
+
+// Those that the path names or holds. A folder of bare photos is first posed with COLMAP, if that is allowed.
+// Fails if there are none.
+Poses find_poses(const std::filesystem::path& path, bool runs_colmap, const Monitor& monitor);
 
 // In a folder, or in the usual places below it.
 std::vector<ColmapModel> find_colmap_models(const std::filesystem::path& root);

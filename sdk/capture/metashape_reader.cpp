@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "capture/reconstruction.h"
+#include "capture/xml.h"
 #include "core/text.h"
 #include "interchange/ply/cursor.h"
 #include "map/earth.h"
@@ -150,12 +151,7 @@ std::vector<Photo> read_photos(const Component& component) {
 }  // namespace
 
 Reconstruction read_metashape(const std::filesystem::path& file, const Monitor& monitor) {
-  std::vector<std::byte> bytes = read_pose_file(file);
-  pugi::xml_document document;
-  if (const pugi::xml_parse_result parsed = document.load_buffer_inplace(bytes.data(), bytes.size());
-      !parsed) {
-    fail(Status::corrupt, "it is not XML: {}, at byte {}", lower_case(parsed.description()), parsed.offset);
-  }
+  const pugi::xml_document document = read_xml(file);
   const pugi::xpath_node_set chunks = document.select_nodes("/document/chunk | /chunk");
   if (chunks.empty()) {
     fail(Status::unsupported, "it has no document/chunk, so it is not the cameras that Metashape exports");

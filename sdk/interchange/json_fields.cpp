@@ -1,13 +1,15 @@
 #include "interchange/json_fields.h"
 
 #include "core/error.h"
+#include "interchange/json_lists.h"
 
 namespace msp::json {
+namespace {
 
-Value parse(std::span<const std::byte> bytes) {
+Value parse_with(std::span<const std::byte> bytes, const Value::parser_callback_t& keeps) {
   const auto* first = reinterpret_cast<const char*>(bytes.data());
   try {
-    return Value::parse(first, first + bytes.size(), nullptr, true, /*ignore_comments=*/true);
+    return Value::parse(first, first + bytes.size(), keeps, true, /*ignore_comments=*/true);
   } catch (const Value::exception& error) {
     // Between the library's code for the error and its quotation of the file, which may be long and not
     // UTF-8.
@@ -15,6 +17,19 @@ Value parse(std::span<const std::byte> bytes) {
     cause.remove_prefix(cause.find(' ') + 1);
     fail(Status::corrupt, "it is not JSON in UTF-8: {}", cause.substr(0, cause.find("; last read")));
   }
+}
+
+}  // namespace
+
+Value parse(std::span<const std::byte> bytes) { return parse_with(bytes, nullptr); }
+
+void for_each_row(std::span<const std::byte> bytes, const std::function<void(const Value&)>& visit) {
+  const Value rest = parse_with(bytes, [&](int depth, Value::parse_event_t event, const Value& value) {
+    const bool is_row = depth == 1 && event == Value::parse_event_t::object_end;
+    if (is_row) visit(value);
+    return !is_row;
+  });
+  if (!rest.is_array() || !rest.empty()) fail(Status::corrupt, "it is not an array of objects");
 }
 
 const Value* find(const Value& object, const char* key) {
@@ -55,6 +70,13 @@ std::vector<double> numbers(const Value& array, const char* name) {
     fail(Status::corrupt, "\"{}\" is not an array of numbers", name);
   }
   return array.get<std::vector<double>>();
+}
+
+std::vector<std::string> texts(const Value& object, const char* key) {
+  const Value& array = field(object, key, Value::value_t::array);
+  if (!std::all_of(array.begin(), array.end(), std::mem_fn(&Value::is_string)))
+    fail(Status::corrupt, "\"{}\" is not an array of strings", key);
+  return array.get<std::vector<std::string>>();
 }
 
 Vec3d vector(const Value& object, const char* key) {

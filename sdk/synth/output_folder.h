@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "capture/staged_folder.h"
 #include "core/image.h"
 
 namespace msp::synth {
@@ -16,15 +17,11 @@ struct PhotoFormat {
 };
 extern const PhotoFormat kPng, kJpeg;
 
-// Gathers a synthetic capture in a hidden folder within `folder`, and moves it into place on commit(). Until
-// then `folder` is left as it was. Refuses one that holds anything, unless that is an earlier synthetic
-// capture; of that, only the model and the photos are replaced.
+// Gathers a synthetic capture, and moves it into place on commit(). Of an earlier one in the folder, only the
+// model and the photos are replaced.
 class OutputFolder {
  public:
   OutputFolder(std::filesystem::path folder, const PhotoFormat& format);
-  ~OutputFolder();
-  OutputFolder(const OutputFolder&) = delete;
-  OutputFolder& operator=(const OutputFolder&) = delete;
 
   std::filesystem::path photos() const;
   std::filesystem::path model() const;
@@ -32,11 +29,8 @@ class OutputFolder {
   void commit(std::size_t views);
 
  private:
-  void discard() const;
-
-  std::filesystem::path folder_, staging_;
+  StagedFolder staged_;
   PhotoFormat format_;
-  bool is_new_ = false;
 };
 
 }  // namespace msp::synth
