@@ -1,11 +1,15 @@
-add_library(msp_studio STATIC studio.cpp)
+add_library(msp_studio STATIC drive_exam.cpp studio.cpp)
 target_include_directories(msp_studio PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(msp_studio PUBLIC msp_synth msp_train)
+target_link_libraries(msp_studio PUBLIC msp_render msp_synth msp_train)
 msp_warnings(msp_studio)
 
 add_executable(study study.cpp)
 target_link_libraries(study PRIVATE msp_studio)
 msp_warnings(study)
+
+add_executable(drive_study drive_study.cpp)
+target_link_libraries(drive_study PRIVATE msp_studio)
+msp_warnings(drive_study)
 
 add_executable(detail_study detail_study.cpp)
 target_link_libraries(detail_study PRIVATE metrosplat fmt::fmt TBB::tbb)

@@ -1,0 +1,56 @@
+// Holds a scene that was trained on the synthetic drive to the truth.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "render/renderer.h"
+#include "synth/drive.h"
+
+namespace msp::test {
+
+inline constexpr std::uint32_t kDriveHoldout = 8;
+
+// With its photos and sweeps traced now, so that training does not wait for them.
+Capture traced_capture(const SyntheticDrive& synthetic);
+
+// Moves each key of the moving actors' tracks by up to this much along x and y, and turns it a little.
+void roughen_tracks(Drive& drive, double metres);
+// The root mean square distance between the moving actors' keys, over those within 40 m of the vehicle.
+double track_error(const Drive& drive, const Drive& truth);
+
+struct Question {
+  std::string name;
+  Camera camera;
+  std::shared_ptr<const Image> truth;
+  std::vector<bool> counts;            // Of each pixel. Empty for all.
+  std::vector<std::uint32_t> without;  // Bodies.
+};
+using Exam = std::vector<Question>;
+
+// These are of the held-out frames.
+Exam in_lane(const Capture& traced);
+// From cameras that are moved to the vehicle's left. It skips those that would be in a car's way.
+Exam beside_lane(const SyntheticDrive& synthetic, const Exam& lane, double metres);
+Exam on_moving_actors(const SyntheticDrive& synthetic, Exam lane);
+// All but the actors and the sky.
+Exam on_street(const SyntheticDrive& synthetic, Exam lane);
+// With the moving actors removed: the street that they hid, where a training photo saw it.
+Exam behind_moving_actors(const SyntheticDrive& synthetic, const Capture& traced, Exam lane);
+
+class Examiner {
+ public:
+  // The scene must outlive it. One that was trained without shutters is drawn without them.
+  Examiner(const Device& device, const SceneSource& scene);
+
+  Image answer(const Question& question);
+  // From the mean squared error over all the pixels that count. 0 if there are none.
+  double psnr(const Exam& exam);
+
+ private:
+  const SceneSource& scene_;
+  Renderer renderer_;
+  bool ignores_shutter_;
+};
+
+}  // namespace msp::test
