@@ -24,6 +24,7 @@ function(msp_tests)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
+set(conformance ${PROJECT_SOURCE_DIR}/format/conformance/files)
 foreach(folder core math scene format capture interchange backend render map train synth studio api scale scenetool viewer)
   add_subdirectory(${folder})
 endforeach()

@@ -386,24 +386,30 @@ MSP_API msp_status msp_scene_create(const msp_context* context, const msp_splats
 
 /** The splats of both scenes, read from them on demand, with no training record. It is drawn as the one with
  *  more splats is, with a warning if they differ. If both are on the map, the other is moved into that one's
- *  frame, and is read once now. */
+ *  frame, and is read once now. A drive is frozen at its first frame, with a warning. */
 MSP_API msp_status msp_scene_merge(const msp_context* context, const msp_scene* first,
                                    const msp_scene* second, msp_scene** out);
 
 /** The edits are made in the order of the fields. The defaults change nothing. */
 typedef struct msp_edit_options {
   uint64_t struct_size;
+  /** If `freeze` is 1, a drive becomes a plain scene of its street and of the actors that are there at
+   * `time`, in seconds. If it is 0, a crop, a count or a transform freezes one at its first frame, with a
+   * warning. */
+  double time;
+  int32_t freeze;
+  uint32_t reserved;  /**< 0. */
   double crop_min[3]; /**< Keeps the splats whose centres lie in this box or on it. */
   double crop_max[3];
   int64_t max_splats; /**< Keeps those that show most, all over the scene. MSP_AUTO for all. */
   /** The rows of [A | t], which takes p to A p + t. A is a rotation, mirrored or not, times a scale. */
   double transform[12];
-  uint32_t sh_degree; /**< Drops the bands above it. */
-  uint32_t reserved;  /**< 0. */
+  uint64_t sh_degree; /**< Drops the bands above it. */
 } msp_edit_options;
 /* clang-format off */
-#define MSP_EDIT_OPTIONS_INIT {sizeof(msp_edit_options), {-1e300, -1e300, -1e300}, {1e300, 1e300, 1e300}, \
-                               MSP_AUTO, {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}, MSP_MAX_SH_DEGREE, 0}
+#define MSP_EDIT_OPTIONS_INIT {sizeof(msp_edit_options), 0, 0, 0, {-1e300, -1e300, -1e300}, \
+                               {1e300, 1e300, 1e300}, MSP_AUTO, {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0}, \
+                               MSP_MAX_SH_DEGREE}
 /* clang-format on */
 
 /** A changed copy of a scene of any size, which may read the first on demand, and use the spill folder.
@@ -422,11 +428,40 @@ typedef struct msp_scene_info {
   int32_t checkpoint;  /**< 1 if it holds the optimiser's state, so that training can resume from it. */
   uint64_t bytes_read; /**< From its file, so far. */
   uint64_t levels; /**< Of detail, counting the finest, which is the one that `splats` and `tiles` count. */
+  /** The rest are 0 unless it is a rebuilt drive, of which the fields above describe the street alone. */
+  uint64_t actors;
+  uint64_t actor_splats; /**< Of them all. */
+  uint64_t frames;       /**< At least 1 in a drive. */
+  uint64_t cameras;      /**< On its vehicle, as are the lidars. */
+  uint64_t lidars;
+  double first_time; /**< Of its frames, in seconds. */
+  double last_time;
 } msp_scene_info;
-#define MSP_SCENE_INFO_INIT {sizeof(msp_scene_info), 0, 0, {0}, {0}, {0}, 0, 0, 0, 0, 0}
+#define MSP_SCENE_INFO_INIT {sizeof(msp_scene_info), 0, 0, {0}, {0}, {0}, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
+/** Of a drive it reads the tracks, once, and so may fail with MSP_ERROR_IO or _CORRUPT. */
 MSP_API msp_status msp_scene_get_info(const msp_scene* scene, msp_scene_info* info);
 MSP_API msp_status msp_scene_get_georeference(const msp_scene* scene, msp_georeference* georeference);
+
+/** Something that has its own splats and track in a rebuilt drive, whose world is in metres with z up. */
+typedef struct msp_actor {
+  uint64_t struct_size;
+  const char* name; /**< Unique within the drive. It lasts as long as the handle, as does the kind. */
+  const char* kind; /**< As the log calls it, such as "Car". */
+  uint64_t splats;
+  double size[3]; /**< Of its box, along its own axes: x forward, y left and z up. */
+  double appears; /**< In seconds, as is the next. Either may be infinite. */
+  double leaves;
+  /** Row by row. A point p, from the middle of its box, lies at rotation * p + position in the world. */
+  double rotation[9];
+  double position[3];
+  int32_t present;   /**< 1 if it is there at the time, or 0. It has a pose either way. */
+  uint32_t reserved; /**< 0. */
+} msp_actor;
+#define MSP_ACTOR_INIT {sizeof(msp_actor), NULL, NULL, 0, {0}, 0, 0, {1, 0, 0, 0, 1, 0, 0, 0, 1}, {0}, 0, 0}
+
+/** An actor at a finite time, in seconds. Fails with MSP_ERROR_IO or _CORRUPT. */
+MSP_API msp_status msp_scene_get_actor(const msp_scene* scene, uint64_t index, double time, msp_actor* actor);
 
 /** How a scene was trained. All zeros if it has no record, as when it comes from a PLY. */
 typedef struct msp_training_info {
@@ -472,7 +507,8 @@ MSP_API msp_status msp_scene_read_tile(const msp_scene* scene, uint64_t tile, co
 
 /** A camera on a circle around the scene, looking at its centre. The circle and the lens follow the photos
  *  that the scene was trained on; with no record of them, up is taken to be -y. If they see an object from
- *  one side only, it is an arc over that side.
+ *  one side only, it is an arc over that side. In a drive it is a short arc over the vehicle, looking
+ *  ahead, at the time of the first frame.
  *  turns  How far along, from 0 up to 1, where it starts again.
  *  Fails with MSP_ERROR_IO or _CORRUPT. */
 MSP_API msp_status msp_scene_get_orbit_camera(const msp_scene* scene, double turns, msp_camera* camera);
@@ -493,7 +529,8 @@ typedef struct msp_save_options {
 
 /** The end of the name chooses the format. A .mscene gets levels of detail, unless it is a checkpoint, and
  *  its tiles may change their order. The folder must exist; the file may be the scene's own. It streams,
- *  and reports progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
+ *  and reports progress. For any other format a drive is frozen at its first frame, with a warning.
+ *  Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED. */
 MSP_API msp_status msp_scene_save(const msp_scene* scene, const char* path, const msp_save_options* options);
 /** Fails as a save would for a wrong extension or a place that cannot be written to, and changes nothing.
  *  Call it before a long job. */

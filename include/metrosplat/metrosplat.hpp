@@ -320,6 +320,9 @@ class Scene : public detail::Handle<msp_scene> {
   msp_training_info training() const {
     return query<msp_training_info>(MSP_TRAINING_INFO_INIT, msp_scene_get_training);
   }
+  msp_actor actor(std::uint64_t index, double time) const {
+    return query<msp_actor>(MSP_ACTOR_INIT, msp_scene_get_actor, index, time);
+  }
   msp_tile_info tile(std::uint64_t index) const {
     return query<msp_tile_info>(MSP_TILE_INFO_INIT, msp_scene_get_tile, index);
   }

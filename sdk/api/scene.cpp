@@ -44,9 +44,11 @@ std::shared_ptr<const ByteSource> read_source(const msp_source* given) {
 
 Edits read_edits(const msp_edit_options* given) {
   const msp_edit_options none = MSP_EDIT_OPTIONS_INIT, options = read_options(given, none);
-  check_range(options.sh_degree, 0, kMaxShDegree, "sh_degree");
+  check_range(options.freeze, 0, 1, "freeze");
+  check_range(std::int64_t(options.sh_degree), 0, kMaxShDegree, "sh_degree");
   Edits edits{.max_splats = read_automatic<std::uint64_t>(options.max_splats, "max_splats", 1),
               .sh_degree = int(options.sh_degree)};
+  if (options.freeze != 0) edits.time = options.time;
   if (!std::ranges::equal(options.crop_min, none.crop_min) ||
       !std::ranges::equal(options.crop_max, none.crop_max))
     edits.crop = Box{load3(options.crop_min), load3(options.crop_max)};
@@ -54,6 +56,16 @@ Edits read_edits(const msp_edit_options* given) {
     edits.transform =
         Transform{{load3(rows), load3(rows + 4), load3(rows + 8)}, {rows[3], rows[7], rows[11]}};
   return edits;
+}
+
+void describe_drive(const RebuiltDrive& drive, msp_scene_info& info) {
+  info.actors = drive.actors.size();
+  for (const std::uint64_t splats : drive.actor_splats) info.actor_splats += splats;
+  info.frames = drive.frames.size();
+  info.cameras = drive.cameras.size();
+  info.lidars = drive.lidars.size();
+  info.first_time = drive.frames.front();
+  info.last_time = drive.frames.back();
 }
 
 }  // namespace
@@ -107,6 +119,7 @@ msp_status msp_scene_merge(const msp_context* context, const msp_scene* first, c
 msp_status msp_scene_get_info(const msp_scene* scene, msp_scene_info* info) {
   return guard([&] {
     const SceneSummary& summary = source_of(scene).summary();
+    const std::shared_ptr<const RebuiltDrive> drive = source_of(scene).drive();
     msp_scene_info result{.splats = summary.splats,
                           .tiles = summary.tiles,
                           .antialiased = summary.appearance.antialiased,
@@ -115,6 +128,7 @@ msp_status msp_scene_get_info(const msp_scene* scene, msp_scene_info* info) {
                           .bytes_read = source_of(scene).bytes_read(),
                           .levels = std::uint64_t(summary.levels)};
     store3(result.background, summary.appearance.background);
+    if (drive) describe_drive(*drive, result);
     write_struct(info, with_bounds(result, summary.centres), "info");
   });
 }

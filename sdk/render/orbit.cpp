@@ -168,16 +168,28 @@ Orbit around_target(const Views& views, const Vec3d& target, const Vec3d& up) {
   return within_views({target, up, from * distance, like.size, like.lens}, views);
 }
 
+// A street holds up only near the path that it was seen from, and a circle would pass through its walls.
+Orbit over_vehicle(const Drive& drive) {
+  constexpr double kMetresAhead = 20, kElevation = 5 * kDegree, kSweep = 15 * kDegree;
+  constexpr Vec3d kUp{0, 0, 1};
+  const double time = drive.frames.front();
+  const Rigid vehicle = drive.ego.at(time);
+  const Vec3d centre = vehicle({kMetresAhead, 0, 0.5});
+  const Vec3d from = turned(direction(kUp, vehicle.position - centre, kElevation), kUp, -kSweep / 2);
+  return {centre, kUp, from * kMetresAhead, kDefaultSize, kDefaultLens, kSweep, time};
+}
+
 }  // namespace
 
 Camera Orbit::camera(double turns) const {
   const Vec3d offset = turned(start, up, sweep * (turns - std::floor(turns)));
   Pose pose = Pose::look_at(offset, {}, up);
   pose.position = centre + offset;
-  return {size, lens, pose};
+  return {size, lens, pose, time};
 }
 
 Orbit find_orbit(const SceneSource& scene) {
+  if (const auto drive = scene.drive()) return over_vehicle(*drive);
   const Views views = scene.training().value_or(TrainingRecord{}).views;
   if (views.empty()) {
     return around_splats(scene, {kDefaultSize, kDefaultLens}, kDefaultUp,

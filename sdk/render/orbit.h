@@ -16,6 +16,7 @@ struct Orbit {
   ImageSize size;
   Lens lens;
   double sweep = kFullTurn;  // Anticlockwise from above.
+  double time = 0;
 
   // `turns` is the share of the sweep. At 1 it starts again.
   Camera camera(double turns) const;
@@ -23,7 +24,7 @@ struct Orbit {
 
 // Follows the views that the scene was trained on: their lens, their up, the point that they look at and the
 // sides that they see it from. If they look at no one point, as in a survey, it frames the bulk of the
-// splats. With no views, up is -y.
+// splats. With no views, up is -y. A drive is seen from over its vehicle, at its first frame.
 Orbit find_orbit(const SceneSource& scene);
 
 }  // namespace msp

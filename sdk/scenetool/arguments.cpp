@@ -251,6 +251,9 @@ void add_convert(Parser parser) {
       ->type_name("")
       ->required()
       ->expected(2, -1);
+  parser.value("--time", "SECONDS",
+               "Freeze a drive: place the actors that are there at this time in its street",
+               [&command](const std::string& text) { command.time = parse_number(text); });
   msp_edit_options& edits = command.edits;
   parser.value("--crop", "BOX", "Keep the splats within X0,Y0,Z0,X1,Y1,Z1; a side may be inf or -inf",
                [&edits](const std::string& text) { parse_box(text, edits.crop_min, edits.crop_max); });

@@ -98,6 +98,7 @@ struct PickResult {
 
 struct ConvertCommand {
   std::vector<std::string> files;  // The inputs, then the output.
+  std::optional<double> time;
   msp_edit_options edits = MSP_EDIT_OPTIONS_INIT;
   msp_save_options saving = MSP_SAVE_OPTIONS_INIT;
 };
@@ -111,9 +112,14 @@ struct InfoCommand {
   CaptureExtras extras;
 };
 struct SceneResult {
+  struct Actor {
+    std::string name, kind;
+    msp_actor facts;  // Without its strings, which go with their handle.
+  };
   msp_scene_info info;
   msp_training_info training;
   std::optional<Location> location;
+  std::vector<Actor> actors;
 };
 // By the names of their options.
 std::vector<std::string> remedies_of(const msp_training_info& training);

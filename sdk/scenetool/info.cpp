@@ -86,7 +86,12 @@ Result run(const InfoCommand& command, const metrosplat::Context& context, Conso
     throw metrosplat::Error(MSP_ERROR_ARGUMENT,
                             "--crs and --lidar go with a capture, and " + command.path + " is a scene");
   const metrosplat::Scene scene(context, command.path);
-  return SceneResult{scene.info(), scene.training(), location_of(scene, console)};
+  SceneResult result{scene.info(), scene.training(), location_of(scene, console)};
+  for (std::uint64_t index = 0; index < result.info.actors; ++index) {
+    msp_actor actor = scene.actor(index, result.info.first_time);
+    result.actors.push_back({std::exchange(actor.name, nullptr), std::exchange(actor.kind, nullptr), actor});
+  }
+  return result;
 }
 
 }  // namespace scenetool

@@ -170,6 +170,24 @@ Json describe(const msp_training_info& training) {
           {"remedies", remedies_of(training)}};
 }
 
+// An infinite time becomes null.
+Json describe_drive(const SceneResult& result) {
+  const msp_scene_info& info = result.info;
+  if (info.frames == 0) return {};
+  Json actors = Json::array();
+  for (const auto& [name, kind, facts] : result.actors) {
+    actors.push_back({{"name", name},
+                      {"kind", kind},
+                      {"splats", facts.splats},
+                      {"size", facts.size},
+                      {"appears", facts.appears},
+                      {"leaves", facts.leaves}});
+  }
+  return {{"frames", info.frames},   {"first_time", info.first_time}, {"last_time", info.last_time},
+          {"cameras", info.cameras}, {"lidars", info.lidars},         {"actor_splats", info.actor_splats},
+          {"actors", actors}};
+}
+
 Json describe(const SceneResult& result) {
   const msp_scene_info& info = result.info;
   return {{"splats", info.splats},
@@ -177,7 +195,8 @@ Json describe(const SceneResult& result) {
           {"bounds", {{"min", info.bounds_min}, {"max", info.bounds_max}}},
           {"tiles", info.tiles},
           {"levels", info.levels},
-          {"actors", 0},
+          {"actors", info.actors},
+          {"drive", describe_drive(result)},
           {"antialiased", info.antialiased != 0},
           {"background", info.background},
           {"checkpoint", info.checkpoint != 0},

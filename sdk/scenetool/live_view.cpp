@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "first_view.h"
+#include "frozen.h"
 #include "interrupt.h"
 
 namespace scenetool {
@@ -35,7 +36,9 @@ void LiveView::show(metrosplat::Trainer& trainer) {
     const std::string name = fmt::format("scene-{}.mscene", ++versions_);
     const std::filesystem::path file = folder_ / name;
     trainer.save(file);
-    nlohmann::json view = describe_view(metrosplat::Scene(context_, file), name, title_);
+    const metrosplat::Scene saved(context_, file);
+    nlohmann::json view = describe_view(saved, name, title_);
+    if (is_drive(saved)) at_first_frame(saved).save(file);
     const msp_trainer_info info = trainer.info();
     view["training"] = {{"step", info.steps}, {"steps", info.planned_steps}};
     std::error_code ignored;

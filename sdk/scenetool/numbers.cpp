@@ -70,6 +70,12 @@ std::int64_t parse_size(std::string_view text) {
   return std::llround(bytes);
 }
 
+double parse_number(std::string_view text) {
+  const double value = parse_whole_text<double>(text).value_or(NAN);
+  if (!std::isfinite(value)) throw std::invalid_argument(fmt::format("'{}' is not a number", text));
+  return value;
+}
+
 double parse_positive(std::string_view text) {
   const double value = parse_whole_text<double>(text).value_or(0);
   if (!std::isfinite(value) || value <= 0) {

@@ -12,6 +12,7 @@ namespace scenetool {
 std::int64_t parse_count(std::string_view text, std::int64_t low, std::int64_t high);
 // Bytes, at least one: "4096", "512MiB", "1.5 GiB".
 std::int64_t parse_size(std::string_view text);
+double parse_number(std::string_view text);  // A finite one.
 double parse_positive(std::string_view text);
 // "R,G,B", each from 0 to 1.
 void parse_colour(std::string_view text, std::span<float, 3> colour);

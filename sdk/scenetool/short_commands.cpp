@@ -20,20 +20,6 @@ Result run(const EvalCommand& command, const Context& context, Console&) {
   return result;
 }
 
-Result run(const ConvertCommand& command, const Context& context, Console&) {
-  const std::string& output = command.files.back();
-  metrosplat::check_save_path(output, command.saving);
-  msp_open_options opening = MSP_OPEN_OPTIONS_INIT;
-  opening.spz_axes = command.saving.spz_axes;
-  Scene scene(context, command.files.front(), opening);
-  for (std::size_t index = 1; index + 1 < command.files.size(); ++index) {
-    scene = Scene(context, scene, Scene(context, command.files[index], opening));
-  }
-  scene = Scene(scene, command.edits);
-  scene.save(output, command.saving);
-  return ConvertResult{output, scene.info().splats, scene.info().bytes_read};
-}
-
 Result run(const VerifyCommand& command, const Context& context, Console&) {
   const metrosplat::Verification verification(context, command.scene);
   VerifyResult result{command.scene, verification.info()};

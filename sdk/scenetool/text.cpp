@@ -131,6 +131,22 @@ std::string describe(const msp_training_info& training) {
                      training.seed, remedies);
 }
 
+std::string describe_drive(const SceneResult& result) {
+  const msp_scene_info& info = result.info;
+  if (info.frames == 0) return {};
+  std::string text = fmt::format(
+      "drive       {} from {:g} to {:g} s, with {} and {}\nactors      {}, with {} more\n",
+      counted(info.frames, "frame"), info.first_time, info.last_time, counted(info.cameras, "camera"),
+      counted(info.lidars, "lidar"), info.actors, counted(info.actor_splats, "splat"));
+  for (const auto& [name, kind, facts] : result.actors) {
+    text +=
+        fmt::format("            {}: {}, {}, from {:g} to {:g} s\n", name, kind,
+                    counted(facts.splats, "splat"), std::clamp(info.first_time, facts.appears, facts.leaves),
+                    std::clamp(info.last_time, facts.appears, facts.leaves));
+  }
+  return text;
+}
+
 std::string describe(const SceneResult& result) {
   const msp_scene_info& info = result.info;
   return fmt::format(
@@ -140,11 +156,12 @@ std::string describe(const SceneResult& result) {
       "bounds      ({:.3f}) to ({:.3f})\n"
       "mode        {}\n"
       "background  {}\n"
-      "training    {}\n{}",
+      "training    {}\n{}{}",
       info.checkpoint != 0 ? "checkpoint" : "scene", counted(info.splats, "splat"),
       counted(info.tiles, "tile"), info.levels, info.sh_degree, fmt::join(info.bounds_min, ", "),
       fmt::join(info.bounds_max, ", "), info.antialiased != 0 ? "anti-aliased" : "classic",
-      fmt::join(info.background, ","), describe(result.training), describe(result.location));
+      fmt::join(info.background, ","), describe(result.training), describe(result.location),
+      describe_drive(result));
 }
 
 std::string describe(const CaptureResult& result) {

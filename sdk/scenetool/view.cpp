@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <cerrno>
 #include <filesystem>
@@ -8,6 +7,7 @@
 
 #include "commands.h"
 #include "first_view.h"
+#include "frozen.h"
 #include "interrupt.h"
 #include "page_files.h"
 #include "scratch_folder.h"
@@ -23,25 +23,25 @@ using metrosplat::Scene;
 
 constexpr const char* kSceneName = "scene.mscene";
 
-std::string view_text(const Scene& scene, const ViewCommand& command) {
+// `saved` is what the page reads of `scene`, which lacks the path of a drive.
+std::string view_text(const Scene& scene, const Scene& saved, const ViewCommand& command) {
   // An address may end in a query that holds a key, which must not reach an exported site.
   const bool remote = command.scene.find("://") != std::string::npos;
   const fs::path name = remote ? command.scene.substr(0, command.scene.find_first_of("?#")) : command.scene;
-  return to_view_text(describe_view(scene, kSceneName, name.stem()));
+  return to_view_text(describe_view(is_drive(scene) ? scene : saved, kSceneName, name.stem()));
 }
 
 void save(const Scene& scene, const fs::path& file, msp_encoding encoding) {
   msp_save_options options = MSP_SAVE_OPTIONS_INIT;
   options.encoding = encoding;
-  scene.save(file, options);
+  at_first_frame(scene).save(file, options);
 }
 
 // Whether the page can stream the scene's own file.
 bool is_ready(const Scene& scene, const ViewCommand& command) {
   const bool local = fs::is_regular_file(command.scene);
-  return !command.encoding && local &&
-         strcasecmp(fs::path(command.scene).extension().c_str(), ".mscene") == 0 &&
-         scene.info().checkpoint == 0;
+  return !command.encoding && local && is_mscene(command.scene) && scene.info().checkpoint == 0 &&
+         !is_drive(scene);
 }
 
 Result serve(const ViewCommand& command, const Context& context, Console& console) {
@@ -54,7 +54,7 @@ Result serve(const ViewCommand& command, const Context& context, Console& consol
       file = scratch.emplace() / kSceneName;
       save(scene, file, command.encoding.value_or(MSP_ENCODING_EXACT));
     }
-    server.publish(view_text(Scene(context, file), command), kSceneName, file);
+    server.publish(view_text(scene, Scene(context, file), command), kSceneName, file);
   }
   server.start(console);
   console.info("Ctrl-C stops the server");
@@ -84,7 +84,7 @@ Result export_site(const ViewCommand& command, const Context& context) {
 
   const ScratchFolder draft(site);
   save(scene, draft / kSceneName, command.encoding.value_or(MSP_ENCODING_COMPACT));
-  const std::string view = view_text(Scene(context, draft / kSceneName), command);
+  const std::string view = view_text(scene, Scene(context, draft / kSceneName), command);
   files.push_back({.name = "view.json", .bytes = view});
   for (const PageFile& file : files) write_file(draft / file.name, file.bytes);
   fs::rename(draft / kSceneName, site / kSceneName);

@@ -2,6 +2,9 @@ msp_tests(
   SOURCES boundary_test.cpp geometry_test.cpp budget_test.cpp fixtures.cpp map_test.cpp scene_test.cpp streaming_test.cpp trace_test.cpp training_test.cpp
   LIBRARIES metrosplat ${CMAKE_DL_LIBS})
 
+target_sources(api_tests PRIVATE actors_test.cpp)
+set_source_files_properties(actors_test.cpp PROPERTIES COMPILE_DEFINITIONS MSP_CONFORMANCE="${conformance}")
+
 add_library(api_header_check OBJECT header_check.c header_check.cpp)
 target_include_directories(api_header_check PRIVATE ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(api_header_check PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 11)

@@ -7,6 +7,9 @@ msp_tests(
   LIBRARIES msp_test_server nlohmann_json::nlohmann_json PkgConfig::SPNG PkgConfig::TURBOJPEG util)
 add_dependencies(scenetool_tests scenetool)
 
+target_sources(scenetool_tests PRIVATE rebuilt_drive_test.cpp)
+set_source_files_properties(rebuilt_drive_test.cpp PROPERTIES COMPILE_DEFINITIONS MSP_CONFORMANCE="${conformance}")
+
 if(TARGET msp_page)
   target_sources(scenetool_tests PRIVATE view_test.cpp)
   target_link_libraries(scenetool_tests PRIVATE PkgConfig::HTTPLIB)
