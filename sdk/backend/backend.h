@@ -66,6 +66,9 @@ class Backend {
   // Lists the records that touch each tile of the window, front to back.
   virtual void bin() = 0;
   virtual void blend(Blending blending) = 0;
+  // Optional, for a frame. It changes the colours and fills the window of its own outputs, even in a pass
+  // that is then dropped. A lidar's pass of ranges comes before that of its echoes.
+  virtual void apply(const Effects& effects) = 0;
   // Optional. It changes the photo for this pass alone.
   virtual void retouch(const RetouchPlan& plan) = 0;
   // Takes the loss against the view's photo, and its gradient by each pixel. Both images count as black

@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "backend/effects.h"
 #include "core/error.h"
 #include "core/parallel.h"
 #include "math/range.h"
@@ -14,7 +15,8 @@ Blending blending_for(Shows shows, const Frame* frame) {
   if (are_planes(shows)) return frame != nullptr ? Blending::median_plane : Blending::plane_cost;
   if (frame == nullptr) return Blending::for_training;
   const bool with_depth =
-      frame->alpha != nullptr || frame->depth != nullptr || frame->median_depth != nullptr;
+      frame->alpha != nullptr || frame->depth != nullptr || frame->median_depth != nullptr ||
+      (frame->effects != nullptr && shows == Shows::colours && frame->effects->needs_depths());
   return with_depth ? Blending::with_depth : Blending::colour_alone;
 }
 
@@ -53,6 +55,8 @@ void Pipeline::render(const Camera& camera, const Appearance& appearance, const 
     if (memory != nullptr) draw(step, shows, one);
   };
   if (frame.rays.empty()) draw(step, Shows::colours, frame);
+  for (const Shows shows : {Shows::ranges, Shows::echoes})
+    draw_into(shows, &Frame::effects, frame.rays.empty() ? nullptr : frame.effects);
   draw_into(Shows::ranges, &Frame::ranges, frame.ranges);
   draw_into(Shows::echoes, &Frame::echoes, frame.echoes);
   draw_into(Shows::labels, &Frame::median_depth, frame.labels);
@@ -196,6 +200,8 @@ void Pipeline::submit(const Pass& pass) {
       in_stage("compare", [&] { backend_.compare(pass.work.step.ssim_share); });
     in_stage("blend backward", [&] { backend_.blend_backward(); });
     in_stage("update", [&] { backend_.update(pass.work.step.rates); });
+  } else if (const Effects* effects = pass.work.frame->effects) {
+    in_stage("effects", [&] { backend_.apply(*effects); });
   }
   backend_.submit();
 }

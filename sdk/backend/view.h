@@ -121,6 +121,8 @@ struct Findings {
   CameraGradient<float> camera;  // If the view asked for it.
 };
 
+struct Effects;
+
 // Memory to render into, as rows from the top with no padding. Any of them may be null. All but the normals
 // may lie on the device.
 struct Frame {
@@ -144,6 +146,7 @@ struct Frame {
   std::span<const LidarRay> rays;
   float* ranges = nullptr;
   Echo* echoes = nullptr;
+  const Effects* effects = nullptr;  // They change the colour, and have outputs of their own.
 };
 
 }  // namespace msp

@@ -38,6 +38,7 @@ class LateBackend final : public Backend {
   void project(const View& view) override;
   void bin() override { defer(&Backend::bin); }
   void blend(Blending blending) override { defer(&Backend::blend, blending); }
+  void apply(const Effects& effects) override { defer(&Backend::apply, std::cref(effects)); }
   void retouch(const RetouchPlan& plan) override { defer(&Backend::retouch, plan); }
   void compare(float ssim_share) override { defer(&Backend::compare, ssim_share); }
   void blend_backward() override { defer(&Backend::blend_backward); }

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "backend/cpu/binner.h"
+#include "backend/cpu/effect_stage.h"
 #include "backend/cpu/regrowth.h"
 #include "backend/cpu/retoucher.h"
 #include "backend/host_memory.h"
@@ -102,6 +103,10 @@ class CpuBackend final : public Backend {
     }
     launch("blend_tile", binner_.tile_count(),
            [&](std::size_t index) { blend_tile(binner_.tile(index, records_), blending, planes_); });
+  }
+
+  void apply(const Effects& effects) override {
+    if (!overflowed_) effect_stage_.apply(*view_, effects, planes_);
   }
 
   void retouch(const RetouchPlan& plan) override {
@@ -265,6 +270,7 @@ class CpuBackend final : public Backend {
   Binner binner_;
   Planes planes_;
   tbb::enumerable_thread_specific<Plane> scratch_;
+  EffectStage effect_stage_;
   Retoucher retoucher_;
   bool is_retouched_ = false;
   std::vector<float> row_losses_;

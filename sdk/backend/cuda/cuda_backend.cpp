@@ -1,7 +1,9 @@
 #include "backend/cuda/cuda_backend.h"
 
+#include <functional>
 #include <optional>
 
+#include "backend/cuda/effect_stage.h"
 #include "backend/cuda/kernels.h"
 #include "backend/cuda/page_mover.h"
 #include "backend/cuda/photo_shelf.h"
@@ -160,6 +162,9 @@ class CudaBackend final : public Backend {
     if (blending == Blending::with_depth || blending == Blending::median_plane) fit_depths();
     if (blending == Blending::plane_cost) run_stage("aim", launch_aim);
     run_stage("blend", launch_blend, blending);
+  }
+  void apply(const Effects& effects) override {
+    run_stage("effects", std::bind_front(&EffectStage::apply, &effect_stage_), *view_, effects);
   }
   void retouch(const RetouchPlan& plan) override {
     const CurrentDevice current(ordinal_);
@@ -363,6 +368,7 @@ class CudaBackend final : public Backend {
   PageMover mover_{page_bytes_, clock_};
   std::optional<Regrower> regrower_;  // In training.
 
+  EffectStage effect_stage_{queue_};
   PhotoShelf shelf_;
   const Rgba8* photo_ = nullptr;  // Of the pass that is being launched.
   std::vector<Flight> flights_;
