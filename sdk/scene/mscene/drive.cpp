@@ -122,19 +122,16 @@ std::vector<Entry> load_tiles(const fb::Actor& table) {
 Bytes encode_drive(const StoredDrive& own) {
   const Drive& drive = own.drive;
   Builder builder;
-  std::vector<flatbuffers::Offset<fb::RigCamera>> cameras;
-  std::vector<flatbuffers::Offset<fb::Lidar>> lidars;
-  std::vector<flatbuffers::Offset<fb::Actor>> actors;
-  for (const RigCamera& camera : drive.cameras) cameras.push_back(store_camera(builder, camera));
-  for (const Lidar& lidar : drive.lidars) lidars.push_back(store_lidar(builder, lidar));
-  for (std::size_t index = 0; index < drive.actors.size(); ++index)
-    actors.push_back(store_actor(builder, drive.actors[index], own.tiles.at(index)));
   const auto frames = builder.CreateVector(drive.frames);
   const auto ego = store_track(builder, drive.ego);
-  const auto camera_list = builder.CreateVector(cameras);
-  const auto lidar_list = builder.CreateVector(lidars);
-  const auto actor_list = builder.CreateVector(actors);
-  return finish_payload(builder, fb::CreateDrive(builder, frames, ego, camera_list, lidar_list, actor_list));
+  const auto cameras = builder.CreateVector<flatbuffers::Offset<fb::RigCamera>>(
+      drive.cameras.size(), [&](std::size_t i) { return store_camera(builder, drive.cameras[i]); });
+  const auto lidars = builder.CreateVector<flatbuffers::Offset<fb::Lidar>>(
+      drive.lidars.size(), [&](std::size_t i) { return store_lidar(builder, drive.lidars[i]); });
+  const auto actors = builder.CreateVector<flatbuffers::Offset<fb::Actor>>(
+      drive.actors.size(),
+      [&](std::size_t i) { return store_actor(builder, drive.actors[i], own.tiles.at(i)); });
+  return finish_payload(builder, fb::CreateDrive(builder, frames, ego, cameras, lidars, actors));
 }
 
 StoredDrive decode_drive(const Bytes& payload) {
