@@ -55,6 +55,7 @@ typedef struct msp_verification msp_verification;
 typedef struct msp_renderer msp_renderer;
 typedef struct msp_trainer msp_trainer;
 typedef struct msp_evaluation msp_evaluation;
+typedef struct msp_simulation msp_simulation;
 typedef struct msp_trace msp_trace;
 
 /* ---- Errors and version ---- */
@@ -695,10 +696,10 @@ MSP_API msp_status msp_write_orthophoto(const msp_context* context, const msp_sc
  *  instead. */
 typedef struct msp_train_options {
   uint64_t struct_size;
-  int64_t steps;       /**< In all, counting those before a checkpoint. Default: suits capture and device. */
-  int64_t max_splats;  /**< Never exceeded. Default: suits capture and device. */
-  int64_t seed;        /**< Not negative. Default: 0. */
-  int32_t downscale;   /**< Trains at round(size / downscale). Default: 1. */
+  int64_t steps;      /**< In all, counting those before a checkpoint. Default: suits capture and device. */
+  int64_t max_splats; /**< Never exceeded. Default: suits capture and device. */
+  int64_t seed;       /**< Not negative. Default: 0. */
+  int32_t downscale;  /**< Trains at round(size / downscale). Default: 1. */
   /** Keeps out the photos whose index is a multiple of this, N; in a drive, all sensors of the frames whose
    *  index % N is N / 2. Default: 0, for none. */
   int32_t holdout;
@@ -717,9 +718,9 @@ typedef struct msp_train_options {
   /** Seeds a far dome of splats for the sky. The default background is then the sky's colour. */
   int32_t sky;
   /* Of a driving log, each 1 or 0. Default: 1, as is that of `sky`. A 0 shows what that part adds. */
-  int32_t lidar;   /**< Seeds from its sweeps, and fits their ranges, intensities and drops. */
-  int32_t actors;  /**< Gives each track splats of its own, and refines it. */
-  int32_t shutter; /**< Models its cameras' readout and exposure. */
+  int32_t lidar;    /**< Seeds from its sweeps, and fits their ranges, intensities and drops. */
+  int32_t actors;   /**< Gives each track splats of its own, and refines it. */
+  int32_t shutter;  /**< Models its cameras' readout and exposure. */
   int32_t reserved; /**< 0. */
 } msp_train_options;
 /* clang-format off */
@@ -858,6 +859,124 @@ typedef struct msp_view_score {
 MSP_API msp_status msp_evaluation_get_info(const msp_evaluation* evaluation, msp_evaluation_info* info);
 MSP_API msp_status msp_evaluation_get_view(const msp_evaluation* evaluation, uint64_t view,
                                            msp_view_score* score);
+
+/* ---- Simulation: a rebuilt drive, changed by a scenario. Its world is in metres with z up. ---- */
+
+/** docs/simulation.md describes a scenario. With neither field, the recorded drive is replayed. */
+typedef struct msp_simulation_options {
+  uint64_t struct_size;
+  const char* scenario_path; /**< NULL, or a JSON file of at most 16 MiB. */
+  const char* scenario_text; /**< NULL, or the JSON itself. Its paths start at the current folder. */
+} msp_simulation_options;
+#define MSP_SIMULATION_OPTIONS_INIT {sizeof(msp_simulation_options), NULL, NULL}
+
+/** It starts at the first frame of the first variant. Fails as a renderer does, or as msp_scene_open() does
+ *  for an obstacle's file; with MSP_ERROR_UNSUPPORTED for a scene that is no drive; and with _CORRUPT for a
+ *  fault in the scenario, naming the field. */
+MSP_API msp_status msp_simulation_create(const msp_context* context, const msp_scene* scene,
+                                         const msp_simulation_options* options, msp_simulation** out);
+MSP_API void msp_simulation_release(msp_simulation* simulation);
+
+typedef struct msp_simulation_info {
+  uint64_t struct_size;
+  uint64_t variants;
+  uint64_t variant; /**< The current one, which the rest describe. */
+  uint64_t frames;
+  uint64_t cameras; /**< Sensors are numbered from 0, with these before the lidars. */
+  uint64_t lidars;
+  uint64_t actors; /**< With clones and obstacles. */
+  double time;     /**< The current one, in seconds. */
+  double duration; /**< The number of frames times their mean interval. */
+} msp_simulation_info;
+#define MSP_SIMULATION_INFO_INIT {sizeof(msp_simulation_info), 0, 0, 0, 0, 0, 0, 0, 0}
+
+MSP_API msp_status msp_simulation_get_info(const msp_simulation* simulation, msp_simulation_info* info);
+
+/** Goes to the time of a frame of a variant. Another variant may fail as msp_simulation_create() does. */
+MSP_API msp_status msp_simulation_seek(msp_simulation* simulation, uint64_t variant, uint64_t frame);
+/** Goes to any time, within 1e9 seconds of 0. */
+MSP_API msp_status msp_simulation_set_time(msp_simulation* simulation, double time);
+
+/** In place of the index of an actor: the vehicle that carries the sensors. */
+#define MSP_VEHICLE UINT64_MAX
+
+/** Of the vehicle's origin, or the middle of an actor's box. Their axes are x forward, y left and z up. */
+typedef struct msp_motion {
+  uint64_t struct_size;
+  double rotation[9]; /**< Row by row. Its own point p lies at rotation * p + position in the world. */
+  double position[3];
+  /** Along the world's axes: metres a second, and an axis times radians a second. */
+  double velocity[3];
+  double angular_velocity[3];
+} msp_motion;
+#define MSP_MOTION_INIT {sizeof(msp_motion), {1, 0, 0, 0, 1, 0, 0, 0, 1}, {0}, {0}, {0}}
+
+/** At the current time, as are the rest. */
+MSP_API msp_status msp_simulation_get_motion(const msp_simulation* simulation, uint64_t actor,
+                                             msp_motion* motion);
+/** Overrides the scenario until the time is next set. An actor is then there, and casts a shadow. */
+MSP_API msp_status msp_simulation_set_motion(msp_simulation* simulation, uint64_t actor,
+                                             const msp_motion* motion);
+/** An actor's box. Its strings last until the next seek to another variant, or msp_simulation_write(). */
+MSP_API msp_status msp_simulation_get_actor(const msp_simulation* simulation, uint64_t index,
+                                            msp_actor* actor);
+
+typedef struct msp_sensor {
+  uint64_t struct_size;
+  const char* name; /**< It lasts as an actor's does. */
+  /** Of a camera's image. A lidar has a column for each beam, and a row for each step of azimuth, clockwise.
+   */
+  uint32_t width;
+  uint32_t height;
+  double time; /**< Of the middle of its image or sweep: the current time plus its delay. */
+  /** Then, as in msp_motion. A camera's own axes are x right, y down and z forward. */
+  double rotation[9];
+  double position[3];
+} msp_sensor;
+#define MSP_SENSOR_INIT {sizeof(msp_sensor), NULL, 0, 0, 0, {1, 0, 0, 0, 1, 0, 0, 0, 1}, {0}}
+
+/** `camera` may be NULL, as it must be for a lidar. It gets the lens and the shutter too. */
+MSP_API msp_status msp_simulation_get_sensor(const msp_simulation* simulation, uint64_t index,
+                                             msp_sensor* sensor, msp_camera* camera);
+
+/** Memory to render a sensor into. Leave NULL the outputs that you do not want, or that it does not have. If
+ *  the context has a GPU, each may be CUDA memory, on which none of your own work is pending. */
+typedef struct msp_sensor_frame {
+  uint64_t struct_size;
+  uint64_t samples; /**< How many each array has room for: at least the sensor's width * height. */
+  uint8_t* photo;   /**< A camera's, 4 a pixel: R G B and 255. */
+  float* depth;     /**< A camera's, 1 a pixel: as median_depth in msp_frame. Weather leaves it be. */
+  /** A lidar's, 4 a ray: x y z in its frame as it stood when it fired, and an intensity from 0 to 1. All are
+   * 0 where nothing came back. */
+  float* points;
+  /** 1 a pixel or ray: one more than the index of the actor that it shows, or 0. */
+  float* labels;
+} msp_sensor_frame;
+#define MSP_SENSOR_FRAME_INIT {sizeof(msp_sensor_frame), 0, NULL, NULL, NULL, NULL}
+
+/** Returns when the frame is filled. The same scenario, variant, time and motions give the same frame, noise
+ *  included. It reports no progress, and otherwise fails as msp_renderer_render() does. */
+MSP_API msp_status msp_simulation_render(msp_simulation* simulation, uint64_t sensor,
+                                         const msp_sensor_frame* frame);
+
+/** Summed over the variants. */
+typedef struct msp_recording_info {
+  uint64_t struct_size;
+  uint64_t frames;
+  uint64_t images;
+  uint64_t sweeps;
+  uint64_t lidar_points;
+  uint64_t bytes;
+  double duration; /**< As in msp_simulation_info. */
+} msp_recording_info;
+#define MSP_RECORDING_INFO_INIT {sizeof(msp_recording_info), 0, 0, 0, 0, 0, 0}
+
+/** Writes every frame as a driving log. The folder must be absent, empty or an earlier log of ours. Several
+ *  variants each get such a folder within it, and those that were finished stay after a failure. On success
+ *  the simulation is at the first frame of the variant that it had. Reports progress.
+ *  Fails as seeking and rendering do, or with MSP_ERROR_IO. */
+MSP_API msp_status msp_simulation_write(msp_simulation* simulation, const char* folder,
+                                        msp_recording_info* info);
 
 /* ---- Ray-traced captures ---- */
 

@@ -501,6 +501,48 @@ class Evaluation : public detail::Handle<msp_evaluation> {
   }
 };
 
+class Simulation : public detail::Handle<msp_simulation> {
+ public:
+  Simulation(const Context& context, const Scene& scene,
+             const msp_simulation_options& options = MSP_SIMULATION_OPTIONS_INIT)
+      : Handle(msp_simulation_release, context) {
+    finish(msp_simulation_create(context.get(), scene.get(), &options, out()));
+  }
+  Simulation(const Context& context, const Scene& scene, const std::string& scenario_path)
+      : Simulation(context, scene,
+                   msp_simulation_options{sizeof(msp_simulation_options), scenario_path.c_str(), nullptr}) {}
+
+  msp_simulation_info info() const {
+    return query<msp_simulation_info>(MSP_SIMULATION_INFO_INIT, msp_simulation_get_info);
+  }
+  void seek(std::uint64_t variant, std::uint64_t frame) {
+    finish(msp_simulation_seek(get(), variant, frame));
+  }
+  void set_time(double time) { finish(msp_simulation_set_time(get(), time)); }
+  msp_motion motion(std::uint64_t actor) const {
+    return query<msp_motion>(MSP_MOTION_INIT, msp_simulation_get_motion, actor);
+  }
+  void set_motion(std::uint64_t actor, const msp_motion& motion) {
+    finish(msp_simulation_set_motion(get(), actor, &motion));
+  }
+  msp_actor actor(std::uint64_t index) const {
+    return query<msp_actor>(MSP_ACTOR_INIT, msp_simulation_get_actor, index);
+  }
+  msp_sensor sensor(std::uint64_t index, msp_camera* camera = nullptr) const {
+    msp_sensor result = MSP_SENSOR_INIT;
+    detail::check(msp_simulation_get_sensor(get(), index, &result, camera));
+    return result;
+  }
+  void render(std::uint64_t sensor, const msp_sensor_frame& frame) {
+    finish(msp_simulation_render(get(), sensor, &frame));
+  }
+  msp_recording_info write(const std::string& folder) {
+    msp_recording_info info = MSP_RECORDING_INFO_INIT;
+    finish(msp_simulation_write(get(), folder.c_str(), &info));
+    return info;
+  }
+};
+
 class Trace : public detail::Handle<msp_trace> {
  public:
   explicit Trace(const std::string& path, const msp_trace_options& options = MSP_TRACE_OPTIONS_INIT)

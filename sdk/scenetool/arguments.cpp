@@ -162,8 +162,12 @@ void add_train(Parser parser) {
   parser.flag("--refine-poses", options.refine_poses, "Correct small errors in the poses");
   parser.flag("--robust", options.robust, "Ignore things that moved between photos");
   parser.flag("--sky", options.sky, "Put the sky on a far dome");
-  for (const auto& [name, target] : {std::pair<const char*, std::int32_t*>("--no-sky", &options.sky), {"--no-exposure", &options.exposure}, {"--no-refine-poses", &options.refine_poses},
-     {"--no-lidar", &options.lidar}, {"--no-actors", &options.actors}, {"--no-shutter", &options.shutter}})
+  for (const auto& [name, target] : {std::pair<const char*, std::int32_t*>("--no-sky", &options.sky),
+                                     {"--no-exposure", &options.exposure},
+                                     {"--no-refine-poses", &options.refine_poses},
+                                     {"--no-lidar", &options.lidar},
+                                     {"--no-actors", &options.actors},
+                                     {"--no-shutter", &options.shutter}})
     parser.flag(name, *target, "Do without this part of what a driving log has by default", 0);
   parser.background(options.background, "The colour behind the splats, each from 0 to 1 (default: black)");
   parser.count("--view-window", options.view_window,
@@ -306,6 +310,21 @@ void add_synth_city(Parser parser) {
   parser.count("--height", command.options.height, "In pixels (default: 1080)", 1, MSP_MAX_IMAGE_SIDE);
 }
 
+void add_simulate(Parser parser) {
+  auto& command = parser.command<SimulateCommand>();
+  parser.text("SCENE", "", command.scene, "A .mscene that was trained from a driving log")->required();
+  parser.text("SCENARIO", "", command.scenario, "A JSON file that says what to change")->required();
+  parser.text("-o,--output", "DIR", command.output, "The folder for the new log")->required();
+  parser.device();
+}
+
+void add_bench_replay(Parser parser) {
+  auto& command = parser.command<BenchReplayCommand>();
+  parser.text("SCENE", "", command.scene, "A .mscene that was trained from a driving log")->required();
+  parser.text("SCENARIO", "", command.scenario, "A JSON file that says what to change (default: nothing)");
+  parser.device();
+}
+
 void add_bench_city(Parser parser) {
   auto& command = parser.command<BenchCityCommand>();
   parser.count("--splats", command.city.splats, "The size of the city (default: 4M)", 1);
@@ -344,6 +363,7 @@ std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const
   add_render({app, "render", "Draw a scene into PNG files, or a GeoTIFF map", invocation});
   add_view({app, "view", "Fly through a scene in a browser", invocation});
   add_pick({app, "pick", "Find the point of a scene at a pixel of a photo", invocation});
+  add_simulate({app, "simulate", "Replay a drive with other sensors, actors and weather", invocation});
   add_convert({app, "convert", "Change the format of scenes, and merge and edit them", invocation});
   add_info({app, "info", "Describe a scene or a capture", invocation});
   Parser verify(app, "verify", "Check every part of a scene file", invocation);
@@ -355,6 +375,7 @@ std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const
   add_bench_city({bench, "city", "Draw and train a city of splats, of any size", invocation});
   add_bench_flight(
       {bench, "flight", "Save that city, and stream it from an overview to a street", invocation});
+  add_bench_replay({bench, "replay", "Render every sensor of a drive, into device memory", invocation});
   Parser(app, "devices", "List the devices that can be used", invocation).command<DevicesCommand>();
 
   try {

@@ -197,6 +197,34 @@ struct BenchFlightResult {
   std::uint64_t most_splats_drawn = 0, bytes_read = 0, peak_device_bytes = 0, peak_host_bytes = 0;
 };
 
+struct SimulateCommand {
+  std::string scene, scenario, output;
+};
+struct SimulateResult {
+  std::string output, device;
+  std::uint64_t variants = 0;
+  msp_recording_info info{};
+  double seconds = 0;  // Rendering and writing.
+  std::uint64_t peak_host_bytes = 0;
+};
+
+struct BenchReplayCommand {
+  std::string scene;
+  std::optional<std::string> scenario;
+};
+struct BenchReplayResult {
+  std::string device;
+  msp_simulation_info info{};
+  std::uint64_t pixels = 0, rays = 0;  // Of one frame.
+  std::uint64_t passes = 0;            // Over all the frames, after the first.
+  double first_pass_seconds = 0, camera_seconds = 0, lidar_seconds = 0;
+
+  double ms_a_frame(double seconds) const { return 1000 * seconds / double(passes * info.frames); }
+  double real_time_factor() const {
+    return double(passes) * info.duration / (camera_seconds + lidar_seconds);
+  }
+};
+
 struct DevicesCommand {};
 using DevicesResult = std::vector<msp_device_info>;
 
@@ -204,12 +232,13 @@ struct Failure {
   std::string message;
 };
 
-using Command = std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, PickCommand,
-                             ConvertCommand, InfoCommand, VerifyCommand, ViewCommand, SynthObjectCommand,
-                             SynthCityCommand, BenchCityCommand, BenchFlightCommand>;
+using Command =
+    std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, PickCommand, ConvertCommand,
+                 InfoCommand, VerifyCommand, ViewCommand, SynthObjectCommand, SynthCityCommand,
+                 BenchCityCommand, BenchFlightCommand, SimulateCommand, BenchReplayCommand>;
 using Result = std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, OrthoResult,
                             PickResult, ConvertResult, SceneResult, CaptureResult, VerifyResult, ViewResult,
-                            BenchCityResult, BenchFlightResult>;
+                            BenchCityResult, BenchFlightResult, SimulateResult, BenchReplayResult>;
 
 class Console;
 
@@ -226,6 +255,8 @@ Result run(const SynthObjectCommand& command, const metrosplat::Context& context
 Result run(const SynthCityCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const BenchCityCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const BenchFlightCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const SimulateCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const BenchReplayCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const DevicesCommand& command, const metrosplat::Context& context, Console& console);
 
 // What goes to standard output.

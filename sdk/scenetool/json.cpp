@@ -101,13 +101,45 @@ Json describe(const BenchFlightResult& result) {
           {"peak_host_bytes", result.peak_host_bytes}};
 }
 
+Json describe(const SimulateResult& result) {
+  const msp_recording_info& info = result.info;
+  return {{"variants", result.variants},
+          {"frames", info.frames},
+          {"images", info.images},
+          {"sweeps", info.sweeps},
+          {"lidar_points", info.lidar_points},
+          {"bytes", info.bytes},
+          {"device", result.device},
+          {"drive_seconds", info.duration},
+          {"seconds", result.seconds},
+          {"real_time_factor", info.duration / result.seconds},
+          {"peak_host_bytes", result.peak_host_bytes}};
+}
+
+Json describe(const BenchReplayResult& result) {
+  return {{"real_time_factor", result.real_time_factor()},
+          {"frame_ms", result.ms_a_frame(result.camera_seconds + result.lidar_seconds)},
+          {"cameras_ms", result.ms_a_frame(result.camera_seconds)},
+          {"lidars_ms", result.ms_a_frame(result.lidar_seconds)},
+          {"device", result.device},
+          {"cameras", result.info.cameras},
+          {"lidars", result.info.lidars},
+          {"pixels", result.pixels},
+          {"rays", result.rays},
+          {"frames", result.info.frames},
+          {"passes", result.passes},
+          {"first_pass_seconds", result.first_pass_seconds}};
+}
+
 Json describe(const EvalResult& result) {
   Json views = Json::array();
   for (const EvalResult::View& view : result.views) {
     views.push_back({{"name", view.name}, {"psnr", view.psnr}, {"ssim", view.ssim}});
   }
-  const Json lidar{{"sweeps", result.info.sweeps}, {"median_range_error", result.info.median_range_error},
-    {"intensity_error", result.info.intensity_error}, {"drop_accuracy", result.info.drop_accuracy}};
+  const Json lidar{{"sweeps", result.info.sweeps},
+                   {"median_range_error", result.info.median_range_error},
+                   {"intensity_error", result.info.intensity_error},
+                   {"drop_accuracy", result.info.drop_accuracy}};
   return {{"psnr", result.info.psnr},
           {"ssim", result.info.ssim},
           {"views", result.info.views},

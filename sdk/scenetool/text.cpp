@@ -71,14 +71,37 @@ std::string describe(const BenchFlightResult& result) {
       size(result.peak_device_bytes), size(result.peak_host_bytes));
 }
 
+std::string describe(const SimulateResult& result) {
+  const msp_recording_info& info = result.info;
+  return fmt::format("{}: {} in {}, with {} and {}; {} in {} on {}, {:.2f} times real time\n", result.output,
+                     counted(info.frames, "frame"), counted(result.variants, "variant"),
+                     counted(info.images, "image"), counted(info.sweeps, "sweep"),
+                     format_size(double(info.bytes)), format_duration(result.seconds), result.device,
+                     info.duration / result.seconds);
+}
+
+std::string describe(const BenchReplayResult& result) {
+  return fmt::format(
+      "{} at {:.2f} times real time on {}, after a first pass of {}\n"
+      "{:8.3f} ms a frame for {}, with {} pixels\n"
+      "{:8.3f} ms a frame for {}, with {} rays\n",
+      counted(result.info.frames, "frame"), result.real_time_factor(), result.device,
+      format_duration(result.first_pass_seconds), result.ms_a_frame(result.camera_seconds),
+      counted(result.info.cameras, "camera"), format_count(double(result.pixels)),
+      result.ms_a_frame(result.lidar_seconds), counted(result.info.lidars, "lidar"),
+      format_count(double(result.rays)));
+}
+
 std::string describe(const EvalResult& result) {
   std::string text;
   for (const EvalResult::View& view : result.views) {
     text += fmt::format("{:6.2f} dB  {:.3f}  {}\n", view.psnr, view.ssim, view.name);
   }
   if (result.info.sweeps > 0) {
-    text += fmt::format("lidar over {}: median range error {:.1f} cm, intensity error {:.3f}, drops {:.1f}% right\n",
-      counted(result.info.sweeps, "sweep"), 100 * result.info.median_range_error, result.info.intensity_error, 100 * result.info.drop_accuracy);
+    text += fmt::format(
+        "lidar over {}: median range error {:.1f} cm, intensity error {:.3f}, drops {:.1f}% right\n",
+        counted(result.info.sweeps, "sweep"), 100 * result.info.median_range_error,
+        result.info.intensity_error, 100 * result.info.drop_accuracy);
   }
   return text +
          fmt::format("PSNR {:.2f} dB, SSIM {:.3f} over {}\n", result.info.psnr, result.info.ssim,
