@@ -1009,6 +1009,27 @@ typedef struct msp_synth_city_options {
 MSP_API msp_status msp_synth_city(const msp_context* context, const char* folder,
                                   const msp_synth_city_options* options);
 
+typedef struct msp_synth_drive_options {
+  uint64_t struct_size;
+  uint64_t seed;
+  double length;          /**< In metres, from 1 to 50,000. The vehicle covers about 17 a second. */
+  double frame_rate;      /**< A second, from 1 to 100. There are from 2 to 100,000 frames. */
+  double azimuth_degrees; /**< Between a beam's rays, from 0.05 to 10. It is rounded to divide a turn. */
+  uint32_t beams;         /**< From 1 to 256. */
+  uint32_t cameras;       /**< The first so many of front, front_left, front_right, left, right and rear. */
+  uint32_t width;
+  uint32_t height;
+  int32_t instant_shutter; /**< If 0, photos are read out over 30 ms and exposed for 6 ms. */
+  uint32_t reserved;       /**< 0. */
+} msp_synth_drive_options;
+#define MSP_SYNTH_DRIVE_OPTIONS_INIT {sizeof(msp_synth_drive_options), 0, 100, 10, 0.2, 64, 5, 640, 360, 0, 0}
+
+/** Ray-traces a drive along a street with traffic, and writes its photos, lidar sweeps, poses and boxes as a
+ *  driving log, in metres with z up. The same options give the same files. The folder must be absent, empty
+ *  or an earlier log that this library wrote. Reports progress. Fails with MSP_ERROR_IO. */
+MSP_API msp_status msp_synth_drive(const msp_context* context, const char* folder,
+                                   const msp_synth_drive_options* options);
+
 /* ---- The benchmark city: a scene of any size in which every view is the same work ---- */
 
 typedef struct msp_benchmark_city_options {

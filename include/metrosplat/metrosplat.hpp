@@ -188,6 +188,10 @@ class Context : public detail::Handle<msp_context> {
                   const msp_synth_city_options& options = MSP_SYNTH_CITY_OPTIONS_INIT) const {
     finish(msp_synth_city(get(), folder.c_str(), &options));
   }
+  void synth_drive(const std::string& folder,
+                   const msp_synth_drive_options& options = MSP_SYNTH_DRIVE_OPTIONS_INIT) const {
+    finish(msp_synth_drive(get(), folder.c_str(), &options));
+  }
   // An empty path is not written.
   msp_ortho_info write_orthophoto(const detail::Handle<msp_scene>& scene, const std::string& colour_path,
                                   const std::string& height_path,

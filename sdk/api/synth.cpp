@@ -3,6 +3,7 @@
 #include "synth/benchmark_city.h"
 #include "synth/benchmark_city_capture.h"
 #include "synth/city.h"
+#include "synth/drive.h"
 #include "synth/object.h"
 
 using namespace msp;
@@ -42,6 +43,23 @@ msp_status msp_synth_city(const msp_context* context, const char* folder,
                      .views = read_automatic<std::uint32_t>(given.photos, "photos", 1, kMaxPhotos),
                      .size = read_size(given.width, given.height)},
                     context_of(context)->monitor);
+  });
+}
+
+msp_status msp_synth_drive(const msp_context* context, const char* folder,
+                           const msp_synth_drive_options* options) {
+  return guard([&] {
+    const auto given = read_options<msp_synth_drive_options>(options, MSP_SYNTH_DRIVE_OPTIONS_INIT);
+    synthesise_drive(read_path(folder, "folder"),
+                     {.seed = given.seed,
+                      .length = given.length,
+                      .frame_rate = given.frame_rate,
+                      .cameras = given.cameras,
+                      .size = read_size(given.width, given.height),
+                      .beams = given.beams,
+                      .azimuth_degrees = given.azimuth_degrees,
+                      .shutter = given.instant_shutter == 0},
+                     context_of(context)->monitor);
   });
 }
 

@@ -310,6 +310,21 @@ void add_synth_city(Parser parser) {
   parser.count("--height", command.options.height, "In pixels (default: 1080)", 1, MSP_MAX_IMAGE_SIDE);
 }
 
+void add_synth_drive(Parser parser) {
+  auto& [output, options] = parser.command<SynthDriveCommand>();
+  parser.text("-o,--output", "DIR", output, "The folder for the log")->required();
+  parser.count("--seed", options.seed, "Seeds the random choices", 0);
+  parser.positive("--length", "METRES", options.length, "How far to drive (default: 100)");
+  parser.positive("--frame-rate", "HZ", options.frame_rate, "Frames a second (default: 10)");
+  parser.count("--cameras", options.cameras, "Up to 6, of which the last looks back (default: 5)", 1, 6);
+  parser.count("--width", options.width, "In pixels (default: 640)", 1, MSP_MAX_IMAGE_SIDE);
+  parser.count("--height", options.height, "In pixels (default: 360)", 1, MSP_MAX_IMAGE_SIDE);
+  parser.count("--beams", options.beams, "Of the lidar (default: 64)", 1, 256);
+  parser.positive("--azimuth-step", "DEGREES", options.azimuth_degrees,
+                  "Between a beam's rays (default: 0.2)");
+  parser.flag("--no-shutter", options.instant_shutter, "Take each photo at one instant");
+}
+
 void add_simulate(Parser parser) {
   auto& command = parser.command<SimulateCommand>();
   parser.text("SCENE", "", command.scene, "A .mscene that was trained from a driving log")->required();
@@ -371,6 +386,7 @@ std::variant<Invocation, ExitStatus> parse_arguments(int argc, const char* const
   CLI::App& synth = *app.add_subcommand("synth", "Make a ray-traced capture")->require_subcommand(1);
   add_synth_object({synth, "object", "A still life, seen from all around", invocation});
   add_synth_city({synth, "city", "Streets, buildings and trees, surveyed from the air", invocation});
+  add_synth_drive({synth, "drive", "A driving log of a street with traffic", invocation});
   CLI::App& bench = *app.add_subcommand("bench", "Measure speed and memory")->require_subcommand(1);
   add_bench_city({bench, "city", "Draw and train a city of splats, of any size", invocation});
   add_bench_flight(

@@ -160,6 +160,11 @@ struct SynthCityCommand {
   msp_synth_city_options options = MSP_SYNTH_CITY_OPTIONS_INIT;
 };
 
+struct SynthDriveCommand {
+  std::string output;
+  msp_synth_drive_options options = MSP_SYNTH_DRIVE_OPTIONS_INIT;
+};
+
 struct BenchCityCommand {
   msp_benchmark_city_options city = MSP_BENCHMARK_CITY_OPTIONS_INIT;
   bool scattered = true;
@@ -232,10 +237,10 @@ struct Failure {
   std::string message;
 };
 
-using Command =
-    std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, PickCommand, ConvertCommand,
-                 InfoCommand, VerifyCommand, ViewCommand, SynthObjectCommand, SynthCityCommand,
-                 BenchCityCommand, BenchFlightCommand, SimulateCommand, BenchReplayCommand>;
+using Command = std::variant<DevicesCommand, TrainCommand, EvalCommand, RenderCommand, PickCommand,
+                             ConvertCommand, InfoCommand, VerifyCommand, ViewCommand, SynthObjectCommand,
+                             SynthCityCommand, SynthDriveCommand, BenchCityCommand, BenchFlightCommand,
+                             SimulateCommand, BenchReplayCommand>;
 using Result = std::variant<Failure, DevicesResult, TrainResult, EvalResult, RenderResult, OrthoResult,
                             PickResult, ConvertResult, SceneResult, CaptureResult, VerifyResult, ViewResult,
                             BenchCityResult, BenchFlightResult, SimulateResult, BenchReplayResult>;
@@ -253,6 +258,7 @@ Result run(const VerifyCommand& command, const metrosplat::Context& context, Con
 Result run(const ViewCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const SynthObjectCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const SynthCityCommand& command, const metrosplat::Context& context, Console& console);
+Result run(const SynthDriveCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const BenchCityCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const BenchFlightCommand& command, const metrosplat::Context& context, Console& console);
 Result run(const SimulateCommand& command, const metrosplat::Context& context, Console& console);

@@ -39,6 +39,11 @@ Result run(const SynthCityCommand& command, const Context& context, Console& con
   return run(InfoCommand{command.output}, context, console);
 }
 
+Result run(const SynthDriveCommand& command, const Context& context, Console& console) {
+  context.synth_drive(command.output, command.options);
+  return run(InfoCommand{command.output}, context, console);
+}
+
 Result run(const DevicesCommand&, const Context&, Console&) { return metrosplat::devices(); }
 
 }  // namespace scenetool

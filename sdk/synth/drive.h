@@ -16,7 +16,7 @@ struct DriveOptions {
   double length = 100;        // Metres, at about 17 a second. There are at least two frames.
   double frame_rate = 10;     // A second.
   std::uint32_t cameras = 5;  // The first so many of front, front_left, front_right, left, right and rear.
-  ImageSize size{960, 540};
+  ImageSize size{640, 360};
   std::uint32_t beams = 64;
   double azimuth_degrees = 0.2;  // Between a beam's rays. It is rounded to divide a turn.
   bool shutter = true;           // If not, each photo is of one instant.

@@ -19,7 +19,8 @@ SolidGrid::SolidGrid(std::vector<Solid> solids, double side, double cell_side, i
     for (std::uint32_t i = 0; i < solids_.size(); ++i) {
       const Vec3d half = std::visit([](const auto& shape) { return shape.half_extent(); }, solids_[i].shape);
       const Vec3d low = solids_[i].centre - half, high = solids_[i].centre + half;
-      const Entry entry{std::nextafter(float(-low.y), HUGE_VALF), i};
+      const Entry entry{std::nextafter(float(-low.y), HUGE_VALF), std::nextafter(float(-high.y), -HUGE_VALF),
+                        i};
       for (int z = row_at(low.z); z <= row_at(high.z); ++z) {
         for (int x = column_at(low.x); x <= column_at(high.x); ++x) visit(z * cells_along_ + x, entry);
       }
@@ -66,8 +67,10 @@ MSP_HD void SolidGrid::walk(const Ray& ray, const Visit& visit) const {
   for (;;) {
     const double to = min(min(next_x, next_z), end);
     const double lowest = -origin.y - direction.y * (direction.y > 0 ? to : from);
+    const double highest = -origin.y - direction.y * (direction.y > 0 ? from : to);
     for (const Entry* entry = &entries_[first_entries_[z * cells_along_ + x]]; entry->height > lowest;
          ++entry) {
+      if (entry->base > highest) continue;
       if (const auto hit = solids_[entry->solid].hit(ray, inverse); hit && hit->distance < end) {
         end = visit(*hit, entry->solid);
       }

@@ -41,6 +41,7 @@ class SolidGrid {
  private:
   struct Entry {
     float height = 0;  // Of the solid's top, rounded up.
+    float base = 0;    // Of its bottom, rounded down.
     std::uint32_t solid = 0;
   };
 

@@ -9,7 +9,7 @@ namespace {
 
 // How far the street runs on past each end of the drive, and how far the ground is seen.
 constexpr double kRunOn = 300, kHorizon = 3000;
-constexpr double kCellSide = 4;
+constexpr double kCellSide = 3;
 
 SolidGrid grid_about(const Vec3d& middle, std::vector<Solid> solids) {
   for (Solid& solid : solids) solid.centre = solid.centre - middle;

@@ -10,31 +10,28 @@ namespace {
 // A car strays from a straight line by microns in this time.
 constexpr double kLongestStep = 0.005;
 
-// Whether one ray may not stand for all of a pixel.
-bool differs_from_neighbour(const Image& image, std::size_t x, std::size_t y) {
-  constexpr int kContrast = 10;
+// The most that a pixel differs from a neighbour, in levels.
+int contrast_at(const Image& image, std::size_t x, std::size_t y) {
   const std::size_t width = image.width, i = y * width + x;
-  const auto differs = [&](std::size_t other) {
-    const Rgba8 a = image.pixels[i], b = image.pixels[other];
-    return std::max({std::abs(a.r - b.r), std::abs(a.g - b.g), std::abs(a.b - b.b)}) > kContrast;
+  const auto from = [&](bool exists, std::size_t other) {
+    const Rgba8 a = image.pixels[i], b = image.pixels[exists ? other : i];
+    return std::max({std::abs(a.r - b.r), std::abs(a.g - b.g), std::abs(a.b - b.b)});
   };
-  return (x > 0 && differs(i - 1)) || (x + 1 < width && differs(i + 1)) || (y > 0 && differs(i - width)) ||
-         (y + 1 < image.height && differs(i + width));
+  return std::max({from(x > 0, i - 1), from(x + 1 < width, i + 1), from(y > 0, i - width),
+                   from(y + 1 < image.height, i + width)});
 }
 
-// A lattice with one sample in each ninth of the pixel's width, of its height and of its exposure.
-template <class Sample>
+// A lattice with one sample in each of so many strips of the pixel's width, of its height and of its
+// exposure.
+template <int Count, class Sample>
 Rgba8 mean_over_pixel(double u, double v, const Sample& sample) {
-  constexpr int kCount = 9;
-  Vec3<int> sum{kCount / 2, kCount / 2, kCount / 2};
-  for (int index = 0; index < kCount; ++index) {
-    const auto share = [&](int stride) {
-      return ((index * stride + kCount / 2) % kCount + 0.5) / kCount - 0.5;
-    };
+  Vec3<int> sum{Count / 2, Count / 2, Count / 2};
+  for (int index = 0; index < Count; ++index) {
+    const auto share = [&](int stride) { return ((index * stride + Count / 2) % Count + 0.5) / Count - 0.5; };
     const Rgba8 colour = sample(u + share(2), v + share(4), share(1));
     sum = sum + Vec3<int>{colour.r, colour.g, colour.b};
   }
-  return {std::uint8_t(sum.x / kCount), std::uint8_t(sum.y / kCount), std::uint8_t(sum.z / kCount)};
+  return {std::uint8_t(sum.x / Count), std::uint8_t(sum.y / Count), std::uint8_t(sum.z / Count)};
 }
 
 }  // namespace
@@ -90,11 +87,15 @@ Image trace_timed_photo(const Camera& camera, const std::function<Rgba8(const Ti
           sample(x + 0.5, y + 0.5, (x + y) % 2 == 0 ? kLateness : -kLateness);
   });
 
+  constexpr int kFaintEdge = 10, kStrongEdge = 36;
   Image photo = glance;
   for_each_index("tracing edges", height, [&](std::uint32_t y) {
     for (std::uint32_t x = 0; x < width; ++x) {
-      if (differs_from_neighbour(glance, x, y))
-        photo.pixels[std::size_t{y} * width + x] = mean_over_pixel(x + 0.5, y + 0.5, sample);
+      const int contrast = contrast_at(glance, x, y);
+      if (contrast <= kFaintEdge) continue;
+      photo.pixels[std::size_t{y} * width + x] = contrast <= kStrongEdge
+                                                     ? mean_over_pixel<3>(x + 0.5, y + 0.5, sample)
+                                                     : mean_over_pixel<9>(x + 0.5, y + 0.5, sample);
     }
   });
   return photo;

@@ -163,6 +163,7 @@ TEST(Arguments, EveryPointerIsCheckedForNull) {
   EXPECT_NULL_REFUSED(msp_evaluation_get_view, scores.get(), 0, slot<msp_view_score>());
   EXPECT_NULL_REFUSED(msp_synth_object, context, place.c_str(), nullptr);
   EXPECT_NULL_REFUSED(msp_synth_city, context, place.c_str(), nullptr);
+  EXPECT_NULL_REFUSED(msp_synth_drive, context, place.c_str(), nullptr);
   EXPECT_NULL_REFUSED(msp_benchmark_city_scene, context, nullptr, slot<msp_scene*>());
   EXPECT_NULL_REFUSED(msp_benchmark_city_capture, context, nullptr, slot<msp_capture*>());
   EXPECT_EQ(msp_is_scene_path(nullptr), 0);

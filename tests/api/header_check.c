@@ -32,6 +32,7 @@ CHECK_INIT(msp_evaluation_info, MSP_EVALUATION_INFO_INIT);
 CHECK_INIT(msp_view_score, MSP_VIEW_SCORE_INIT);
 CHECK_INIT(msp_synth_object_options, MSP_SYNTH_OBJECT_OPTIONS_INIT);
 CHECK_INIT(msp_synth_city_options, MSP_SYNTH_CITY_OPTIONS_INIT);
+CHECK_INIT(msp_synth_drive_options, MSP_SYNTH_DRIVE_OPTIONS_INIT);
 CHECK_INIT(msp_benchmark_city_options, MSP_BENCHMARK_CITY_OPTIONS_INIT);
 CHECK_INIT(msp_simulation_options, MSP_SIMULATION_OPTIONS_INIT);
 CHECK_INIT(msp_simulation_info, MSP_SIMULATION_INFO_INIT);

@@ -21,6 +21,21 @@ TEST(SynthCity, WritesACaptureOfTheGivenAreaAndViews) {
   EXPECT_THAT(synth("1e30", {}), Exits(2, "area"));
 }
 
+TEST(SynthDrive, WritesALogOfTheGivenLengthAndRig) {
+  const TempFolder folder;
+  const auto synth = [&](const char* length, const Arguments& options) {
+    Arguments arguments{"synth",          "drive", "-o",       folder / "log", "--length", length,
+                        "--width",        "32",    "--height", "18",           "--beams",  "4",
+                        "--azimuth-step", "5",     "--json"};
+    arguments.insert(arguments.end(), options.begin(), options.end());
+    return run(arguments);
+  };
+  EXPECT_EQ(synth("17", {}).json().at("images"), 50);
+  EXPECT_EQ(synth("34", {"--frame-rate", "2", "--cameras", "6", "--no-shutter"}).json().at("images"), 24);
+  EXPECT_THAT(synth("17", {"--cameras", "7"}), Exits(2, "--cameras"));
+  EXPECT_THAT(synth("1e30", {}), Exits(2, "length"));
+}
+
 TEST(BenchFlight, OpensWithOneReadAndFliesWithoutHoles) {
   const TempFolder folder;
   const std::string city = folder / "city.mscene";

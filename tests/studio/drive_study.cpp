@@ -78,7 +78,7 @@ void write_pictures(Examiner& examiner, const Exam& exam, const std::string& pre
     }
     std::ranges::copy(examiner.answer(question).pixels, std::back_inserter(both.pixels));
     both.height *= 2;
-    write_jpeg(fmt::format("{}_{}.jpg", prefix, question.name.substr(0, question.name.find('/'))), both);
+    write_png(fmt::format("{}_{}.png", prefix, question.name.substr(0, question.name.find('/'))), both);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "support/errors.h"
+#include "synth/captures.h"
 #include "synth/shapes.h"
 #include "synth/timed_rays.h"
 
@@ -89,6 +90,31 @@ TEST(SyntheticDrive, SeedDecidesPhotosAndSweeps) {
   const auto probe = [](const Capture& capture) { return capture.sweeps[3].read().at(100).position.x; };
   EXPECT_EQ(probe(a), probe(b));
   EXPECT_NE(probe(a), probe(c));
+}
+
+TEST(SyntheticDrive, PhotoIsCloseToTheMeanOfLargerOnesAtManyInstants) {
+  constexpr int kInstants = 8;
+  const SyntheticDrive synthetic({.length = 20});
+  // A piece of a side camera's photo, where things move furthest.
+  Camera camera = synthetic.drive().camera(4, 0.5);
+  camera.size = {64, 48};
+  camera.lens.cx = 32;
+  camera.lens.cy = 60;
+  camera.shutter.down = 0;
+  const Image photo = synthetic.photo(camera);
+  std::vector<double> mean(photo.pixels.size());
+  for (int instant = 0; instant < kInstants; ++instant) {
+    Camera still = camera.resized({128, 96});
+    still.time += ((instant + 0.5) / kInstants - 0.5) * camera.shutter.exposure;
+    still.pose = synthetic.drive().camera(4, still.time).pose;
+    still.shutter = {};
+    const Image sharp = shrunk(synthetic.photo(still), camera.size);
+    for (std::size_t i = 0; i < mean.size(); ++i) mean[i] += sharp.pixels[i].r / double(kInstants);
+  }
+  double squares = 0;
+  for (std::size_t i = 0; i < mean.size(); ++i) squares += std::pow(photo.pixels[i].r - mean[i], 2);
+  const double psnr = 10 * std::log10(255 * 255 * double(mean.size()) / squares);
+  EXPECT_GT(psnr, 40);
 }
 
 TEST(SyntheticDrive, LabelledPixelsLieInTheirActorsBoxesWhenTheirRowsAreRead) {
@@ -195,6 +221,39 @@ TEST(SyntheticDrive, LongDriveKeepsItsSpeedItsDistanceAndItsTraffic) {
         std::count_if(&depths[7 * 64], &depths[8 * 64], [](float depth) { return depth > 0 && depth < 400; }),
         56);
   }
+}
+
+TEST(SyntheticDrive, LogOpensAsTheCaptureThatItWasInMemory) {
+  constexpr DriveOptions kTiny{.length = 7, .cameras = 4, .size = {48, 32}, .beams = 8, .azimuth_degrees = 2};
+  const TempFolder folder;
+  synthesise_drive(folder / "a/log", kTiny, Monitor());
+  synthesise_drive(folder / "b/log", kTiny, Monitor());
+  EXPECT_TRUE(contents_of(folder / "a/log") == contents_of(folder / "b/log"));
+
+  const Capture read = open_capture(folder / "a/log", Monitor()), made = SyntheticDrive(kTiny).capture();
+  ASSERT_EQ(read.photos.size(), 16);
+  for (const Photo& photo : read.photos) {
+    const Camera truth = made.drive->camera(photo.sensor, made.drive->frames.at(photo.frame.value()));
+    EXPECT_NEAR(photo.camera.time, truth.time, 1e-6);
+    EXPECT_LT(length(photo.camera.pose.position - truth.pose.position), 1e-3);
+    EXPECT_LT(length(photo.camera.pose.rotation.z - truth.pose.rotation.z), 1e-5);
+    EXPECT_LT(length(photo.camera.velocity.linear - truth.velocity.linear), 1e-2);
+    EXPECT_EQ(photo.camera.shutter.down, 0.03);
+    EXPECT_NEAR(photo.camera.lens.cx, 24, 1e-6);
+  }
+  ASSERT_EQ(read.drive->actors.size(), made.drive->actors.size());
+  for (std::size_t index = 0; index < made.drive->actors.size(); ++index) {
+    const Actor &actor = read.drive->actors[index], &truth = made.drive->actors[index];
+    EXPECT_EQ(actor.name, truth.name);
+    EXPECT_LT(length(actor.track.at(0.15).position - truth.track.at(0.15).position), 1e-3) << truth.name;
+  }
+  const auto last_point = [](const Capture& capture) {
+    const Sweep& sweep = capture.sweeps.at(2);
+    const std::vector<LidarPoint> points = sweep.read();
+    const auto order = [](const LidarPoint& point) { return std::pair(point.beam, point.position.x); };
+    return in_world(std::ranges::max(points, {}, order), sweep, capture.drive->lidars.at(0)).position;
+  };
+  EXPECT_LT(length(last_point(read) - last_point(made)), 1e-3);
 }
 
 TEST(SyntheticDrive, ImpossibleOptionsAreRefused) {
