@@ -29,8 +29,9 @@ std::vector<double> frame_times(const DriveOptions& options) {
   check_between(options.frame_rate, 1, 100, "the frame rate");
   const double count = max(std::round(options.length / kCruisingSpeed * options.frame_rate), 2.0);
   check_between(count, 2, kMostFrames, "the number of frames, which follows from the length and the rate,");
-  std::vector<double> times;
-  for (int frame = 0; frame < count; ++frame) times.push_back(frame / options.frame_rate);
+  std::vector<double> times(static_cast<std::size_t>(count));
+  for (std::size_t frame = 0; frame < times.size(); ++frame)
+    times[frame] = double(frame) / options.frame_rate;
   return times;
 }
 
