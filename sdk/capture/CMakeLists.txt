@@ -14,7 +14,7 @@ msp_module(
           driving/dgp_reader.cpp driving/discovery.cpp driving/kitti_beams.cpp driving/kitti_calibration.cpp
           driving/kitti_files.cpp driving/kitti_oxts.cpp driving/kitti_reader.cpp driving/kitti_rig.cpp
           driving/kitti_tracklets.cpp driving/log.cpp driving/npz.cpp driving/nuscenes_reader.cpp driving/posed_log.cpp
-          driving/survey.cpp driving/text.cpp
+          driving/odometry.cpp driving/survey.cpp driving/text.cpp
   PUBLIC msp_core msp_map msp_math
   PRIVATE msp_interchange nlohmann_json::nlohmann_json PkgConfig::PUGIXML PkgConfig::SPNG PkgConfig::TURBOJPEG
           Eigen3::Eigen nanoflann::nanoflann PkgConfig::EXIF)

@@ -114,7 +114,7 @@ Capture open(const DriveLog& log, const std::string& origin, const CaptureOption
              const Monitor& monitor) {
   if (!options.crs.empty())
     fail(Status::argument, "{}: a driving log has a frame of its own, so it takes no CRS", origin);
-  Capture capture = log.read(log.path, monitor);
+  Capture capture = log.read(log.path, options, monitor);
   capture.origin = origin;
   find_masks(capture.photos, log.folder, monitor);
   fit_cameras_to_files(capture.photos, monitor);

@@ -10,9 +10,9 @@ namespace fs = std::filesystem;
 
 TEST(KittiSample, HasItsKnownCountsAndGeometry) {
   MSP_SKIP_WITHOUT_DATA("kitti");
-  const auto [capture, warnings] = open(real_data("kitti"));
-  EXPECT_THAT(warnings, testing::IsEmpty());
-  diagnose(capture, Monitor([](LogLevel, const std::string& message) { ADD_FAILURE() << message; }, {}));
+  const Monitor silent([](LogLevel, const std::string& message) { ADD_FAILURE() << message; }, {});
+  const Capture capture = open_capture(real_data("kitti"), silent, {.align_lidar = false});
+  diagnose(capture, silent);
   const Drive& drive = *capture.drive;
   EXPECT_EQ(drive.frames.size(), 22);
   ASSERT_EQ(capture.photos.size(), 44);
@@ -45,6 +45,40 @@ TEST(KittiSample, HasItsKnownCountsAndGeometry) {
   EXPECT_NEAR(lidar.most_azimuth, kPi / 4, 1e-3);
   EXPECT_NEAR(lidar.azimuth_step * 180 / kPi, 0.17, 0.01);
   EXPECT_NEAR(lidar.period, 0.1034, 1e-4);
+}
+
+// The mean difference in green, up to 30, between where a sweep's points land in the photos before and after
+// it.
+double colour_mismatch(const Capture& capture, std::size_t frame) {
+  const Photo* photos[] = {&capture.photos[frame - 1], &capture.photos[frame + 1]};
+  const Image images[] = {load_photo(*photos[0], 1), load_photo(*photos[1], 1)};
+  double sum = 0, count = 0;
+  for (const LidarPoint& point : capture.sweeps[frame].read()) {
+    const Vec3d place = in_world(point, capture.sweeps[frame], capture.drive->lidars[0]).position;
+    const auto green = [&](int i) {
+      const Camera& camera = photos[i]->camera;
+      const Vec3d p = camera.pose.rigid().to_body(place);
+      const double u = camera.lens.fx * p.x / p.z + camera.lens.cx,
+                   v = camera.lens.fy * p.y / p.z + camera.lens.cy;
+      return u >= 0 && u < 1242 && v >= 0 && v < 375 ? images[i].pixels[int(v) * 1242 + int(u)].g : -1;
+    };
+    if (green(0) < 0 || green(1) < 0) continue;
+    sum += std::min(30, std::abs(green(0) - green(1)));
+    ++count;
+  }
+  return sum / count;
+}
+
+TEST(KittiSample, AligningItsSweepsMakesItsPhotosAgreeToo) {
+  MSP_SKIP_WITHOUT_DATA("kitti");
+  const Capture aligned = open(real_data("kitti")).capture,
+                recorded = open_capture(real_data("kitti"), {}, {.align_lidar = false});
+  double before = 0, after = 0;
+  for (const std::size_t frame : {4, 12, 20}) {
+    before += colour_mismatch(recorded, frame);
+    after += colour_mismatch(aligned, frame);
+  }
+  EXPECT_LT(after, 0.9 * before);
 }
 
 class Kitti : public testing::Test {
@@ -120,6 +154,26 @@ TEST_F(Kitti, AFixBelongsToItsOwnTimeAndNotItsFrames) {
   expect_near(sweep.pose, vehicle_at(0.18) * drive.lidars[0].mount, 1e-3);
 }
 
+TEST_F(Kitti, SweepsCorrectAReceiverThatIsTiltedAndShaky) {
+  Drive drive = bend_drive();
+  drive.lidars[0].azimuth_step = kPi / 180;
+  drive.lidars[0].elevations.clear();
+  for (int beam = 0; beam < 24; ++beam) drive.lidars[0].elevations.push_back(0.1 - 0.015 * beam);
+  for (TrackKey& key : drive.ego.keys)
+    key.pose =
+        key.pose * Rigid{rotation_of({0, 0.012, 0.003 * std::sin(40 * key.time)}), {0.1 * key.time, 0, 0}};
+  write(drive);
+  const auto drift = [&](bool aligns) {
+    const Capture capture = open_capture(own_, {}, {.align_lidar = aligns});
+    const Rigid found = capture.sweeps[0].pose.inverse() * capture.sweeps[4].pose,
+                &mount = drive.lidars[0].mount;
+    const Vec3d far{20, 0, 0};
+    return length(found(far) - ((vehicle_at(0) * mount).inverse() * vehicle_at(0.4) * mount)(far));
+  };
+  EXPECT_GT(drift(false), 0.06);
+  EXPECT_LT(drift(true), 0.015);
+}
+
 TEST_F(Kitti, IsFoundFromNearbyUnlessThereAreSeveral) {
   write(bend_drive());
   fs::copy(own_ / "image_02", own_ / "image_00", fs::copy_options::recursive);
@@ -139,8 +193,8 @@ TEST_F(Kitti, MissingFilesAreLeftOutAndTheRestKeepTheirTimes) {
   fs::remove(own_ / "velodyne_points/data/0000000002.bin");
   replace_in(own_ / "velodyne_points/timestamps.txt", "2000-01-01 12:00:00.200000000", "");
   const auto [capture, warnings] = open(own_);
-  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("image_03: 1 of 5"),
-                                             testing::HasSubstr("velodyne_points: 1 of 5")));
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("velodyne_points: 1 of 5"),
+                                             testing::HasSubstr("image_03: 1 of 5")));
   EXPECT_THAT(capture.drive->frames, testing::Pointwise(testing::DoubleNear(1e-8), bend_drive().frames));
   EXPECT_NEAR(capture.photos.at(6).camera.time, 0.18, 1e-8);
   EXPECT_EQ(capture.sweeps.at(2).frame, 3);

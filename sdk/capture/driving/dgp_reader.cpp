@@ -231,7 +231,7 @@ void count_points(std::vector<Sweep>& sweeps, const Monitor& monitor) {
 
 }  // namespace
 
-Capture read_dgp(const fs::path& file, const Monitor& monitor) {
+Capture read_dgp(const fs::path& file, const CaptureOptions& /*options*/, const Monitor& monitor) {
   PosedLog log = read_json(
       file, [&](const Value& scene) { return SceneReader(scene, file.parent_path()).take(monitor); });
   place_eyes(*log.capture.drive);

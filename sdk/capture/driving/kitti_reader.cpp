@@ -4,6 +4,7 @@
 
 #include "capture/driving/kitti.h"
 #include "capture/driving/log.h"
+#include "capture/driving/odometry.h"
 #include "capture/layout.h"
 #include "core/file.h"
 #include "scene/quantile.h"
@@ -101,7 +102,7 @@ class RawLog {
         cameras_(camera_numbers(folder)),
         fixes_(files_of(folder / kPoses, {".txt"})) {}
 
-  Capture read() {
+  Capture read(bool aligns_sweeps) {
     Drive& drive = capture_.drive.emplace();
     const Calibration calibration = read_calibration(
         is_present(folder_ / kCameraCalibration) ? folder_ : folder_.parent_path(), cameras_);
@@ -112,9 +113,10 @@ class RawLog {
     find_frames(sweeps.empty() ? stamps_of(photos_of(first_camera), first_camera / kTimes)
                                : stamps_of(files_of(lidar_place, {".bin"}), lidar_place / kTimes));
     check_drive(drive, folder_);
-    for (std::size_t camera = 0; camera < drive.cameras.size(); ++camera) add_photos(camera);
     Lidar lidar{.name = "velodyne", .mount = calibration.lidar};
     if (!sweeps.empty()) lidar = add_lidar(std::move(lidar), sweeps);
+    if (!sweeps.empty() && aligns_sweeps) align();
+    for (std::size_t camera = 0; camera < drive.cameras.size(); ++camera) add_photos(camera);
     measure_delays(capture_);
     if (is_present(folder_ / kTracklets))
       drive.actors = read_tracklets(folder_ / kTracklets, drive, lidar, frames_);
@@ -190,6 +192,7 @@ class RawLog {
     lidar.delay = -lidar.middle_azimuth() / (2 * std::numbers::pi) * lidar.period;
     Drive& drive = *capture_.drive;
     drive.lidars = {lidar};
+    check_drive(drive, sensor);
     for (const auto& [number, file] : files) {
       const std::size_t frame = frames_.at(number);
       capture_.sweeps.push_back(with_file(
@@ -197,6 +200,21 @@ class RawLog {
           [file = file, cones] { return with_beams(cleaned(read_float_points(file, kFloats)), *cones); }));
     }
     return lidar;
+  }
+
+  // The receiver's attitude can be most of a degree off, which parts the sweeps of one street by decimetres.
+  void align() {
+    Drive& drive = *capture_.drive;
+    std::optional<AlignedTrack> aligned = align_sweeps(drive, capture_.sweeps, monitor_);
+    if (!aligned) return;
+    monitor_.info(fmt::format("{}: corrected its poses, so that its sweeps agree to {:.1f} cm and not {:.1f}",
+                              folder_.string(), 100 * aligned->miss_after, 100 * aligned->miss_before));
+    drive.ego = std::move(aligned->ego);
+    for (Sweep& sweep : capture_.sweeps) {
+      const Sweep placed = sweep_at(drive, sweep.lidar, sweep.frame, sweep.time);
+      sweep.pose = placed.pose;
+      sweep.velocity = placed.velocity;
+    }
   }
 
   const fs::path& folder_;
@@ -210,8 +228,9 @@ class RawLog {
 
 }  // namespace
 
-Capture read_kitti(const fs::path& folder, const Monitor& monitor) {
-  return is_present(folder / kRig) ? read_own_log(folder, monitor) : RawLog(folder, monitor).read();
+Capture read_kitti(const fs::path& folder, const CaptureOptions& options, const Monitor& monitor) {
+  return is_present(folder / kRig) ? read_own_log(folder, monitor)
+                                   : RawLog(folder, monitor).read(options.align_lidar);
 }
 
 }  // namespace msp

@@ -13,18 +13,20 @@ struct DriveLog {
   std::filesystem::path path;    // What `read` takes.
   std::filesystem::path folder;  // Where its masks are looked for.
   // The photos have their files, and cameras of the size that the log states.
-  Capture (*read)(const std::filesystem::path&, const Monitor&);
+  Capture (*read)(const std::filesystem::path&, const CaptureOptions&, const Monitor&);
 };
 
 // The log that a folder holds or that a file belongs to. Fails if there are several.
 std::optional<DriveLog> find_drive_log(const std::filesystem::path& path);
 
 // A drive's own folder, such as 2011_09_26_drive_0048_sync.
-Capture read_kitti(const std::filesystem::path& folder, const Monitor& monitor);
+Capture read_kitti(const std::filesystem::path& folder, const CaptureOptions& options,
+                   const Monitor& monitor);
 // A scene's JSON.
-Capture read_dgp(const std::filesystem::path& file, const Monitor& monitor);
+Capture read_dgp(const std::filesystem::path& file, const CaptureOptions& options, const Monitor& monitor);
 // The folder of tables, with or without the name of a scene after it.
-Capture read_nuscenes(const std::filesystem::path& path, const Monitor& monitor);
+Capture read_nuscenes(const std::filesystem::path& path, const CaptureOptions& options,
+                      const Monitor& monitor);
 
 // These place what a sensor recorded at a time, by the vehicle's track.
 Photo photo_at(const Drive& drive, std::size_t camera, std::size_t frame, double time);

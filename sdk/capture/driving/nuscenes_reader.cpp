@@ -249,7 +249,7 @@ class SceneReader {
 
 }  // namespace
 
-Capture read_nuscenes(const fs::path& path, const Monitor& monitor) {
+Capture read_nuscenes(const fs::path& path, const CaptureOptions& /*options*/, const Monitor& monitor) {
   const bool names_scene = !is_present(path);
   const Tables tables(names_scene ? path.parent_path() : path, monitor);
   SceneReader reader(tables, chosen_scene(tables, names_scene ? path.filename().string() : ""));
