@@ -235,7 +235,8 @@ typedef struct msp_capture_options {
   uint64_t lidar_count;
   /** The points near the capture are thinned to this many, of 32 bytes each. MSP_AUTO: 4,000,000. */
   int64_t max_lidar_points;
-  /** 1 or MSP_AUTO to move lidar that is a little off onto the sparse points; 0 only to warn of it. */
+  /** 1 or MSP_AUTO to move lidar that is a little off onto the sparse points; 0 only to warn of it.
+   *  Likewise whether to correct the poses of a KITTI log by its sweeps, which reads them all. */
   int32_t align_lidar;
   /** 1 or MSP_AUTO to pose a folder of bare photos with the `colmap` on the PATH, which takes long and writes
    *  to the folder; 0 to refuse it. */
@@ -243,11 +244,11 @@ typedef struct msp_capture_options {
 } msp_capture_options;
 #define MSP_CAPTURE_OPTIONS_INIT {sizeof(msp_capture_options), NULL, NULL, 0, MSP_AUTO, MSP_AUTO, MSP_AUTO}
 
-/** Opens a folder or file of poses: COLMAP's, transforms.json, OpenSfM's or Metashape's XML. Reads the
- *  photos' headers. Their pixels are read whenever they are needed, so the files must stay in place while a
- *  trainer or an evaluation uses them. A photo that is absent now is left out, with a warning.
- *  It also warns of whatever looks wrong in the poses, lenses and points.
- *  Reports progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED; the last also for lidar that
+/** Opens a folder or file of poses: COLMAP's, transforms.json, OpenSfM's or Metashape's XML; or a
+ *  driving log, as docs/driving-logs.md tells. Reads the photos' headers. Their pixels are read whenever they
+ * are needed, so the files must stay in place while a trainer or an evaluation uses them. A photo that is
+ * absent now is left out, with a warning. It also warns of whatever looks wrong in the poses, lenses and
+ * points. Reports progress. Fails with MSP_ERROR_IO, _CORRUPT or _UNSUPPORTED; the last also for lidar that
  *  lies elsewhere. */
 MSP_API msp_status msp_capture_open(const msp_context* context, const char* path,
                                     const msp_capture_options* options, msp_capture** out);
@@ -258,13 +259,16 @@ typedef struct msp_capture_info {
   uint64_t photos;
   uint64_t cameras; /**< Distinct calibrations. */
   uint64_t points;
-  uint64_t lidar_points;
-  uint64_t gps_photos; /**< Those that the georeference was fitted to; 0 if it did not come from GPS. */
-  double gps_rms;      /**< Metres from their cameras to their GPS positions, after that fit. */
-  uint64_t masks;      /**< Photos that have a mask file. */
+  uint64_t lidar_points; /**< Those of a drive's sweeps among them. */
+  uint64_t gps_photos;   /**< Those that the georeference was fitted to; 0 if it did not come from GPS. */
+  double gps_rms;        /**< Metres from their cameras to their GPS positions, after that fit. */
+  uint64_t masks;        /**< Photos that have a mask file. */
   uint64_t depth_maps;
+  uint64_t frames; /**< 0 unless it is a driving log, as are the next two. */
+  uint64_t sweeps;
+  uint64_t actors;
 } msp_capture_info;
-#define MSP_CAPTURE_INFO_INIT {sizeof(msp_capture_info), 0, 0, 0, 0, 0, 0, 0, 0}
+#define MSP_CAPTURE_INFO_INIT {sizeof(msp_capture_info), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 
 MSP_API msp_status msp_capture_get_info(const msp_capture* capture, msp_capture_info* info);
 /** A scene that is trained from the capture has the same. */
@@ -308,6 +312,80 @@ MSP_API msp_status msp_capture_builder_set_georeference(msp_capture_builder* bui
 /** A capture of all that has been added, which must include a photo. Checks the names, and that every
  *  position is within 1e12 of the origin. The builder stays as it is. */
 MSP_API msp_status msp_capture_builder_build(const msp_capture_builder* builder, msp_capture** out);
+
+/* ---- A host's own driving log. The world is in metres with z up, and times are seconds from near its start.
+ *      Vehicles, lidars and actors have x forward, y left and z up. Sensors are numbered as they are mounted.
+ * ---- */
+
+/** Those of a timed pose: a time, a rotation row by row, and a position. A point p of the body then lies at
+ *  rotation * p + position in the world. Times rise, and the path between them is smooth. */
+#define MSP_POSE_NUMBERS 13
+
+/** Makes the capture a drive. Call it once, before any photo is added.
+ *  frame_times  `frames` times that rise, at least one.
+ *  poses        MSP_POSE_NUMBERS * pose_count numbers: the vehicle at any times, at least one. */
+MSP_API msp_status msp_capture_builder_start_drive(msp_capture_builder* builder, const double* frame_times,
+                                                   uint64_t frames, const double* poses, uint64_t pose_count);
+
+/** The camera's pose is in the vehicle's frame. Its time and velocities are not used. Names must differ. */
+MSP_API msp_status msp_capture_builder_mount_camera(msp_capture_builder* builder, const char* name,
+                                                    const msp_camera* camera);
+
+/** Angles are in radians. Azimuths run anticlockwise from its x, seen from above. */
+typedef struct msp_lidar {
+  uint64_t struct_size;
+  double rotation[9]; /**< Row by row. Its point p lies at rotation * p + position on the vehicle. */
+  double position[3];
+  const double* elevations; /**< One for each beam, in any order. */
+  uint64_t beams;           /**< From 1 to 1,024. */
+  double azimuths[2];       /**< The least and the most of a sweep, at most a turn apart. */
+  double azimuth_step;      /**< Between a beam's rays, of which a sweep has at most 16,384. */
+  /** Seconds for a whole turn clockwise; negative for anticlockwise; 0 if a sweep's points are all of one
+   *  instant, as they are once motion has been compensated. */
+  double period;
+  double ranges[2]; /**< The least and the most that count, up to 2,000 m. */
+} msp_lidar;
+/* clang-format off */
+#define MSP_LIDAR_INIT {sizeof(msp_lidar), {1, 0, 0, 0, 1, 0, 0, 0, 1}, {0}, NULL, 0, \
+                        {-3.141592653589793, 3.141592653589793}, 0, 0, {1, 200}}
+/* clang-format on */
+
+MSP_API msp_status msp_capture_builder_mount_lidar(msp_capture_builder* builder, const char* name,
+                                                   const msp_lidar* lidar);
+
+/** Adds a photo to a frame. `time` is when its middle was half exposed, and gives its pose and velocities. */
+MSP_API msp_status msp_capture_builder_add_frame_photo(msp_capture_builder* builder, uint64_t camera,
+                                                       uint64_t frame, double time, const msp_photo* photo);
+
+typedef struct msp_sweep {
+  uint64_t struct_size;
+  /** 4 * count finite numbers: x y z in the lidar's frame as it stood when it faced the point, and an
+   * intensity from 0 to 1. */
+  const float* points;
+  /** NULL, or each point's index among the elevations. Only with them are dropped rays known. */
+  const uint16_t* beams;
+  uint64_t count; /**< At most 2^24. */
+} msp_sweep;
+#define MSP_SWEEP_INIT {sizeof(msp_sweep), NULL, NULL, 0}
+
+/** At most one for each lidar and frame. `time` is when the lidar faced the middle of its azimuths. */
+MSP_API msp_status msp_capture_builder_add_sweep(msp_capture_builder* builder, uint64_t lidar, uint64_t frame,
+                                                 double time, const msp_sweep* sweep);
+
+/** An actor's labels. */
+typedef struct msp_track {
+  uint64_t struct_size;
+  const char* name;    /**< Unique within the drive, which has at most 65,535. */
+  const char* kind;    /**< Such as "Car". */
+  double size[3];      /**< Of its box: length, width and height. */
+  const double* poses; /**< MSP_POSE_NUMBERS * pose_count numbers, for the middle of its box. */
+  uint64_t pose_count; /**< 1 if it stands still. */
+  double appears;      /**< It is there from this time to the next. The defaults are no limit. */
+  double leaves;
+} msp_track;
+#define MSP_TRACK_INIT {sizeof(msp_track), NULL, "", {0}, NULL, 0, -1e300, 1e300}
+
+MSP_API msp_status msp_capture_builder_add_track(msp_capture_builder* builder, const msp_track* track);
 
 /* ---- Scenes: splats, read a tile at a time. A scene never changes. ---- */
 

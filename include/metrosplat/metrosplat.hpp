@@ -226,6 +226,24 @@ class CaptureBuilder : public detail::Handle<msp_capture_builder> {
   void set_georeference(const msp_georeference& georeference) {
     finish(msp_capture_builder_set_georeference(get(), &georeference));
   }
+
+  void start_drive(const double* frame_times, std::uint64_t frames, const double* poses,
+                   std::uint64_t pose_count) {
+    finish(msp_capture_builder_start_drive(get(), frame_times, frames, poses, pose_count));
+  }
+  void mount_camera(const std::string& name, const msp_camera& camera) {
+    finish(msp_capture_builder_mount_camera(get(), name.c_str(), &camera));
+  }
+  void mount_lidar(const std::string& name, const msp_lidar& lidar) {
+    finish(msp_capture_builder_mount_lidar(get(), name.c_str(), &lidar));
+  }
+  void add_frame_photo(std::uint64_t camera, std::uint64_t frame, double time, const msp_photo& photo) {
+    finish(msp_capture_builder_add_frame_photo(get(), camera, frame, time, &photo));
+  }
+  void add_sweep(std::uint64_t lidar, std::uint64_t frame, double time, const msp_sweep& sweep) {
+    finish(msp_capture_builder_add_sweep(get(), lidar, frame, time, &sweep));
+  }
+  void add_track(const msp_track& track) { finish(msp_capture_builder_add_track(get(), &track)); }
 };
 
 class Capture : public detail::Handle<msp_capture> {

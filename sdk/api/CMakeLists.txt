@@ -1,5 +1,5 @@
 add_library(metrosplat SHARED
-  actors.cpp arguments.cpp capture.cpp context.cpp evaluation.cpp guard.cpp map.cpp renderer.cpp scene.cpp
+  actors.cpp arguments.cpp capture.cpp capture_drive.cpp context.cpp evaluation.cpp guard.cpp map.cpp renderer.cpp scene.cpp
   simulation.cpp splats.cpp synth.cpp tiles.cpp trace.cpp trainer.cpp)
 add_library(Metrosplat::metrosplat ALIAS metrosplat)
 target_include_directories(metrosplat PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -1,7 +1,9 @@
 #include "arguments.h"
 #include "capture/diagnosis.h"
+#include "capture/driving/log.h"
 #include "capture/point_cloud.h"
 #include "handles.h"
+#include "photo.h"
 
 using namespace msp;
 using namespace msp::api;
@@ -71,6 +73,14 @@ void append_points(std::vector<SeedPoint>& points, const double* positions, cons
 
 }  // namespace
 
+Photo msp::api::with_pixels(Photo photo, const msp_photo* given) {
+  const auto own = read_struct<msp_photo>(given, MSP_PHOTO_INIT, "photo");
+  photo.name = read_path(own.name, "photo->name");
+  photo.source = read_pixels(own, photo.camera.size);
+  if (own.depths != nullptr) photo.depths = read_depths(own.depths, photo.camera.size);
+  return photo;
+}
+
 const char* msp_lens_name(uint32_t lens) { return lens < kLensModels ? name_of(LensModel(lens)) : nullptr; }
 
 msp_status msp_camera_downscale(msp_camera* camera, uint32_t downscale) {
@@ -98,15 +108,20 @@ msp_status msp_capture_get_info(const msp_capture* capture, msp_capture_info* in
     const auto count = [&](const auto& test) {
       return std::uint64_t(std::ranges::count_if(own.photos, test));
     };
+    std::uint64_t lidar_points = own.lidar.size();
+    for (const Sweep& sweep : own.sweeps) lidar_points += sweep.point_count;
     write_struct(info,
                  {.photos = own.photos.size(),
                   .cameras = own.camera_count,
                   .points = own.points.size(),
-                  .lidar_points = own.lidar.size(),
+                  .lidar_points = lidar_points,
                   .gps_photos = own.gps.photos,
                   .gps_rms = own.gps.rms,
                   .masks = count([](const Photo& photo) { return !photo.mask.empty(); }),
-                  .depth_maps = count(&Photo::has_depths)},
+                  .depth_maps = count(&Photo::has_depths),
+                  .frames = own.drive ? own.drive->frames.size() : 0,
+                  .sweeps = own.sweeps.size(),
+                  .actors = own.drive ? own.drive->actors.size() : 0},
                  "info");
   });
 }
@@ -128,12 +143,10 @@ void msp_capture_builder_release(msp_capture_builder* builder) { delete builder;
 msp_status msp_capture_builder_add_photo(msp_capture_builder* builder, const msp_photo* photo,
                                          const msp_camera* camera) {
   return guard([&] {
-    std::vector<Photo>& photos = need(builder, "builder").capture.photos;
-    const auto given = read_struct<msp_photo>(photo, MSP_PHOTO_INIT, "photo");
-    const Camera own = read_camera(camera);
-    Photo made{read_path(given.name, "photo->name"), own, read_pixels(given, own.size)};
-    if (given.depths != nullptr) made.depths = read_depths(given.depths, own.size);
-    photos.push_back(std::move(made));
+    Capture& capture = need(builder, "builder").capture;
+    if (capture.drive)
+      fail(Status::argument, "a drive takes its photos from msp_capture_builder_add_frame_photo()");
+    capture.photos.push_back(with_pixels({.camera = read_camera(camera)}, photo));
   });
 }
 
@@ -155,6 +168,7 @@ msp_status msp_capture_builder_build(const msp_capture_builder* builder, msp_cap
   return guard_new(out, [&] {
     msp_capture result{need(builder, "builder").capture};
     finish_capture(result.capture);
+    if (result.capture.drive) measure_delays(result.capture);
     return result;
   });
 }

@@ -246,7 +246,9 @@ Json describe(const CaptureResult& result) {
           {"masks", info.masks},
           {"depth_maps", info.depth_maps},
           {"warnings", result.warnings},
-          {"actors", 0},
+          {"frames", info.frames},
+          {"sweeps", info.sweeps},
+          {"actors", info.actors},
           {"georeference", describe(result.location)},
           {"gps", info.gps_photos != 0 ? Json{{"images", info.gps_photos}, {"rms", info.gps_rms}} : Json()}};
 }

@@ -194,6 +194,10 @@ std::string describe(const CaptureResult& result) {
                                                              info.gps_rms, counted(info.gps_photos, "photo"))
                                                : "";
   std::string details;
+  if (info.frames != 0) {
+    details = fmt::format("drive       {}, {} and {}\n", counted(info.frames, "frame"),
+                          counted(info.sweeps, "sweep"), counted(info.actors, "actor"));
+  }
   for (const auto& [name, photos] : result.lenses)
     details += fmt::format("lens        {} for {}\n", name, counted(photos, "photo"));
   if (info.masks != 0) details += fmt::format("masks       for {}\n", counted(info.masks, "photo"));
