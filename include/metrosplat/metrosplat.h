@@ -257,7 +257,7 @@ MSP_API void msp_capture_release(msp_capture* capture);
 typedef struct msp_capture_info {
   uint64_t struct_size;
   uint64_t photos;
-  uint64_t cameras; /**< Distinct calibrations. */
+  uint64_t cameras; /**< Distinct calibrations; or those on the vehicle, in a drive. */
   uint64_t points;
   uint64_t lidar_points; /**< Those of a drive's sweeps among them. */
   uint64_t gps_photos;   /**< Those that the georeference was fitted to; 0 if it did not come from GPS. */

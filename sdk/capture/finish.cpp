@@ -119,7 +119,8 @@ void finish_capture(Capture& capture, Status blame) {
   std::ranges::sort(capture.photos, {}, &Photo::name);
   const auto twin = std::ranges::adjacent_find(capture.photos, {}, &Photo::name);
   if (twin != capture.photos.end()) fail(blame, "{}: two photos are named \"{}\"", origin, twin->name);
-  capture.camera_count = count_calibrations(capture.photos);
+  // The cameras of a rectified pair share a calibration.
+  capture.camera_count = capture.drive ? capture.drive->cameras.size() : count_calibrations(capture.photos);
 }
 
 }  // namespace msp

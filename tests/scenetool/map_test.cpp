@@ -8,6 +8,19 @@ using nlohmann::json;
 
 class Map : public WithCapture {};
 
+TEST_F(Map, InfoCountsTheDrivingLogsAndPlacesKitti) {
+  MSP_SKIP_WITHOUT_DATA("kitti");
+  MSP_SKIP_WITHOUT_DATA("ddad");
+  const auto counts = [](const json& info) {
+    return json{info["images"], info["cameras"],      info["frames"],
+                info["sweeps"], info["lidar_points"], info["actors"]};
+  };
+  const json kitti = run_json({"info", real_data("kitti")});
+  EXPECT_EQ(counts(kitti), (json{44, 2, 22, 22, 656696, 0}));
+  EXPECT_NEAR(kitti["georeference"]["latitude"], 49.0308, 1e-4);
+  EXPECT_EQ(counts(run_json({"info", real_data("ddad")})), (json{18, 6, 3, 3, 145319, 13}));
+}
+
 TEST_F(Map, BrightonKeepsItsPlaceFromPhotosToPlyToOrthophoto) {
   MSP_SKIP_WITHOUT_DATA("brighton");
   MSP_SKIP_WITHOUT_GDAL();
