@@ -54,9 +54,10 @@ struct DepthWindow {
   std::ptrdiff_t stride = 0;
   Window window;
 
+  MSP_HD float mean_at(int x, int y) const { return mean[y * stride + x]; }
   // The mean is the smoother, but at an edge it lies between two surfaces.
   MSP_HD float at(int x, int y) const {
-    const float sharp = median[y * stride + x], smooth = mean[y * stride + x];
+    const float sharp = median[y * stride + x], smooth = mean_at(x, y);
     return abs(smooth - sharp) < 0.1F * sharp ? smooth : sharp;
   }
 };
@@ -86,20 +87,21 @@ struct PixelEffects {
     return is_parallel ? Vec3f{ray.x, ray.y, depth} : ray * depth;
   }
 
-  // Along the surface, to whichever side its depth changes less. `best` stands if both are past an edge.
-  MSP_HD Vec3f tangent(const DepthWindow& depths, int x, int y, int dx, int dy, Vec3f best) const {
-    const float depth = depths.at(x, y);
-    float least = 0.3F * depth;
+  // Along the surface. A side counts for less as its depth differs more, and `otherwise` is what is left if
+  // both lie past an edge. Nothing here switches, or the outlines of splats would show.
+  MSP_HD Vec3f tangent(const DepthWindow& depths, int x, int y, int dx, int dy,
+                       const Vec3f& otherwise) const {
+    const float depth = depths.mean_at(x, y);
+    const Vec3f own = point_at(depths, x, y, depth);
+    Vec3f sum = otherwise * (1e-4F * depth);
     for (int side = -1; side <= 1; side += 2) {
       const int u = x + side * dx, v = y + side * dy;
       if (u < 0 || v < 0 || u >= int(depths.window.size.width) || v >= int(depths.window.size.height))
         continue;
-      const float other = depths.at(u, v);
-      if (other == 0 || abs(other - depth) >= least) continue;
-      least = abs(other - depth);
-      best = (point_at(depths, u, v, other) - point_at(depths, x, y, depth)) * float(side);
+      const float other = depths.mean_at(u, v), weight = eased(abs(other - depth), 0.3F * depth, 0);
+      sum = sum + (point_at(depths, u, v, other) - own) * (float(side) * weight);
     }
-    return best;
+    return sum;
   }
 
   MSP_HD Vec3f normal_at(const DepthWindow& depths, int x, int y) const {
@@ -107,7 +109,8 @@ struct PixelEffects {
     constexpr float kStep = 0.02F;
     const int step = int(clamp(kStep / pixel, 1.0F, 64.0F));
     // A thin post is taken to face the camera, and a thin band to be level.
-    const Vec3f normal = cross(tangent(depths, x, y, 0, step, {}), tangent(depths, x, y, step, 0, {1, 0, 0}));
+    const Vec3f normal =
+        cross(tangent(depths, x, y, 0, step, {0, 0, -1}), tangent(depths, x, y, step, 0, {1, 0, 0}));
     return dot(normal, normal) > 1e-20F ? normalised(normal) * readout.rotation : Vec3f{0, 0, 1};
   }
 

@@ -5,7 +5,8 @@
 namespace msp::simulate {
 namespace {
 
-constexpr std::size_t kMostActors = 65535;
+// That cloning may lead to.
+constexpr std::size_t kMostActors = 10000;
 
 // The box of a parked car wanders by less than this many metres.
 bool is_moving(const Actor& actor) {

@@ -50,8 +50,8 @@ Offset offset_at(const std::vector<Offset>& offsets, double time) {
 std::vector<double> key_times(const Track& track, const std::vector<Offset>& offsets) {
   constexpr int kKeysPerChange = 32;
   constexpr double kSettling = 0.05;
-  std::vector<double> times;
-  for (const TrackKey& key : track.keys) times.push_back(key.time);
+  std::vector<double> times(track.keys.size());
+  std::ranges::transform(track.keys, times.begin(), &TrackKey::time);
   for (std::size_t index = 1; index < offsets.size(); ++index) {
     for (int step = 0; step < kKeysPerChange; ++step)
       times.push_back(std::lerp(offsets[index - 1].time, offsets[index].time, double(step) / kKeysPerChange));

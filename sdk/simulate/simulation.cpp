@@ -44,10 +44,10 @@ void Simulation::set_variant(std::uint64_t variant) {
   blaming(scenario_.name(), [&] { studio_.place_obstacles(plan); });
   if (const std::string fault = plan.drive.fault(); !fault.empty())
     fail(Status::corrupt, "{}: in the drive that it makes, {}", scenario_.name(), fault);
-  std::vector<std::vector<Vec3f>> corners;
-  std::vector<std::vector<LidarRay>> rays;
-  for (const RigCamera& own : plan.drive.cameras) corners.push_back(corner_rays(own.camera));
-  for (const Lidar& lidar : plan.drive.lidars) rays.push_back(all_rays(lidar));
+  std::vector<std::vector<Vec3f>> corners(plan.drive.cameras.size());
+  std::vector<std::vector<LidarRay>> rays(plan.drive.lidars.size());
+  std::ranges::transform(plan.drive.cameras, corners.begin(), corner_rays, &RigCamera::camera);
+  std::ranges::transform(plan.drive.lidars, rays.begin(), all_rays);
   variant_ = variant;
   plan_ = std::move(plan);
   corners_ = std::move(corners);
