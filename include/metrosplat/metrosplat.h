@@ -592,6 +592,12 @@ MSP_API msp_status msp_scene_read_tile(const msp_scene* scene, uint64_t tile, co
  *  Fails with MSP_ERROR_IO or _CORRUPT. */
 MSP_API msp_status msp_scene_get_orbit_camera(const msp_scene* scene, double turns, msp_camera* camera);
 
+/** If the scene was rebuilt from this driving log, the log with its cameras where training found them to have
+ *  been, which is how msp_evaluate() draws them. Of any other capture it is a copy.
+ *  Fails with MSP_ERROR_IO or _CORRUPT. */
+MSP_API msp_status msp_scene_refine_capture(const msp_scene* scene, const msp_capture* capture,
+                                            msp_capture** out);
+
 typedef enum msp_encoding {
   MSP_ENCODING_EXACT = 0,
   MSP_ENCODING_COMPACT = 1 /**< Rounded, for delivery. Only for a .mscene that is no checkpoint. */
@@ -795,7 +801,8 @@ typedef struct msp_train_options {
   int32_t robust;   /**< Ignores things that moved between photos. */
   /** Seeds a far dome of splats for the sky. The default background is then the sky's colour. */
   int32_t sky;
-  /* Of a driving log, each 1 or 0. Default: 1, as is that of `sky`. A 0 shows what that part adds. */
+  /* Of a driving log, each 1 or 0. Default: 1, as are then those of `sky` and `refine_poses`.
+   * A 0 shows what that part adds. */
   int32_t lidar;    /**< Seeds from its sweeps, and fits their ranges, intensities and drops. */
   int32_t actors;   /**< Gives each track splats of its own, and refines it. */
   int32_t shutter;  /**< Models its cameras' readout and exposure. */

@@ -260,6 +260,11 @@ class Capture : public detail::Handle<msp_capture> {
       : Handle(msp_capture_release, context) {
     finish(msp_benchmark_city_capture(context.get(), &city, out()));
   }
+  // As msp_scene_refine_capture().
+  Capture(const detail::Handle<msp_scene>& scene, const Capture& recorded)
+      : Handle(msp_capture_release, scene) {
+    finish(msp_scene_refine_capture(scene.get(), recorded.get(), out()));
+  }
 
   msp_capture_info info() const {
     return query<msp_capture_info>(MSP_CAPTURE_INFO_INIT, msp_capture_get_info);

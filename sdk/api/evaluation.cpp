@@ -2,6 +2,7 @@
 
 #include "arguments.h"
 #include "handles.h"
+#include "train/training_drive.h"
 
 using namespace msp;
 using namespace msp::api;
@@ -24,6 +25,10 @@ msp_status msp_evaluate(const msp_context* context, const msp_scene* scene, cons
   });
 }
 
+msp_status msp_scene_refine_capture(const msp_scene* scene, const msp_capture* capture, msp_capture** out) {
+  return guard_new(out, [&] { return msp_capture{refined_by(source_of(scene), capture_of(capture))}; });
+}
+
 void msp_evaluation_release(msp_evaluation* evaluation) { delete evaluation; }
 
 msp_status msp_evaluation_get_info(const msp_evaluation* evaluation, msp_evaluation_info* info) {
@@ -35,7 +40,11 @@ msp_status msp_evaluation_get_info(const msp_evaluation* evaluation, msp_evaluat
                   .psnr = result.mean.psnr,
                   .ssim = result.mean.ssim,
                   .downscale = result.downscale,
-                  .holdout = result.holdout, .sweeps = result.lidar.sweeps, .median_range_error = result.lidar.median_range_error, .intensity_error = result.lidar.intensity_error, .drop_accuracy = result.lidar.drop_accuracy},
+                  .holdout = result.holdout,
+                  .sweeps = result.lidar.sweeps,
+                  .median_range_error = result.lidar.median_range_error,
+                  .intensity_error = result.lidar.intensity_error,
+                  .drop_accuracy = result.lidar.drop_accuracy},
                  "info");
   });
 }

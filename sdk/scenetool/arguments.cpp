@@ -163,7 +163,6 @@ void add_train(Parser parser) {
   parser.flag("--robust", options.robust, "Ignore things that moved between photos");
   parser.flag("--sky", options.sky, "Put the sky on a far dome");
   for (const auto& [name, target] : {std::pair<const char*, std::int32_t*>("--no-sky", &options.sky),
-                                     {"--no-exposure", &options.exposure},
                                      {"--no-refine-poses", &options.refine_poses},
                                      {"--no-lidar", &options.lidar},
                                      {"--no-actors", &options.actors},

@@ -30,7 +30,7 @@ std::vector<Shot> shots_of(const metrosplat::Capture& capture) {
 
 std::vector<Shot> list_shots(const RenderCommand& command, const metrosplat::Context& context,
                              const metrosplat::Scene& scene) {
-  if (command.cameras) return shots_of({context, *command.cameras});
+  if (command.cameras) return shots_of({scene, {context, *command.cameras}});
   std::vector<Shot> shots;
   shots.reserve(command.orbit);
   const std::size_t digits = std::max<std::size_t>(std::to_string(command.orbit - 1).size(), 4);
@@ -162,7 +162,7 @@ Result run(const RenderCommand& command, const metrosplat::Context& context, Con
 
 Result run(const PickCommand& command, const metrosplat::Context& context, Console& /*console*/) {
   const metrosplat::Scene scene(context, command.scene);
-  const Shot shot = find_shot(shots_of({context, command.capture}), command.name, command.capture);
+  const Shot shot = find_shot(shots_of({scene, {context, command.capture}}), command.name, command.capture);
   PickResult result{
       metrosplat::Renderer(context, scene).pick(shot.camera, command.column + 0.5, command.row + 0.5)};
   const msp_georeference georeference = scene.georeference();

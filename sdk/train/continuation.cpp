@@ -102,14 +102,16 @@ TrainingRecord run_before(const Start& start) {
   TrainingRecord run{.refining = start.refine, .ssim_share = recipe::kSsimShare};
   if (last) {
     std::tie(run.holdout, run.views, run.remedies) = std::tie(last->holdout, last->views, last->remedies);
-    std::tie(run.ignores_lidar, run.ignores_actors, run.ignores_shutter) = std::tie(last->ignores_lidar, last->ignores_actors, last->ignores_shutter);
+    std::tie(run.ignores_lidar, run.ignores_actors, run.ignores_shutter) =
+        std::tie(last->ignores_lidar, last->ignores_actors, last->ignores_shutter);
   }
   return run;
 }
 
 std::uint64_t all_splats(const SceneSource& scene) {
   const std::shared_ptr<const RebuiltDrive> drive = scene.drive();
-  return scene.summary().splats + (drive ? std::reduce(drive->actor_splats.begin(), drive->actor_splats.end()) : 0);
+  return scene.summary().splats +
+         (drive ? std::reduce(drive->actor_splats.begin(), drive->actor_splats.end()) : 0);
 }
 
 void inherit_drive(Drive& drive, const Drive* before, const Capture& capture) {
@@ -121,11 +123,20 @@ void inherit_drive(Drive& drive, const Drive* before, const Capture& capture) {
   }
   if (before == nullptr) return;
   if (drive.frames.size() != then.frames.size() || drive.cameras.size() != then.cameras.size())
-    fail(Status::argument, "{}: the scene was rebuilt from a log with other frames or cameras", capture.origin);
+    fail(Status::argument, "{}: the scene was rebuilt from a log with other frames or cameras",
+         capture.origin);
   drive.actors = then.actors;
   drive.ego = then.ego;
   for (std::size_t index = 0; index < drive.cameras.size(); ++index)
     drive.cameras[index].camera.pose = then.cameras[index].camera.pose;
+}
+
+bool was_trained_on(const TrainingRecord& record, const Capture& capture) {
+  return !record.views.empty() && std::ranges::all_of(record.views, [&](const TrainedView& view) {
+    const auto photo = std::ranges::lower_bound(capture.photos, view.name, {}, &Photo::name);
+    return photo != capture.photos.end() && photo->name == view.name &&
+           has_same_pose({{}, photo->camera}, view);
+  });
 }
 
 void carry_on(Settings& settings, const TrainingRecord& before, const Start& start, const Capture& capture) {

@@ -11,6 +11,9 @@ TrainingRecord run_before(const Start& start);
 // Fails unless the settings can go on from the start's scene, and gives their views what was fitted to them.
 void carry_on(Settings& settings, const TrainingRecord& before, const Start& start, const Capture& capture);
 
+// Whether the capture has each photo of the record, in the pose that it had then.
+bool was_trained_on(const TrainingRecord& record, const Capture& capture);
+
 // With those of its actors.
 std::uint64_t all_splats(const SceneSource& scene);
 

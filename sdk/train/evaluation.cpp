@@ -33,7 +33,8 @@ Photos photos_to_score(const Capture& capture, const Evaluation& settings) {
     }
     photos.push_back(&photo);
   }
-  if (photos.empty()) fail(Status::argument, "{}: holdout {} keeps out none of its frames", capture.origin, settings.holdout);
+  if (photos.empty())
+    fail(Status::argument, "{}: holdout {} keeps out none of its frames", capture.origin, settings.holdout);
   return photos;
 }
 
@@ -64,42 +65,10 @@ Score score_view(std::span<float> colour, const Image& photo, const Vec3f& backg
   return {whole.psnr + 10 * std::log10(kept), std::max(1 - (1 - whole.ssim) / kept, -1.0)};
 }
 
-// Draws what a photo's camera would have recorded of a scene.
-class Photographer {
- public:
-  Photographer(const Device& device, const SceneSource& scene, const TrainingRecord& record, const Capture& capture)
-      : renderer_(device, scene),
-        appearance_(scene.summary().appearance),
-        capture_(capture),
-        refined_(capture.drive && record.remedies.poses ? scene.drive() : nullptr),
-        tones_(capture, record),
-        ignores_shutter_(record.ignores_shutter) {}
-
-  void draw(const Photo& photo, std::uint32_t downscale, std::span<float> colour) {
-    Camera camera = downscaled(photo.camera, downscale);
-    if (refined_) camera = as_refined(camera, photo.sensor, capture_.drive.value(), *refined_);
-    if (ignores_shutter_) camera.shutter = {};
-    renderer_.render(camera, appearance_, {.colour = colour.data()});
-    tones_.apply(photo, colour);
-  }
-
-  LidarScore score_lidar(std::uint32_t holdout, const Monitor& monitor) {
-    return score_sweeps(renderer_, appearance_, capture_, refined_.get(), holdout, monitor);
-  }
-
- private:
-  Renderer renderer_;
-  Appearance appearance_;
-  const Capture& capture_;
-  std::shared_ptr<const Drive> refined_;
-  CameraTones tones_;
-  bool ignores_shutter_;
-};
-
 // While one view is rendered, the one before it is scored and the next photos are decoded.
-std::vector<ViewScore> score_views(Photographer& photographer, const Appearance& appearance, const Photos& photos,
-                                   std::uint32_t downscale, const std::optional<Report>& report,
-                                   const Monitor& monitor) {
+std::vector<ViewScore> score_views(Renderer& renderer, const CameraTones& tones, const Appearance& appearance,
+                                   const Photos& photos, std::uint32_t downscale,
+                                   const std::optional<Report>& report, const Monitor& monitor) {
   std::vector<ViewScore> views;
   std::vector<float> rendering, rendered, expected;
   std::exception_ptr failure;  // Kept from the group, whose destructor would throw it during unwinding.
@@ -115,7 +84,9 @@ std::vector<ViewScore> score_views(Photographer& photographer, const Appearance&
         if (is_all_ignored(decoded.second))
           return monitor.warn(decoded.first->name + ": its mask is all black, so it is not scored");
         rendering.resize(3 * decoded.second.pixels.size());
-        photographer.draw(*decoded.first, downscale, rendering);
+        renderer.render(downscaled(decoded.first->camera, downscale), appearance,
+                        {.colour = rendering.data()});
+        tones.apply(*decoded.first, rendering);
         await_score();
         rendered.swap(rendering);
         scoring.run([&, photo = decoded.first, image = std::move(decoded.second)] {
@@ -134,8 +105,9 @@ std::vector<ViewScore> score_views(Photographer& photographer, const Appearance&
 
 }  // namespace
 
-Evaluation evaluate(const Device& device, const SceneSource& scene, const Capture& capture,
+Evaluation evaluate(const Device& device, const SceneSource& scene, const Capture& recorded,
                     const EvaluateOptions& options, const Monitor& monitor) {
+  const Capture capture = refined_by(scene, recorded);
   const TrainingRecord record = scene.training().value_or(TrainingRecord{});
   Evaluation result{
       .downscale = options.downscale.value_or(record.downscale),
@@ -154,9 +126,10 @@ Evaluation evaluate(const Device& device, const SceneSource& scene, const Captur
 
   std::optional<Report> report;
   if (options.report_folder) report.emplace(*options.report_folder);
-  Photographer photographer(device, scene, record, capture);
-  result.lidar = photographer.score_lidar(result.holdout, monitor);
-  result.views = score_views(photographer, scene.summary().appearance, photos, result.downscale, report, monitor);
+  Renderer renderer(device, scene);
+  result.lidar = score_sweeps(renderer, scene.summary().appearance, capture, result.holdout, monitor);
+  result.views = score_views(renderer, CameraTones(capture, record), scene.summary().appearance, photos,
+                             result.downscale, report, monitor);
   if (result.views.empty()) fail(Status::corrupt, "{}: the masks leave nothing to score", capture.origin);
   for (const ViewScore& view : result.views) {
     result.mean.psnr += view.score.psnr / double(result.views.size());

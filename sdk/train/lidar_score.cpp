@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "scene/in_order.h"
-#include "train/training_drive.h"
 
 namespace msp {
 namespace {
@@ -24,7 +23,8 @@ class Tally {
     const std::uint64_t returns = errors_.back();
     if (returns == 0) return {};
     const auto bins = std::ranges::lower_bound(errors_, (returns + 1) / 2) - errors_.begin() + 1;
-    return {sweeps, returns, kBin * double(bins), std::sqrt(squares_ / double(returns)), double(right_) / double(rays_)};
+    return {sweeps, returns, kBin * double(bins), std::sqrt(squares_ / double(returns)),
+            double(right_) / double(rays_)};
   }
 
  private:
@@ -37,7 +37,7 @@ class Tally {
 
 }  // namespace
 
-LidarScore score_sweeps(Renderer& renderer, Appearance appearance, const Capture& capture, const Drive* refined,
+LidarScore score_sweeps(Renderer& renderer, Appearance appearance, const Capture& capture,
                         std::uint32_t holdout, const Monitor& monitor) {
   std::vector<const Sweep*> sweeps;
   for (const Sweep& sweep : capture.sweeps) {
@@ -48,7 +48,9 @@ LidarScore score_sweeps(Renderer& renderer, Appearance appearance, const Capture
   Tally tally;
   process_in_order(
       sweeps.size(), "scoring sweeps", monitor,
-      [&](std::uint64_t index) { return std::pair(sweeps[index], rays_of(sweeps[index]->read(), drive.lidars[sweeps[index]->lidar])); },
+      [&](std::uint64_t index) {
+        return std::pair(sweeps[index], rays_of(sweeps[index]->read(), drive.lidars[sweeps[index]->lidar]));
+      },
       [&](const auto& read) {
         const auto& [sweep, rays] = read;
         if (rays.empty()) return;
@@ -57,8 +59,7 @@ LidarScore score_sweeps(Renderer& renderer, Appearance appearance, const Capture
         appearance.near_plane = float(lidar.least_range);
         std::vector<float> ranges(rays.size());
         std::vector<Echo> echoes(rays.size());
-        renderer.render(refined != nullptr ? as_refined(camera, {}, drive, *refined) : camera, appearance,
-                        {.rays = rays, .ranges = ranges.data(), .echoes = echoes.data()});
+        renderer.render(camera, appearance, {.rays = rays, .ranges = ranges.data(), .echoes = echoes.data()});
         for (std::size_t ray = 0; ray < rays.size(); ++ray) tally.add(rays[ray], ranges[ray], echoes[ray]);
       });
   return tally.score(sweeps.size());

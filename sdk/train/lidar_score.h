@@ -14,8 +14,7 @@ struct LidarScore {
   double drop_accuracy = 0;    // The share of all rays for which it is right about whether they come back.
 };
 
-// `refined` is the scene's own drive, if training moved the vehicle.
-LidarScore score_sweeps(Renderer& renderer, Appearance appearance, const Capture& capture, const Drive* refined,
+LidarScore score_sweeps(Renderer& renderer, Appearance appearance, const Capture& capture,
                         std::uint32_t holdout, const Monitor& monitor);
 
 }  // namespace msp

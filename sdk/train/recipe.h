@@ -1,4 +1,5 @@
-// The one set of defaults. Only what concerns drives has a unit of length, and every time is a share of the run.
+// The one set of defaults. Only what concerns drives has a unit of length, and every time is a share of the
+// run.
 #pragma once
 
 #include "math/rates.h"
@@ -39,11 +40,11 @@ inline constexpr double kRefinedTonesUntil = 0.1;  // A scene that is refined ha
 inline constexpr double kPoseRate = 0.3, kFinalPoseRate = 0.05;
 inline constexpr float kPoseBeta1 = 0.5F, kPoseBeta2 = 0.9F;
 
-// A drive is in metres. Its tracks and mounts move by about this much in an epoch, at first, and the vehicle and
-// its cameras turn by as much at the length of the arm.
+// A drive is in metres. Its tracks and mounts move by about this much in an epoch, at first, and the vehicle
+// and its cameras turn by as much at the length of the arm.
 inline constexpr double kActorRate = 0.015, kVehicleRate = 0.004, kMountRate = 0.002, kVehicleArm = 15;
-// It is out of doors.
-inline constexpr Remedies kDriveRemedies{.sky = true};
+// It is out of doors, and its poses come from navigation, which is not true to a pixel.
+inline constexpr Remedies kDriveRemedies{.poses = true, .sky = true};
 // Of the seeds, the most that actors may take.
 inline constexpr double kActorSeeds = 0.25;
 // A ray of a lidar is worth this many pixels. Echoes are fitted in one epoch of so many, at this rate.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "train/continuation.h"
 #include "train/nearest.h"
 
 namespace msp {
@@ -32,22 +33,42 @@ std::vector<Sweep> sweeps_to_train(const Capture& capture, const TrainingRecord&
   return sweeps;
 }
 
-Camera as_refined(Camera camera, std::optional<std::size_t> sensor, const Drive& recorded, const Drive& refined) {
+Camera as_refined(Camera camera, std::optional<std::size_t> sensor, const Drive& recorded,
+                  const Drive& refined) {
   Rigid mount = recorded.ego.at(camera.time).inverse() * camera.pose.rigid();
   if (sensor && *sensor < std::min(recorded.cameras.size(), refined.cameras.size())) {
-    mount = mount * recorded.cameras[*sensor].camera.pose.rigid().inverse() * refined.cameras[*sensor].camera.pose.rigid();
+    mount = mount * recorded.cameras[*sensor].camera.pose.rigid().inverse() *
+            refined.cameras[*sensor].camera.pose.rigid();
   }
   camera.pose = Pose::of(refined.ego.at(camera.time) * mount);
   return camera;
 }
 
-SweepSchedule::SweepSchedule(std::vector<Sweep> sweeps, std::vector<Lidar> lidars, std::span<const Photo> photos)
+Capture refined_by(const SceneSource& scene, Capture capture) {
+  const std::shared_ptr<const RebuiltDrive> refined = capture.drive ? scene.drive() : nullptr;
+  const std::optional<TrainingRecord> record = refined ? scene.training() : std::nullopt;
+  if (!record || !was_trained_on(*record, capture)) return capture;
+  Drive& drive = *capture.drive;
+  for (Photo& photo : capture.photos) {
+    photo.camera = as_refined(photo.camera, photo.sensor, drive, *refined);
+    if (record->ignores_shutter) photo.camera.shutter = {};
+  }
+  for (Sweep& sweep : capture.sweeps)
+    sweep.pose = refined->ego.at(sweep.time) * drive.ego.at(sweep.time).inverse() * sweep.pose;
+  drive.ego = refined->ego;
+  if (drive.cameras.size() == refined->cameras.size()) drive.cameras = refined->cameras;
+  return capture;
+}
+
+SweepSchedule::SweepSchedule(std::vector<Sweep> sweeps, std::vector<Lidar> lidars,
+                             std::span<const Photo> photos)
     : sweeps_(photos.size()), lidars_(std::move(lidars)) {
   std::vector<std::size_t> views(photos.size());
   std::iota(views.begin(), views.end(), 0);
   const auto time_of = [&](std::size_t view) { return photos[view].camera.time; };
   std::ranges::stable_sort(views, {}, time_of);
-  for (Sweep& sweep : sweeps) sweeps_[views[nearest_of(views, sweep.time, time_of)]].push_back(std::move(sweep));
+  for (Sweep& sweep : sweeps)
+    sweeps_[views[nearest_of(views, sweep.time, time_of)]].push_back(std::move(sweep));
 }
 
 std::vector<SweepSchedule::Rays> SweepSchedule::read(std::size_t view) const {
