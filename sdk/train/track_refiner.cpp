@@ -11,18 +11,20 @@ namespace {
 
 using Six = Adjustment::Six;
 
-// By a turn about a body's origin and a move, along its own axes, if that carries the camera along. `d` is the
-// gradient by the camera, in the frame that the body lies in.
+// By a turn about a body's origin and a move, along its own axes, if that carries the camera along. `d` is
+// the gradient by the camera, in the frame that the body lies in.
 Six gradient_of(const Rigid& body, const Vec3d& camera, const CameraGradient<float>& d, double sign = 1) {
   const Vec3d shift = cast<double>(d.shift) * sign;
-  const Vec3f turn = cast<float>((cast<double>(d.turn) * sign + cross(camera - body.position, shift)) * body.rotation);
+  const Vec3f turn =
+      cast<float>((cast<double>(d.turn) * sign + cross(camera - body.position, shift)) * body.rotation);
   const Vec3f move = cast<float>(shift * body.rotation);
   return {turn.x, turn.y, turn.z, move.x, move.y, move.z};
 }
 
 // A turn moves what lies at `arm` from the body as far as a move does.
 Rigid moved(const Rigid& body, const Six& step, double metres, double arm) {
-  return body * Rigid{rotation_of(Vec3d{step[0], step[1], step[2]} * (metres / arm)), Vec3d{step[3], step[4], step[5]} * metres};
+  return body * Rigid{rotation_of(Vec3d{step[0], step[1], step[2]} * (metres / arm)),
+                      Vec3d{step[3], step[4], step[5]} * metres};
 }
 
 void add_scaled(Six& sum, const Six& more, double scale) {
@@ -37,6 +39,24 @@ TrackRefiner::TrackRefiner(Drive& drive, TrainingRecord& run) : drive_(drive), r
   run.tracks.resize(starts_.back() + drive.cameras.size());
 }
 
+bool TrackRefiner::is_held_out(const TrackKey& key) const {
+  return is_frame_held_out(std::uint32_t(nearest_of(drive_.frames, key.time)), run_.holdout);
+}
+
+// A vehicle shakes, but over a short gap its path is smoother than navigation's errors. So a key that no
+// sensor corrects keeps its own turn, and takes its position from those around it.
+void TrackRefiner::smooth_held_out(Track& track) const {
+  constexpr double kLongestGap = 0.3;  // Seconds.
+  Track known = track;
+  std::erase_if(known.keys, [&](const TrackKey& key) { return is_held_out(key); });
+  if (known.keys.size() < 2) return;
+  for (TrackKey& key : track.keys) {
+    const auto [before, share] = known.place(key.time);
+    if (share > 0 && share < 1 && known.keys[before + 1].time - known.keys[before].time < kLongestGap)
+      key.pose.position = known.at(key.time).position;
+  }
+}
+
 void TrackRefiner::add(const Track& track, std::size_t first_state, double time, const Six& gradient) {
   if (track.keys.size() < 2) return;
   const auto [key, place] = track.place(time);
@@ -45,7 +65,8 @@ void TrackRefiner::add(const Track& track, std::size_t first_state, double time,
   add_scaled(run_.tracks[first_state + key + 1].pose_moment, gradient, share);
 }
 
-void TrackRefiner::learn(const TrainingStep& step, std::optional<std::size_t> sensor, const PassResult& result) {
+void TrackRefiner::learn(const TrainingStep& step, std::optional<std::size_t> sensor,
+                         const PassResult& result) {
   const Camera& camera = step.camera;
   for (std::size_t index = 0; index < result.actors.size(); ++index) {
     const Sighting& seen = step.actors[index];
@@ -55,8 +76,11 @@ void TrackRefiner::learn(const TrainingStep& step, std::optional<std::size_t> se
   }
   if (!step.finds_camera_gradient) return;
   const CameraGradient<float>& d = result.findings.camera;
-  add(drive_.ego, starts_[drive_.actors.size()], camera.time, gradient_of(drive_.ego.at(camera.time), camera.pose.position, d));
-  if (sensor) add_scaled(run_.tracks[starts_.back() + *sensor].pose_moment, gradient_of(camera.pose.rigid(), camera.pose.position, d), 1);
+  add(drive_.ego, starts_[drive_.actors.size()], camera.time,
+      gradient_of(drive_.ego.at(camera.time), camera.pose.position, d));
+  if (sensor)
+    add_scaled(run_.tracks[starts_.back() + *sensor].pose_moment,
+               gradient_of(camera.pose.rigid(), camera.pose.position, d), 1);
 }
 
 std::optional<Six> TrackRefiner::step_of(std::size_t state) {
@@ -72,7 +96,7 @@ std::vector<Six> TrackRefiner::steps_of(const Track& track, std::size_t first_st
   std::vector<std::size_t> seen;
   for (std::size_t key = 0; key < keys.size(); ++key) {
     const std::optional<Six> step = step_of(first_state + key);
-    if (!step || is_frame_held_out(std::uint32_t(nearest_of(drive_.frames, keys[key].time)), run_.holdout)) continue;
+    if (!step || is_held_out(keys[key])) continue;
     steps[key] = *step;
     seen.push_back(key);
   }
@@ -83,8 +107,10 @@ std::vector<Six> TrackRefiner::steps_of(const Track& track, std::size_t first_st
   for (std::size_t key = 0; key < keys.size(); ++key) {
     const auto next = std::ranges::lower_bound(seen, key);
     if (next != seen.end() && *next == key) continue;
-    const std::size_t before = next != seen.begin() ? next[-1] : *next, after = next != seen.end() ? *next : before;
-    const double share = after > before ? (keys[key].time - keys[before].time) / (keys[after].time - keys[before].time) : 0;
+    const std::size_t before = next != seen.begin() ? next[-1] : *next,
+                      after = next != seen.end() ? *next : before;
+    const double share =
+        after > before ? (keys[key].time - keys[before].time) / (keys[after].time - keys[before].time) : 0;
     add_scaled(steps[key], steps[before], 1 - share);
     add_scaled(steps[key], steps[after], share);
   }
@@ -104,6 +130,7 @@ void TrackRefiner::end_epoch() {
   }
   if (!run_.remedies.poses) return;
   refine(drive_.ego, starts_[drive_.actors.size()], recipe::kVehicleRate, recipe::kVehicleArm);
+  smooth_held_out(drive_.ego);
   for (std::size_t sensor = 0; sensor < drive_.cameras.size(); ++sensor) {
     // Without a lidar to hold the scene in place, the first camera does.
     const std::optional<Six> step = step_of(starts_.back() + sensor);

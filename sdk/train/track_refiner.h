@@ -19,6 +19,8 @@ class TrackRefiner {
  private:
   using Six = Adjustment::Six;
 
+  bool is_held_out(const TrackKey& key) const;
+  void smooth_held_out(Track& track) const;
   void add(const Track& track, std::size_t first_state, double time, const Six& gradient);
   // Takes a step of Adam, in units of its rate.
   std::optional<Six> step_of(std::size_t state);
