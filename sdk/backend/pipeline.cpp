@@ -26,11 +26,13 @@ bool nears_own_seam(const Camera& camera, const Window& window) {
          window.size.width / camera.lens.fx > 1.5 * std::numbers::pi;
 }
 
-void normalise(float* vectors, ImageSize size) {
+// From a camera's axes to unit vectors in the world.
+void normalise(float* vectors, ImageSize size, const Mat3f& rotation) {
   for_each_index("normalising", std::size_t{size.width} * size.height, [&](std::size_t pixel) {
     float* v = vectors + 3 * pixel;
-    const float norm = length(Vec3f{v[0], v[1], v[2]});
-    for (int axis = 0; axis < 3; ++axis) v[axis] = norm > 0 ? v[axis] / norm : 0;
+    const Vec3f turned = Vec3f{v[0], v[1], v[2]} * rotation;
+    const float norm = length(turned);
+    for (int axis = 0; axis < 3; ++axis) v[axis] = norm > 0 ? turned[axis] / norm : 0;
   });
 }
 
@@ -61,7 +63,8 @@ void Pipeline::render(const Camera& camera, const Appearance& appearance, const 
   draw_into(Shows::echoes, &Frame::echoes, frame.echoes);
   draw_into(Shows::labels, &Frame::median_depth, frame.labels);
   draw_into(Shows::normals, &Frame::colour, frame.normal);
-  if (frame.normal != nullptr) normalise(frame.normal, frame.area.value_or(Window{camera.size}).size);
+  if (frame.normal != nullptr)
+    normalise(frame.normal, frame.area.value_or(Window{camera.size}).size, cast<float>(camera.pose.rotation));
 }
 
 void Pipeline::draw(TrainingStep step, Shows shows, const Frame& frame) {

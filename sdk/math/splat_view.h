@@ -111,7 +111,8 @@ MSP_HD Vec3<T> splat_colour(const Lanes& splats, const Vec3<T>& position,
   const Vec3<T> direction = normalised(sightline(position, view));
   if (view.shows == Shows::normals) {
     const Vec3<T> normal = shortest_axis(load_ellipsoid<T>(splats, {}));
-    return normal * select(dot(normal, direction) > T(0), T(-1), T(1));
+    // Along the camera's axes, which the world and the actors have in common.
+    return cast<T>(view.rotation) * normal * select(dot(normal, direction) > T(0), T(-1), T(1));
   }
   const ShValues<T> basis = sh_basis(direction);
   Vec3<T> colour{T(sh::kOffset), T(sh::kOffset), T(sh::kOffset)};

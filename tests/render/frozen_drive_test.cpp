@@ -10,12 +10,13 @@ namespace msp::test {
 namespace {
 
 struct Picture {
-  std::vector<float> colour, depth;
+  std::vector<float> colour, depth, normal;
 
   Picture(const SceneSource& scene, const Camera& camera)
-      : colour(3 * camera.size.width * camera.size.height), depth(colour.size() / 3) {
+      : colour(3 * camera.size.width * camera.size.height), depth(colour.size() / 3), normal(colour.size()) {
     Renderer(choose_device("cpu", {}), scene)
-        .render(camera, scene.summary().appearance, {.colour = colour.data(), .depth = depth.data()});
+        .render(camera, scene.summary().appearance,
+                {.colour = colour.data(), .depth = depth.data(), .normal = normal.data()});
   }
 };
 
@@ -34,6 +35,7 @@ TEST(FrozenDrive, LooksAsTheRendererDrawsTheDriveAtThatTime) {
     const Picture moving(*scene, camera), frozen(*freeze(scene, time, {}), camera);
     EXPECT_LT(rms_difference(moving.colour, frozen.colour), 1e-3) << time;
     EXPECT_LT(rms_difference(moving.depth, frozen.depth), 1e-3) << time;
+    EXPECT_LT(rms_difference(moving.normal, frozen.normal), 1e-3) << time;
     EXPECT_GT(rms_difference(moving.colour, Picture(*freeze(scene, time + 0.1, {}), camera).colour), 0.02)
         << time;
   }
