@@ -15,4 +15,4 @@ add_executable(detail_study detail_study.cpp)
 target_link_libraries(detail_study PRIVATE metrosplat fmt::fmt TBB::tbb)
 msp_warnings(detail_study)
 
-msp_tests(SOURCES drive_training_test.cpp remedies_test.cpp LIBRARIES msp_studio msp_interchange msp_scene_fixtures)
+msp_tests(SOURCES drive_test.cpp drive_training_test.cpp remedies_test.cpp LIBRARIES msp_studio msp_interchange msp_scene_fixtures)
