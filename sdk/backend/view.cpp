@@ -13,13 +13,18 @@ Flow flow_of(const View& view) {
   // Of the readout, to either side of its middle. A splat past the image's edge may still reach into it.
   constexpr double kFurthest = 0.5 + Optics::kGuardBand;
   const auto& [across, down, exposure] = view.camera.shutter;
-  const double per_column = across / view.camera.size.width, per_row = down / view.camera.size.height;
+  const double width = view.camera.size.width, height = view.camera.size.height;
+  const double per_column = across / width, per_row = down / height;
   return {.is_timed = view.camera.shutter.duration() > 0,
           .at_corner = float(per_column * view.window.left + per_row * view.window.top - (across + down) / 2),
           .per_column = float(per_column),
           .per_row = float(per_row),
           .furthest = float(kFurthest * (abs(across) + abs(down))),
-          .blur = float(exposure / std::sqrt(12.0))};
+          .blur = float(exposure / std::sqrt(12.0)),
+          .middle_u = float(width / 2 - view.window.left),
+          .middle_v = float(height / 2 - view.window.top),
+          .per_half_width = float(2 / width),
+          .per_half_height = float(2 / height)};
 }
 
 }  // namespace

@@ -14,6 +14,8 @@ struct Flow {
   float at_corner = 0, per_column = 0, per_row = 0, furthest = 0;
   float blur = 0;        // The exposure's standard deviation, in seconds.
   Vec3f velocity, spin;  // The camera's, along its own axes, relative to the splats.
+  // The middle of the image, and the reciprocals of half its width and height.
+  float middle_u = 0, middle_v = 0, per_half_width = 0, per_half_height = 0;
 };
 
 // A point as the shutter meets it, in the camera's frame.
@@ -43,9 +45,15 @@ struct Meeting {
       point = start + (first_drift + drift) * (T(0.5) * time);
       sample = lens.project(point);
     }
-    lateness = sweep() * stretch();
+    // Beside the camera, speeds in pixels grow without bound and would smear a splat across the view. So the
+    // shear and the blur fade out between these many half images from the middle.
+    constexpr double kWhole = 1.3, kGone = 1.6;
+    const T out = max(abs(sample.u - T(flow.middle_u)) * T(flow.per_half_width),
+                      abs(sample.v - T(flow.middle_v)) * T(flow.per_half_height));
+    const T gain = stretch() * clamp((T(kGone) - out) * T(1 / (kGone - kWhole)), T(0), T(1));
+    lateness = sweep() * gain;
     const T speed_u = dot(sample.du, drift), speed_v = dot(sample.dv, drift);
-    const T spread = T(flow.blur) * stretch();
+    const T spread = T(flow.blur) * gain;
     blur_u = speed_u * spread;
     blur_v = speed_v * spread;
     sample.du = sample.du + lateness * speed_u;
