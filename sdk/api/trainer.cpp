@@ -47,9 +47,9 @@ TrainOptions read_train_options(const msp_train_options* options) {
           .refine_poses = read_automatic<bool>(given.refine_poses, "refine_poses", 0, 1),
           .robust = read_automatic<bool>(given.robust, "robust", 0, 1),
           .sky = read_automatic<bool>(given.sky, "sky", 0, 1),
-.lidar = read_automatic<bool>(given.lidar, "lidar", 0, 1),
-.actors = read_automatic<bool>(given.actors, "actors", 0, 1),
-.shutter = read_automatic<bool>(given.shutter, "shutter", 0, 1)};
+          .lidar = read_automatic<bool>(given.lidar, "lidar", 0, 1),
+          .actors = read_automatic<bool>(given.actors, "actors", 0, 1),
+          .shutter = read_automatic<bool>(given.shutter, "shutter", 0, 1)};
 }
 
 msp_trainer start(const msp_context* context, const msp_capture* capture, const Start& from,

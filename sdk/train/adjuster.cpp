@@ -32,8 +32,7 @@ Six tone_step(const PhotoFit& fit) {
 
 Camera Adjuster::camera(std::uint32_t view) const {
   Camera camera = run_.views[view].camera;
-  if (moves_poses_)
-    camera.pose = corrected(camera.pose, run_.views[view].adjustment.pose, distances_[view]);
+  if (moves_poses_) camera.pose = corrected(camera.pose, run_.views[view].adjustment.pose, distances_[view]);
   return camera;
 }
 

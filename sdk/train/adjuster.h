@@ -14,7 +14,8 @@ class Adjuster {
  public:
   // All that it learns is kept in the run's views. `distances` are those from each view to its subject. It
   // leaves poses alone if the cameras are on a rig.
-  Adjuster(TrainingRecord& run, std::span<const double> distances, bool has_rig = false) : run_(run), distances_(distances), moves_poses_(run.remedies.poses && !has_rig) {}
+  Adjuster(TrainingRecord& run, std::span<const double> distances, bool has_rig = false)
+      : run_(run), distances_(distances), moves_poses_(run.remedies.poses && !has_rig) {}
 
   // With its pose refined, before any downscale.
   Camera camera(std::uint32_t view) const;

@@ -21,8 +21,10 @@ void CameraTones::apply(const Photo& photo, std::span<float> colour) const {
   if (photo.sensor >= cameras_.size() || cameras_[photo.sensor].empty()) return;
   const std::vector<Fitted>& fitted = cameras_[photo.sensor];
   const auto next = std::ranges::lower_bound(fitted, photo.camera.time, {}, &Fitted::time);
-  const Fitted &before = next != fitted.begin() ? next[-1] : *next, &after = next != fitted.end() ? *next : before;
-  const float share = after.time > before.time ? float((photo.camera.time - before.time) / (after.time - before.time)) : 0;
+  const Fitted &before = next != fitted.begin() ? next[-1] : *next,
+               &after = next != fitted.end() ? *next : before;
+  const float share =
+      after.time > before.time ? float((photo.camera.time - before.time) / (after.time - before.time)) : 0;
   const Vec3f gain = before.tone.gain * (1 - share) + after.tone.gain * share;
   const Vec3f bend = before.tone.bend * (1 - share) + after.tone.bend * share;
   for_each_index("undoing a tone", colour.size(), [&](std::size_t index) {
@@ -30,7 +32,8 @@ void CameraTones::apply(const Photo& photo, std::span<float> colour) const {
     const float wanted = colour[index];
     float& level = colour[index];
     // The bend is slight, so this converges.
-    for (int round = 0; round < 6; ++round) level = std::min(wanted * std::exp(-gain[channel] - bend[channel] * level), 1.0F);
+    for (int round = 0; round < 6; ++round)
+      level = std::min(wanted * std::exp(-gain[channel] - bend[channel] * level), 1.0F);
   });
 }
 

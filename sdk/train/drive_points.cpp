@@ -25,7 +25,8 @@ struct Found {
 class Palette {
  public:
   Palette(const Photo& photo, std::span<const Actor> actors)
-      : image_(load_photo(photo, 1 + (std::max(photo.camera.size.width, photo.camera.size.height) - 1) / kColouringSide)),
+      : image_(load_photo(
+            photo, 1 + (std::max(photo.camera.size.width, photo.camera.size.height) - 1) / kColouringSide)),
         camera_(photo.camera.resized({image_.width, image_.height})),
         optics_(camera_.optics()),
         actors_(actors) {}
@@ -53,7 +54,8 @@ class Boxes {
   Boxes(std::span<const Actor> actors, const Sweep& sweep, const Lidar& lidar) : time_(sweep.time) {
     for (std::size_t body = 1; const Actor& actor : actors) {
       const Near near{body++, actor.size * 0.5, actor.track.at(time_), actor.track.velocity(time_)};
-      if (actor.is_there(time_) && length(near.pose.position - sweep.pose.position) < lidar.most_range + length(near.half))
+      if (actor.is_there(time_) &&
+          length(near.pose.position - sweep.pose.position) < lidar.most_range + length(near.half))
         near_.push_back(near);
     }
   }
@@ -63,7 +65,8 @@ class Boxes {
       const Vec3d apart = point.position - pose.position - velocity.linear * (point.time - time_);
       if (dot(apart, apart) > 2 * dot(half, half) + kBoxMargin) continue;
       const Vec3d own = advanced(pose, velocity, point.time - time_).to_body(point.position);
-      if (max_element(max(own, own * -1.0) - half) < kBoxMargin && own.z > kFloor - half.z) return {{own, kGrey}, body};
+      if (max_element(max(own, own * -1.0) - half) < kBoxMargin && own.z > kFloor - half.z)
+        return {{own, kGrey}, body};
     }
     return {{point.position, kGrey}};
   }
@@ -80,9 +83,12 @@ class Boxes {
 };
 
 // A far point stands for more of a surface, so it is the likelier to be among the `most` that are kept.
-std::vector<Found> sample_of(const Sweep& sweep, const Lidar& lidar, std::span<const Actor> actors, double most) {
+std::vector<Found> sample_of(const Sweep& sweep, const Lidar& lidar, std::span<const Actor> actors,
+                             double most) {
   const std::vector<LidarPoint> points = sweep.read();
-  const auto range_of = [&](const LidarPoint& point) { return length(cast<double>(point.position) - lidar.eye); };
+  const auto range_of = [&](const LidarPoint& point) {
+    return length(cast<double>(point.position) - lidar.eye);
+  };
   double ranges = 0;
   for (const LidarPoint& point : points) ranges += range_of(point);
   const Boxes boxes(actors, sweep, lidar);
@@ -100,7 +106,8 @@ std::vector<Found> sample_of(const Sweep& sweep, const Lidar& lidar, std::span<c
 
 std::uint64_t cell_of(const Found& found) {
   const Vec3d at = found.point.position * (1 / kCell);
-  const std::array words{std::llround(at.x), std::llround(at.y), std::llround(at.z), static_cast<long long>(found.body)};
+  const std::array words{std::llround(at.x), std::llround(at.y), std::llround(at.z),
+                         static_cast<long long>(found.body)};
   return XXH3_64bits(words.data(), sizeof(words));
 }
 
@@ -116,8 +123,8 @@ void fill_sides(const Actor& actor, std::vector<SeedPoint>& points) {
 
 }  // namespace
 
-DrivePoints points_of_drive(const Capture& capture, std::span<const Sweep> sweeps, std::span<const Actor> actors,
-                            const Monitor& monitor) {
+DrivePoints points_of_drive(const Capture& capture, std::span<const Sweep> sweeps,
+                            std::span<const Actor> actors, const Monitor& monitor) {
   std::vector<std::vector<const Photo*>> photos(capture.drive->frames.size());
   for (const Photo& photo : capture.photos) photos.at(photo.frame.value()).push_back(&photo);
   DrivePoints points{.actors = std::vector<std::vector<SeedPoint>>(actors.size())};
@@ -126,7 +133,8 @@ DrivePoints points_of_drive(const Capture& capture, std::span<const Sweep> sweep
       sweeps.size(), "reading sweeps", monitor,
       [&](std::uint64_t index) {
         const Sweep& sweep = sweeps[index];
-        std::vector<Found> sample = sample_of(sweep, capture.drive->lidars[sweep.lidar], actors, kMostStreetPoints / double(sweeps.size()));
+        std::vector<Found> sample = sample_of(sweep, capture.drive->lidars[sweep.lidar], actors,
+                                              kMostStreetPoints / double(sweeps.size()));
         std::span<Found> grey = sample;
         for (const Photo* photo : photos[sweep.frame]) {
           const Palette palette(*photo, actors);

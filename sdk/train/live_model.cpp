@@ -7,7 +7,8 @@ LiveModel::LiveModel(PageCache& cache, const Appearance& appearance, const Train
     : cache_(cache), run_(&run) {
   cache.settle();
   std::vector<std::vector<RegionId>> bodies(1 + (drive != nullptr ? drive->actors.size() : 0));
-  for (const RegionId region : cache.table().regions()) bodies.at(cache.table().pages(region).front().body).push_back(region);
+  for (const RegionId region : cache.table().regions())
+    bodies.at(cache.table().pages(region).front().body).push_back(region);
   regions_ = bodies.front();
   summarise(appearance);
   summary_.georeference = georeference;
@@ -15,8 +16,10 @@ LiveModel::LiveModel(PageCache& cache, const Appearance& appearance, const Train
   std::vector<std::shared_ptr<const SceneSource>> actors;
   std::vector<std::uint64_t> splats;
   for (const std::vector<RegionId>& regions : std::span(bodies).subspan(1))
-    splats.push_back(actors.emplace_back(std::make_shared<LiveModel>(cache, appearance, regions))->summary().splats);
-  drive_ = std::make_shared<RebuiltDrive>(*drive, [actors](std::size_t actor) { return actors.at(actor); }, splats);
+    splats.push_back(
+        actors.emplace_back(std::make_shared<LiveModel>(cache, appearance, regions))->summary().splats);
+  drive_ = std::make_shared<RebuiltDrive>(
+      *drive, [actors](std::size_t actor) { return actors.at(actor); }, splats);
 }
 
 LiveModel::LiveModel(const PageCache& cache, const Appearance& appearance, std::vector<RegionId> regions)

@@ -15,7 +15,9 @@ class LiveModel final : public SceneSource {
   LiveModel(const PageCache& cache, const Appearance& appearance, std::vector<RegionId> regions);
 
   const SceneSummary& summary() const override { return summary_; }
-  std::optional<TrainingRecord> training() const override { return run_ != nullptr ? std::optional(*run_) : std::nullopt; }
+  std::optional<TrainingRecord> training() const override {
+    return run_ != nullptr ? std::optional(*run_) : std::nullopt;
+  }
   std::shared_ptr<const RebuiltDrive> drive() const override { return drive_; }
   TileSummary tile(std::uint64_t index) const override;
   std::vector<Page> read_tile(std::uint64_t index, WithOptimiser with_optimiser) const override {

@@ -94,7 +94,8 @@ std::vector<PhotoCache::Pixels> PhotoCache::decode(std::size_t view, int last) c
   const Stage stage("decoding a photo");
   const std::shared_ptr<const DepthMap> depths = measured_.of(photos_[view]);
   const std::vector<SweepSchedule::Rays> sweeps = sweeps_.read(view);
-  std::vector<Pixels> levels{std::make_shared<Decoded>(load_photo(photos_[view], downscale_), depths, sweeps)};
+  std::vector<Pixels> levels{
+      std::make_shared<Decoded>(load_photo(photos_[view], downscale_), depths, sweeps)};
   while (std::ssize(levels) <= last) {
     const Image& finer = *levels.back();
     levels.push_back(

@@ -28,8 +28,9 @@ struct PhotoLevel {
   auto operator<=>(const PhotoLevel&) const = default;
 };
 
-// A run's decoded photos, each with its share of a drive's sweeps. It keeps the first that fit its budget, and decodes the rest on other threads ahead
-// of their steps. Since every epoch needs every photo, no rule of eviction would do better.
+// A run's decoded photos, each with its share of a drive's sweeps. It keeps the first that fit its budget,
+// and decodes the rest on other threads ahead of their steps. Since every epoch needs every photo, no rule of
+// eviction would do better.
 class PhotoCache {
  public:
   struct Decoded : Image {

@@ -8,7 +8,14 @@
 
 namespace msp {
 
-enum class RandomUse : std::uint8_t { view_order, seed_choice, seed_depth, background, region_sample, lidar_sample };
+enum class RandomUse : std::uint8_t {
+  view_order,
+  seed_choice,
+  seed_depth,
+  background,
+  region_sample,
+  lidar_sample
+};
 
 // A generator that depends only on its arguments, so a checkpoint needs no random state. Steps call this, and
 // std::seed_seq would allocate.

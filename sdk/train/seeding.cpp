@@ -97,7 +97,8 @@ bool is_featureless(const Image& photo, ImageSize cells, std::size_t column, std
 }
 
 // Sizes each seed by its distance from its neighbours, within limits that follow distance_to(its position).
-std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds, const std::function<double(const Vec3d&)>& distance_to) {
+std::vector<Placement> place_seeds(std::span<const SeedPoint> seeds,
+                                   const std::function<double(const Vec3d&)>& distance_to) {
   std::vector<Vec3d> positions(seeds.size());
   std::ranges::transform(seeds, positions.begin(), &SeedPoint::position);
   const Neighbours other_seeds(positions);
@@ -152,7 +153,8 @@ struct Seeds {
 
 Regions regions_of(const std::shared_ptr<Seeds>& seeds) {
   seeds->order = page_order(seeds->placements);
-  return {(seeds->order.size() + kSplatsPerTile - 1) / kSplatsPerTile, std::bind_front(&Seeds::region, seeds)};
+  return {(seeds->order.size() + kSplatsPerTile - 1) / kSplatsPerTile,
+          std::bind_front(&Seeds::region, seeds)};
 }
 
 }  // namespace
@@ -204,7 +206,8 @@ void Seeder::look_at(std::size_t view, const Image& photo, const DepthMap* measu
 
 double Seeder::usual_distance() const { return quantile_of(distances_, 0.5); }
 
-Regions Seeder::make_seeds(std::span<const Actor> actors, std::span<const std::vector<SeedPoint>> actor_points) {
+Regions Seeder::make_seeds(std::span<const Actor> actors,
+                           std::span<const std::vector<SeedPoint>> actor_points) {
   const Stage stage("seeding");
   auto most = std::size_t(std::ceil(double(run_.max_splats) * kMostSeeds));
   double wanted = 0;
@@ -214,9 +217,11 @@ Regions Seeder::make_seeds(std::span<const Actor> actors, std::span<const std::v
   std::vector<Regions> parts(1);
   std::uint64_t next_id = pages_for(most);
   for (std::uint32_t actor = 0; actor < actors.size(); ++actor) {
-    const auto made = std::make_shared<Seeds>(Seeds{.first_id = next_id, .body = actor + 1, .box = actors[actor].size});
+    const auto made =
+        std::make_shared<Seeds>(Seeds{.first_id = next_id, .body = actor + 1, .box = actors[actor].size});
     const std::vector<SeedPoint>& points = actor_points[actor];
-    std::ranges::sample(points, std::back_inserter(made->points), std::ptrdiff_t(share * double(points.size())), random);
+    std::ranges::sample(points, std::back_inserter(made->points),
+                        std::ptrdiff_t(share * double(points.size())), random);
     if (made->points.empty()) continue;
     made->placements = place_seeds(made->points, [&](const Vec3d&) { return length(made->box); });
     most -= made->points.size();
@@ -244,7 +249,8 @@ Regions Seeder::seed_world(std::size_t most) {
   const auto made = std::make_shared<Seeds>(std::move(seeds));
   made->first_of_sky = made->points.size();
   std::vector<Vec3d> eyes(run_.views.size());
-  std::ranges::transform(run_.views, eyes.begin(), [](const TrainedView& view) { return view.camera.pose.position; });
+  std::ranges::transform(run_.views, eyes.begin(),
+                         [](const TrainedView& view) { return view.camera.pose.position; });
   const Neighbours cameras(eyes);
   const double least_distance = recipe::kNearPlane * usual_distance();
   if (!made->points.empty()) {

@@ -116,7 +116,8 @@ void choose_views(const Capture& capture, Settings& settings) {
 }
 
 // A scene that is carried on from has its drive already, refined.
-void choose_drive(const Capture& capture, const TrainOptions& options, const Start& start, Settings& settings) {
+void choose_drive(const Capture& capture, const TrainOptions& options, const Start& start,
+                  Settings& settings) {
   TrainingRecord& run = settings.run;
   run.ignores_lidar = !options.lidar.value_or(!run.ignores_lidar);
   run.ignores_actors = !options.actors.value_or(!run.ignores_actors);

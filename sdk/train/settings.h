@@ -24,7 +24,8 @@ struct Settings {
 // plan_run() the length, the cap and all else that depends on the points or the device.
 Settings choose_settings(const Capture& capture, const TrainOptions& options, const Start& start);
 
-// The points that a run goes by: the capture's own with its lidar, or else those that the training photos give.
+// The points that a run goes by: the capture's own with its lidar, or else those that the training photos
+// give.
 DrivePoints points_to_train(const Capture& capture, const Settings& settings, const Monitor& monitor);
 
 // Also checks the budgets.

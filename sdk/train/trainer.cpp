@@ -66,13 +66,13 @@ struct Trainer::State {
 
   std::uint64_t expected_until = run.step;
   std::vector<PhotoLevel> coming;  // Kept for its memory.
-  std::vector<Shot> shots;  // The same.
+  std::vector<Shot> shots;         // The same.
   std::optional<LiveModel> model;
   float loss = 0;
   double seconds = 0;
 
-  State(const Device& device, Settings settings, const Capture& capture, const PointIndex& points, std::span<const std::vector<SeedPoint>> actor_points,
-        const Start& start, const Monitor& monitor)
+  State(const Device& device, Settings settings, const Capture& capture, const PointIndex& points,
+        std::span<const std::vector<SeedPoint>> actor_points, const Start& start, const Monitor& monitor)
       : run(std::move(settings.run)),
         appearance(settings.appearance),
         is_background_free(settings.is_background_free),
@@ -81,11 +81,12 @@ struct Trainer::State {
         drive(std::move(settings.drive)),
         outlook(std::move(settings.outlook)),
         order(run, outlook.subjects, settings.view_window),
-        photos(settings.photos, run.downscale, settings.capacity, capture.lidar, drive ? SweepSchedule(settings.sweeps, drive->lidars, settings.photos) : SweepSchedule()),
+        photos(settings.photos, run.downscale, settings.capacity, capture.lidar,
+               drive ? SweepSchedule(settings.sweeps, drive->lidars, settings.photos) : SweepSchedule()),
         has_painted_background(run.views.size()),
         backend(make_backend(device, settings.capacity)),
-        cache(*backend, settings.capacity, device.budgets.spill_folder, first_regions(points, actor_points, start, monitor),
-              monitor),
+        cache(*backend, settings.capacity, device.budgets.spill_folder,
+              first_regions(points, actor_points, start, monitor), monitor),
         pipeline(*backend, cache, settings.capacity, std::bind_front(&State::learn, this)) {
     if (drive) tracks.emplace(*drive, run);
   }
@@ -99,11 +100,13 @@ struct Trainer::State {
 
   void learn(const TrainingStep& step, const PassResult& result) {
     if (step.photo) adjuster.learn(step, result);
-    if (tracks) tracks->learn(step, step.photo ? std::optional(photos.photo(step.view).sensor) : std::nullopt, result);
+    if (tracks)
+      tracks->learn(step, step.photo ? std::optional(photos.photo(step.view).sensor) : std::nullopt, result);
   }
 
   // Looks at every photo first, so that a bad one fails now and not hours on.
-  Regions first_regions(const PointIndex& points, std::span<const std::vector<SeedPoint>> actor_points, const Start& start, const Monitor& monitor) {
+  Regions first_regions(const PointIndex& points, std::span<const std::vector<SeedPoint>> actor_points,
+                        const Start& start, const Monitor& monitor) {
     Seeder seeder(points, run, appearance.background, run.remedies.sky ? up() : Vec3d{});
     std::atomic<bool> shows_anything = false;
     std::vector<double> depth_ratios(run.views.size(), 1);
@@ -122,7 +125,8 @@ struct Trainer::State {
            run.views.front().name);
     check_depth_ratios(depth_ratios, run.views, monitor);
     if (start.scene != nullptr) {
-      return start.refine ? regions_to_refine(*start.scene, actors()) : regions_of(*start.scene, WithOptimiser::yes);
+      return start.refine ? regions_to_refine(*start.scene, actors())
+                          : regions_of(*start.scene, WithOptimiser::yes);
     }
     appearance.near_plane = float(recipe::kNearPlane * seeder.usual_distance());
     Regions seeds = seeder.make_seeds(actors(), actor_points);
@@ -144,8 +148,11 @@ struct Trainer::State {
   // That of the step's photo, then those of its sweeps.
   void add_shots(std::uint64_t step, std::vector<Shot>& to) {
     const std::uint32_t view = order.view(step);
-    to.push_back(shot_from(camera_at_level(downscaled(adjuster.camera(view), run.downscale), schedule.pyramid_level(step)), photos.photo(view).sensor));
-    for (const Sweep& sweep : photos.sweeps().of(view)) to.push_back(shot_from(camera_of(sweep, photos.sweeps().lidar(sweep)), {}));
+    to.push_back(shot_from(
+        camera_at_level(downscaled(adjuster.camera(view), run.downscale), schedule.pyramid_level(step)),
+        photos.photo(view).sensor));
+    for (const Sweep& sweep : photos.sweeps().of(view))
+      to.push_back(shot_from(camera_of(sweep, photos.sweeps().lidar(sweep)), {}));
   }
 
   std::span<Shot> shots_at(std::uint64_t step) {
@@ -162,7 +169,8 @@ struct Trainer::State {
     const Stage stage("looking ahead");
     cache.begin_step(run.step);
     for (; expected_until < at_most_ahead(kExpectedSteps); ++expected_until) {
-      for (const Shot& shot : shots_at(expected_until)) cache.expect(expected_until, shot.camera, appearance.near_plane, shot.actors);
+      for (const Shot& shot : shots_at(expected_until))
+        cache.expect(expected_until, shot.camera, appearance.near_plane, shot.actors);
     }
   }
 
@@ -180,7 +188,9 @@ struct Trainer::State {
       pipeline.drain();
       maintenance.begin_round(schedule.maintenance_goal(run.step, run.round.step));
     }
-    if (std::ranges::none_of(now, [&](const Shot& shot) { return maintenance.is_due(shot, appearance.near_plane); })) return;
+    if (std::ranges::none_of(
+            now, [&](const Shot& shot) { return maintenance.is_due(shot, appearance.near_plane); }))
+      return;
     std::vector<Shot> soon;
     for (std::uint64_t step = run.step; step < at_most_ahead(kMaintainedSteps); ++step) add_shots(step, soon);
     maintenance.reach(soon, appearance.near_plane);
@@ -208,7 +218,7 @@ struct Trainer::State {
     const std::uint32_t view = order.view(run.step);
     const PhotoCache::Pixels photo = take_photo();
     const std::span<Shot> now = shots_at(run.step);
-    TrainingStep step{now.front().camera,      appearance,   photo, run.ssim_share,
+    TrainingStep step{now.front().camera,       appearance,   photo, run.ssim_share,
                       schedule.rates(run.step), photo->depths};
     step.view = view;
     adjuster.prepare(step);
@@ -246,7 +256,8 @@ Trainer::Trainer(const Device& device, const Capture& capture, const TrainOption
   const PointIndex points(found.street);
   plan_run(settings, device, capture, points, options, start);
   const std::uint64_t room = settings.capacity.device_pages * kPageSize, window = settings.view_window;
-  state_ = std::make_unique<State>(device, std::move(settings), capture, points, found.actors, start, monitor);
+  state_ =
+      std::make_unique<State>(device, std::move(settings), capture, points, found.actors, start, monitor);
 
   const TrainingRecord& run = state_->run;
   monitor.info(
@@ -294,7 +305,8 @@ TrainStatus Trainer::status() const {
 Appearance Trainer::appearance() const { return state_->appearance; }
 
 void Trainer::render(const Camera& camera, const Appearance& appearance, const Frame& frame) {
-  const std::vector<Sighting> actors = state_->drive ? sightings(state_->drive->actors, camera) : std::vector<Sighting>();
+  const std::vector<Sighting> actors =
+      state_->drive ? sightings(state_->drive->actors, camera) : std::vector<Sighting>();
   Frame with_actors = frame;
   with_actors.actors = frame.actors.value_or(actors);
   state_->pipeline.render(camera, appearance, with_actors);
@@ -302,7 +314,8 @@ void Trainer::render(const Camera& camera, const Appearance& appearance, const F
 
 const SceneSource& Trainer::model() {
   state_->pipeline.drain();
-  return state_->model.emplace(state_->cache, state_->appearance, state_->run, state_->georeference, state_->drive ? &*state_->drive : nullptr);
+  return state_->model.emplace(state_->cache, state_->appearance, state_->run, state_->georeference,
+                               state_->drive ? &*state_->drive : nullptr);
 }
 
 std::shared_ptr<PageStore> Trainer::snapshot(WithOptimiser with_optimiser) {

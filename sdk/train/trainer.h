@@ -26,7 +26,8 @@ struct TrainOptions {
   std::optional<std::uint64_t> view_window;
   // As in Remedies.
   std::optional<bool> exposure, refine_poses, robust, sky;
-  // Of a drive: whether to model its sweeps, its actors and its cameras' shutters. All are on by default, as is the sky.
+  // Of a drive: whether to model its sweeps, its actors and its cameras' shutters. All are on by default, as
+  // is the sky.
   std::optional<bool> lidar, actors, shutter;
 };
 

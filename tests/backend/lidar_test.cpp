@@ -13,8 +13,13 @@ constexpr double kPi = std::numbers::pi, kHeight = 2, kRadius = 12;
 class Lidars : public OnDevice {
  protected:
   static Lidar spinning(double least_azimuth = -kPi, double most_azimuth = kPi) {
-    return {.elevations = {-0.4, -0.31, -0.2, -0.1, 0, 0.05}, .least_azimuth = least_azimuth, .most_azimuth = most_azimuth,
-            .azimuth_step = kPi / 90, .period = 0.1, .least_range = 0.5, .most_range = 50};
+    return {.elevations = {-0.4, -0.31, -0.2, -0.1, 0, 0.05},
+            .least_azimuth = least_azimuth,
+            .most_azimuth = most_azimuth,
+            .azimuth_step = kPi / 90,
+            .period = 0.1,
+            .least_range = 0.5,
+            .most_range = 50};
   }
 
   // A floor below the origin, within a round wall.
@@ -22,12 +27,18 @@ class Lidars : public OnDevice {
     std::vector<Splat> splats;
     for (double x = -kRadius; x < kRadius; x += 0.25) {
       for (double y = -kRadius; y < kRadius; y += 0.25)
-        splats.push_back({.position = {x, y, -kHeight}, .log_scale = {-1.6F, -1.6F, -8}, .opacity = 4, .echo = {0.25F, 0}});
+        splats.push_back({.position = {x, y, -kHeight},
+                          .log_scale = {-1.6F, -1.6F, -8},
+                          .opacity = 4,
+                          .echo = {0.25F, 0}});
     }
     for (double angle = 0; angle < 2 * kPi; angle += 0.02) {
       for (double z = -kHeight; z < 2; z += 0.25) {
-        splats.push_back({.position = {kRadius * std::cos(angle), kRadius * std::sin(angle), z}, .log_scale = {-8, -1.6F, -1.6F}, .opacity = 4,
-          .rotation = {float(std::cos(angle / 2)), 0, 0, float(std::sin(angle / 2))}, .echo = {0.5F, 0.25F}});
+        splats.push_back({.position = {kRadius * std::cos(angle), kRadius * std::sin(angle), z},
+                          .log_scale = {-8, -1.6F, -1.6F},
+                          .opacity = 4,
+                          .rotation = {float(std::cos(angle / 2)), 0, 0, float(std::sin(angle / 2))},
+                          .echo = {0.5F, 0.25F}});
       }
     }
     return make_pages(splats);
@@ -59,10 +70,13 @@ TEST_P(Lidars, EachRayMeasuresFromWhereTheLidarWasWhenItFired) {
     std::vector<double> errors;
     for (std::size_t index = 0; index < sweep.ranges.size(); ++index) {
       const std::size_t column = index / 6;
-      const double azimuth = kPi - (double(column) + 0.5) * lidar.azimuth_step, elevation = lidar.elevations[index % 6];
+      const double azimuth = kPi - (double(column) + 0.5) * lidar.azimuth_step,
+                   elevation = lidar.elevations[index % 6];
       const double time = -azimuth / (2 * kPi) * period, heading = azimuth + 0.8 * time;
-      const double x = 25 * std::sin(0.8 * time), y = 25 * (1 - std::cos(0.8 * time)), ahead = x * std::cos(heading) + y * std::sin(heading);
-      const double to_wall = (std::sqrt(kRadius * kRadius - x * x - y * y + ahead * ahead) - ahead) / std::cos(elevation);
+      const double x = 25 * std::sin(0.8 * time), y = 25 * (1 - std::cos(0.8 * time)),
+                   ahead = x * std::cos(heading) + y * std::sin(heading);
+      const double to_wall =
+          (std::sqrt(kRadius * kRadius - x * x - y * y + ahead * ahead) - ahead) / std::cos(elevation);
       const double to_floor = elevation < 0 ? -kHeight / std::sin(elevation) : HUGE_VAL;
       if (std::abs(to_wall - to_floor) < 3) continue;
       errors.push_back(std::abs(sweep.ranges[index] - std::min(to_wall, to_floor)));
@@ -77,7 +91,8 @@ TEST_P(Lidars, EachRayMeasuresFromWhereTheLidarWasWhenItFired) {
 
 // Pitfall D3.
 TEST_P(Lidars, ASplatBehindIsHitFromBothSidesAndTwoHalvesMakeAWholeSweep) {
-  Rig rig(device(), roomy(Purpose::rendering), make_pages(std::array{Splat{{-5, 0, 0}, {-6, -1, -1}, 4}, Splat{{60, 0, 0}, {1, 1, 1}, 4}}));
+  Rig rig(device(), roomy(Purpose::rendering),
+          make_pages(std::array{Splat{{-5, 0, 0}, {-6, -1, -1}, 4}, Splat{{60, 0, 0}, {1, 1, 1}, 4}}));
   const std::vector<float> whole = swept(rig, spinning()).ranges;
   EXPECT_NEAR(whole[4], 5, 0.01);
   EXPECT_NEAR(whole[whole.size() - 2], 5, 0.01);
@@ -85,7 +100,8 @@ TEST_P(Lidars, ASplatBehindIsHitFromBothSidesAndTwoHalvesMakeAWholeSweep) {
   std::vector<float> halves = swept(rig, spinning(0, kPi)).ranges;
   std::ranges::copy(swept(rig, spinning(-kPi, 0)).ranges, std::back_inserter(halves));
   ASSERT_EQ(halves.size(), whole.size());
-  for (std::size_t index = 0; index < whole.size(); ++index) EXPECT_NEAR(halves[index], whole[index], 1e-3) << index;
+  for (std::size_t index = 0; index < whole.size(); ++index)
+    EXPECT_NEAR(halves[index], whole[index], 1e-3) << index;
 }
 
 // The blend of each plane's agreement, in doubles and with no tiles.
@@ -94,7 +110,8 @@ double range_loss(const Splats& splats, const Camera& camera, std::span<const Li
   const auto lens = std::get<AnyLens<double>>(camera.optics().projector<double>({camera.size}));
   std::map<double, Projected> sorted;
   for (const reference::Splat& s : splats) {
-    const Projected one({{s[0], s[1], s[2]}, {s[3], s[4], s[5]}, s[6], {s[7], s[8], s[9], s[10]}}, lens, camera.pose.rotation, false);
+    const Projected one({{s[0], s[1], s[2]}, {s[3], s[4], s[5]}, s[6], {s[7], s[8], s[9], s[10]}}, lens,
+                        camera.pose.rotation, false);
     sorted.emplace(one.footprint().depth, one);
   }
   double loss = 0;
@@ -103,7 +120,8 @@ double range_loss(const Splats& splats, const Camera& camera, std::span<const Li
     for (const auto& [depth, splat] : sorted) {
       const Footprint<double>& f = splat.footprint();
       const double du = std::floor(ray.u) + 0.5 - f.u, dv = std::floor(ray.v) + 0.5 - f.v;
-      const double alpha = std::exp2(f.log2_opacity - std::pow(f.a * du + f.b * dv, 2) - std::pow(f.c * dv, 2));
+      const double alpha =
+          std::exp2(f.log2_opacity - std::pow(f.a * du + f.b * dv, 2) - std::pow(f.c * dv, 2));
       if (alpha < 1 / 255.0 || ray.range == 0) continue;
       const double inverse = dot(splat.plane(), {1, ray.u - f.u, ray.v - f.v});
       const double error = (1 - inverse * ray.range) * ray.range / (0.1 + 0.01 * ray.range);
@@ -119,8 +137,9 @@ class LidarTraining : public Lidars {
   LidarTraining() {
     Random random(3);
     for (int index = 0; index < 10; ++index) {
-      splats_.push_back({random.in({7.5, 8.5}), random.in({-3, 3}), random.in({-2, 0}), -3, random.in({-1.5, -0.3}), random.in({-1.5, -0.3}),
-        random.in({-1, 2}), 1, random.in({-0.2, 0.2}), random.in({-0.2, 0.2}), random.in({-0.2, 0.2})});
+      splats_.push_back({random.in({7.5, 8.5}), random.in({-3, 3}), random.in({-2, 0}), -3,
+                         random.in({-1.5, -0.3}), random.in({-1.5, -0.3}), random.in({-1, 2}), 1,
+                         random.in({-0.2, 0.2}), random.in({-0.2, 0.2}), random.in({-0.2, 0.2})});
     }
     for (LidarRay& ray : rays_) {
       ray.u += float(random.in({-0.4, 0.4}));
@@ -130,7 +149,10 @@ class LidarTraining : public Lidars {
   }
 
   TrainingStep step(Shows shows, const UpdateRates& rates) const {
-    return {.camera = camera_, .rates = rates, .rays = std::make_shared<std::vector<LidarRay>>(rays_), .shows = shows};
+    return {.camera = camera_,
+            .rates = rates,
+            .rays = std::make_shared<std::vector<LidarRay>>(rays_),
+            .shows = shows};
   }
 
   const Lidar lidar_ = spinning(-0.6, 0.6);
@@ -158,7 +180,8 @@ TEST_P(LidarTraining, GradientsByRangesMatchFiniteDifferences) {
 TEST_P(LidarTraining, EchoesLearnTheMeanIntensityAndTheShareOfDropsAndMoveNothing) {
   splats_ = {{8, 0, 0, -3, 4, 4, 9, 1}};
   Rig rig(device(), Purpose::training, splats_);
-  for (int round = 0; round < 20; ++round) rig.pipeline.train(step(Shows::echoes, {.position = 1, .echo = 0.5F}));
+  for (int round = 0; round < 20; ++round)
+    rig.pipeline.train(step(Shows::echoes, {.position = 1, .echo = 0.5F}));
   const Splat learnt = rig.pages().at(0).splat(0);
   const double dropped = double(std::ranges::count(rays_, 0, &LidarRay::range)) / double(rays_.size());
   EXPECT_NEAR(learnt.echo[1], dropped, 0.02);

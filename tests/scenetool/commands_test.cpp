@@ -37,8 +37,8 @@ TEST_F(Commands, TrainEvalRenderAndConvertAgreeAboutOneScene) {
   EXPECT_EQ(scores.at("views"), 2);
   EXPECT_EQ(scores.at("held_out"), true);
   const std::string name = scores.at("per_view").at(1).at("name");
-  const json drawn = run_json(
-      {"render", scene_, "-o", path("out"), "--cameras", capture_, "--only", name, "--detail", "0", "--device", "cpu"});
+  const json drawn = run_json({"render", scene_, "-o", path("out"), "--cameras", capture_, "--only", name,
+                               "--detail", "0", "--device", "cpu"});
   EXPECT_EQ(drawn.at("images"), 1);
   EXPECT_GT(drawn.at("bytes_read"), std::filesystem::file_size(scene_) / 2);
   EXPECT_NEAR(psnr(read_png(folder_ / "out" / name), read_png(folder_ / "capture/images" / name)),
