@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
 # Measures the figures of docs/performance.md, and prints each run as a line of JSON. It needs jq.
 #   tests/benchmark.sh DATA [SECTION...]
-# DATA holds the captures plush, caliterra, fox and brighton. With no section it runs them all.
+# DATA holds the captures plush, caliterra, fox, brighton, kitti and ddad. With no section it runs them all.
 set -euo pipefail
-all_sections=(quality as_they_are remedies studio curve caps idle kernels city_steps city_growth paging cpu flight delivery)
-scenetool=${SCENETOOL:-$(dirname "$(realpath "${BASH_SOURCE[0]}")")/../build/bin/scenetool}
+all_sections=(quality as_they_are remedies studio curve caps idle kernels city_steps city_growth paging cpu flight delivery
+  logs drive_truth replay long_drive)
+root=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/..
+scenetool=${SCENETOOL:-$root/build/bin/scenetool}
 study=$(dirname "$scenetool")/study
 detail_study=$(dirname "$scenetool")/detail_study
+drive_study=$(dirname "$scenetool")/drive_study
 
 usage() {
   echo "usage: $0 DATA [SECTION...]    sections: ${all_sections[*]}" >&2
@@ -25,6 +28,7 @@ synthetic=${SYNTHETIC_CAPTURES:-$work}
 scene=$work/scene.mscene
 captures=("$data/plush" "$data/caliterra")
 budgets=(--device-memory 8GiB --host-memory 48GiB)
+holdout=8
 # What scenetool runs under.
 runner=()
 
@@ -49,8 +53,8 @@ synthesise() { [[ -d $synthetic/$1 ]] || tool synth "${@:2}" -o "$synthetic/$1" 
 
 # score CAPTURE [TRAIN_OPTION...]
 score() {
-  watched_tool train "$@" -o "$scene" --holdout 8 >"$work/training"
-  tool eval "$scene" "$1" "${budgets[@]}" | jq --slurpfile training "$work/training" '$training[0] + {psnr, ssim}' |
+  watched_tool train "$@" -o "$scene" --holdout "$holdout" >"$work/training"
+  tool eval "$scene" "$1" "${budgets[@]}" | jq --slurpfile training "$work/training" '$training[0] + {psnr, ssim, lidar}' |
     report "${1##*/}" "${@:2}"
 }
 
@@ -165,6 +169,32 @@ delivery() {
     done
     tool bench flight --city "$work/compact.mscene" --seconds 0.01 | jq '{decoded_splats_per_second}' | report "$name"
   done
+}
+
+logs() {
+  local kitti=$data/kitti/2011_09_26/2011_09_26_drive_0048_sync
+  score "$kitti"
+  for change in --no-lidar --no-sky --exposure --no-refine-poses --no-actors; do score "$kitti" "$change"; done
+  score "$kitti" --steps 32000
+  # The sample has three frames.
+  holdout=3 score "$data/ddad/scene_02"
+}
+
+drive_truth() { "$drive_study" auto runs=full,no_actors,no_shutter,no_lidar,rough_tracks; }
+
+replay() {
+  synthesise drive drive
+  score "$synthetic/drive"
+  tool bench replay "$scene" "$root/samples/six-cameras.json" | report device
+  for format in png jpeg; do
+    jq ". + {outputs: {format: \"$format\"}}" "$root/samples/six-cameras.json" >"$work/scenario.json"
+    tool simulate "$scene" "$work/scenario.json" -o "$work/replayed" | report "$format"
+  done
+}
+
+long_drive() {
+  synthesise long drive --length 5000 --frame-rate 4 --cameras 3 --width 480 --height 270 --beams 32 --azimuth-step 0.4
+  score "$synthetic/long" --steps 60000 --max-splats 30M "${budgets[@]}"
 }
 
 for section in "${sections[@]}"; do "$section"; done

@@ -36,6 +36,11 @@ struct Shutter {
   double duration() const { return abs(across) + abs(down) + exposure; }
 };
 
+// Between these distances from a camera, groups of small splats are left out as if they were hidden.
+struct BlindZone {
+  double from = HUGE_VAL, to = HUGE_VAL;
+};
+
 struct Camera {
   ImageSize size;
   Lens lens;
@@ -45,11 +50,12 @@ struct Camera {
   Shutter shutter;
   Velocity velocity;
   double range = HUGE_VAL;  // A splat whose centre is deeper than this is not drawn.
+  BlindZone blind;
 
   // The same view on another grid of pixels.
   Camera resized(ImageSize to) const {
     const double x = double(to.width) / size.width, y = double(to.height) / size.height;
-    return {to, lens.scaled(x, y), pose, time, shutter, velocity, range};
+    return {to, lens.scaled(x, y), pose, time, shutter, velocity, range, blind};
   }
 
   // From the frame of a body to the one that the body lies and moves in, and back.

@@ -88,12 +88,14 @@ std::string Drive::fault() const {
 }
 
 std::vector<Sighting> sightings(const std::vector<Actor>& actors, const Camera& camera) {
+  const double sight = std::min(camera.blind.from, camera.lens.has_radial_depth() ? camera.range : HUGE_VAL);
   std::vector<Sighting> found;
   for (std::uint32_t body = 1; body <= actors.size(); ++body) {
     const Actor& actor = actors[body - 1];
     if (!actor.is_there(camera.time)) continue;
-    found.push_back(
-        {body, camera.within(actor.track.at(camera.time), actor.track.velocity(camera.time)), float(body)});
+    const Rigid pose = actor.track.at(camera.time);
+    if (length(pose.position - camera.pose.position) > sight + 2 * length(actor.size)) continue;
+    found.push_back({body, camera.within(pose, actor.track.velocity(camera.time)), float(body)});
   }
   return found;
 }

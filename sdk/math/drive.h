@@ -47,7 +47,8 @@ struct Sighting {
   float label = 0;         // For Frame::labels.
 };
 
-// Those of the actors that are there at the camera's time. Each has its body as its label.
+// Those of the actors that are there at the camera's time, and not too far for it. Each has its body as its
+// label.
 std::vector<Sighting> sightings(const std::vector<Actor>& actors, const Camera& camera);
 
 }  // namespace msp

@@ -43,6 +43,7 @@ class Sight {
   Sight(const Sides& sides, const Camera& camera, double near_plane)
       : eye_(camera.pose.position),
         range_(camera.lens.has_radial_depth() ? camera.range : HUGE_VAL),
+        blind_(camera.blind),
         // Splats are followed for a little longer than the shutter takes, and blur has tails.
         travel_(length(camera.velocity.linear) * camera.shutter.duration()),
         turn_(length(camera.velocity.angular) * camera.shutter.duration()) {
@@ -54,10 +55,15 @@ class Sight {
     if (!camera.lens.has_radial_depth()) planes_.back() = in_world({{0, 0, 1}, 0, near_plane});
   }
 
-  // False only if no splat of it can draw a pixel of the window.
-  bool may_see(const Extent& extent) const { return is_within(extent, 1, extent.reach); }
+  // False only if no splat of it can draw a pixel of the window, or the camera is blind to it.
+  bool may_see(const Extent& extent) const {
+    return is_within(extent, 1, extent.reach) && !is_blind_to(extent);
+  }
   // True only if may_see() holds for every part of it.
-  bool holds(const Extent& extent) const { return is_within(extent, -1, 0); }
+  bool holds(const Extent& extent) const {
+    return is_within(extent, -1, 0) &&
+           (blind_.from == HUGE_VAL || distance_to(extent.centres, 1) <= blind_.from);
+  }
 
  private:
   struct Plane {
@@ -65,15 +71,27 @@ class Sight {
     double stretch = 0, offset = 0, norm = 0;
   };
 
+  // To the point of the box that is furthest (1) or nearest (-1).
+  double distance_to(const Box& box, double end) const {
+    const Vec3d centre = box.centre() - eye_;
+    return length(max(max(centre, centre * -1.0) + box.size() * (0.5 * end), {}));
+  }
+
+  bool is_blind_to(const Extent& extent) const {
+    constexpr double kSmallReach = 0.02;  // Radians.
+    return blind_.from < HUGE_VAL &&
+           distance_to(extent.centres, -1) > std::max(blind_.from, extent.reach / kSmallReach) &&
+           distance_to(extent.centres, 1) < blind_.to;
+  }
+
   // Tests, for each plane, the corner that lies furthest in (1) or out (-1).
   bool is_within(const Extent& extent, double corner, double reach) const {
     if (extent.centres.empty()) return false;
     const Vec3d centre = extent.centres.centre() - eye_, half = extent.centres.size() * (0.5 * corner);
     double moved = 0;
     if (travel_ + turn_ > 0 || range_ < HUGE_VAL) {
-      const Vec3d apart = max(centre, centre * -1.0);
-      moved = travel_ + turn_ * length(apart + extent.centres.size() * 0.5);
-      if (length(max(apart - half, {})) > range_ + travel_) return false;
+      moved = travel_ + turn_ * distance_to(extent.centres, 1);
+      if (distance_to(extent.centres, -corner) > range_ + travel_) return false;
     }
     return std::ranges::all_of(planes_, [&](const Plane& plane) {
       return dot(plane.inward, centre) + dot(plane.unsigned_inward, half) + plane.stretch * reach +
@@ -83,7 +101,9 @@ class Sight {
   }
 
   Vec3d eye_;
-  double range_, travel_, turn_;
+  double range_;
+  BlindZone blind_;
+  double travel_, turn_;
   std::array<Plane, 5> planes_;  // The near plane is last.
 };
 

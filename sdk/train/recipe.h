@@ -45,6 +45,11 @@ inline constexpr float kPoseBeta1 = 0.5F, kPoseBeta2 = 0.9F;
 inline constexpr double kActorRate = 0.015, kVehicleRate = 0.004, kMountRate = 0.002, kVehicleArm = 15;
 // It is out of doors, and its poses come from navigation, which is not true to a pixel.
 inline constexpr Remedies kDriveRemedies{.poses = true, .sky = true};
+// Its cameras train on no small splats of the street beyond this. A long street would otherwise be in all of
+// their views, although what is near hides nearly all of it.
+inline constexpr double kDriveSight = 250;
+// Things pass much closer than what its cameras mostly see.
+inline constexpr float kDriveNearPlane = 0.2F;
 // Of the seeds, the most that actors may take.
 inline constexpr double kActorSeeds = 0.25;
 // A ray of a lidar is worth this many pixels. Echoes are fitted in one epoch of so many, at this rate.

@@ -107,8 +107,9 @@ void choose_views(const Capture& capture, Settings& settings) {
     if (is_held_out(capture, index, settings.run.holdout)) continue;
     Photo& photo = settings.photos.emplace_back(capture.photos[index]);
     if (settings.run.ignores_shutter) photo.camera.shutter = {};
-    settings.run.views.push_back({photo.name, photo.camera});
   }
+  if (capture.drive) limit_sight(settings.photos);
+  for (const Photo& photo : settings.photos) settings.run.views.push_back({photo.name, photo.camera});
   if (settings.photos.empty()) {
     fail(Status::argument, "{}: holdout {} leaves none of its {} photos to train on", capture.origin,
          settings.run.holdout, capture.photos.size());

@@ -128,7 +128,8 @@ struct Trainer::State {
       return start.refine ? regions_to_refine(*start.scene, actors())
                           : regions_of(*start.scene, WithOptimiser::yes);
     }
-    appearance.near_plane = float(recipe::kNearPlane * seeder.usual_distance());
+    appearance.near_plane =
+        drive ? recipe::kDriveNearPlane : float(recipe::kNearPlane * seeder.usual_distance());
     Regions seeds = seeder.make_seeds(actors(), actor_points);
     if (run.remedies.sky && !seeder.sky_colour())
       monitor.warn("no photo seems to show sky, so there is no dome");

@@ -5,6 +5,7 @@
 
 #include "train/continuation.h"
 #include "train/nearest.h"
+#include "train/recipe.h"
 
 namespace msp {
 
@@ -31,6 +32,16 @@ std::vector<Sweep> sweeps_to_train(const Capture& capture, const TrainingRecord&
     return !run.ignores_lidar && !is_frame_held_out(sweep.frame, run.holdout);
   });
   return sweeps;
+}
+
+void limit_sight(std::span<Photo> photos) {
+  Box path;
+  for (const Photo& photo : photos) path.include(photo.camera.pose.position);
+  for (Photo& photo : photos) {
+    const Vec3d& eye = photo.camera.pose.position;
+    const double furthest = length(max(path.max - eye, eye - path.min));
+    if (furthest > recipe::kDriveSight) photo.camera.blind = {recipe::kDriveSight, furthest};
+  }
 }
 
 Camera as_refined(Camera camera, std::optional<std::size_t> sensor, const Drive& recorded,

@@ -10,6 +10,10 @@ namespace msp {
 Drive drive_to_train(const Drive& recorded, const TrainingRecord& run);
 std::vector<Sweep> sweeps_to_train(const Capture& capture, const TrainingRecord& run);
 
+// Makes each camera blind to the far parts of the street, but not to what lies beyond it all, as the sky
+// does.
+void limit_sight(std::span<Photo> photos);
+
 // A capture's camera, moved as training has moved the vehicle and the camera's mount. A lidar has no
 // `sensor`.
 Camera as_refined(Camera camera, std::optional<std::size_t> sensor, const Drive& recorded,

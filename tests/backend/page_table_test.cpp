@@ -42,7 +42,8 @@ TEST(PageTable, AnswersAsAListDoesWhileRegionsMoveSplitAndEmpty) {
     }
     if (change % 8 != 0) table.set_pages(*place, records[*place] = some_pages());
 
-    const Camera camera = camera_of(turned_to(oblique_view(96, 64), point(40), point(10)));
+    Camera camera = camera_of(turned_to(oblique_view(96, 64), point(40), point(10)));
+    if (change % 3 == 0) camera.blind = {25, 60};
     const Window window{{32, 16}, 16 * std::uint32_t(change % 5), 16 * std::uint32_t(change % 4)};
     const auto pages_seen = [&](RegionId region, const Window& through) {
       std::uint32_t pages = 0;
@@ -72,6 +73,20 @@ TEST(PageTable, AnswersAsAListDoesWhileRegionsMoveSplitAndEmpty) {
     seen_in_all += seen.size();
   }
   EXPECT_GT(seen_in_all, 200);
+}
+
+TEST(PageTable, ABlindZoneHidesOnlySmallSplatsThatAreWhollyInIt) {
+  const auto page_at = [](double depth, float sigma) {
+    return PageRecord{0, 1, {0, 0, depth}, {{-1, -1, -1}, {1, 1, 1}, std::log(sigma)}};
+  };
+  const PageTable table({{page_at(50, 0.1F), page_at(100, 0.1F), page_at(150, 0.1F), page_at(150, 5),
+                          page_at(200, 0.1F), page_at(900, 0.1F)}});
+  Camera camera = camera_of(oblique_view(96, 64));
+  camera.pose = Pose::look_at({}, {0, 0, 1}, {0, -1, 0});
+  camera.blind = {100, 200};
+  std::vector<SeenRegion> seen;
+  table.pages_in_view(camera, {camera.size}, 0.1, seen);
+  EXPECT_EQ(seen.at(0).pages, 0b111011);
 }
 
 }  // namespace

@@ -137,6 +137,14 @@ Exam beside_lane(const SyntheticDrive& synthetic, const Exam& lane, double metre
   return exam;
 }
 
+Exam without_shutters(const SyntheticDrive& synthetic, Exam lane) {
+  for (Question& question : lane) {
+    question.camera.shutter = {};
+    question.truth = std::make_shared<const Image>(synthetic.photo(question.camera));
+  }
+  return lane;
+}
+
 Exam on_moving_actors(const SyntheticDrive& synthetic, Exam lane) {
   return masked(synthetic, std::move(lane), [&](std::uint16_t label, float /*depth*/) {
     return label != 0 && moves(synthetic.drive().actors[label - 1]);

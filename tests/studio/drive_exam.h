@@ -32,6 +32,8 @@ using Exam = std::vector<Question>;
 Exam in_lane(const Capture& traced);
 // From cameras that are moved to the vehicle's left. It skips those that would be in a car's way.
 Exam beside_lane(const SyntheticDrive& synthetic, const Exam& lane, double metres);
+// From the same places, through cameras that take each photo at one instant.
+Exam without_shutters(const SyntheticDrive& synthetic, Exam lane);
 Exam on_moving_actors(const SyntheticDrive& synthetic, Exam lane);
 // All but the actors and the sky.
 Exam on_street(const SyntheticDrive& synthetic, Exam lane);

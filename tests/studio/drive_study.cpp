@@ -58,6 +58,7 @@ Exams exams_of(const SyntheticDrive& synthetic, const Capture& capture) {
   return {{"lane", lane},
           {"left", beside_lane(synthetic, lane, kSideStep)},
           {"right", beside_lane(synthetic, lane, -kSideStep)},
+          {"instant", without_shutters(synthetic, lane)},
           {"actors", on_moving_actors(synthetic, lane)},
           {"street", on_street(synthetic, lane)},
           {"removed", behind_moving_actors(synthetic, capture, lane)}};

@@ -72,6 +72,22 @@ TEST_P(DriveTraining, KeepsAnActorsSplatsAboutItsBox) {
   EXPECT_THAT(scene->drive()->actor_splats, testing::Contains(testing::Gt(0)));
 }
 
+TEST_P(DriveTraining, AStepNeedsNoMorePagesOnALongerDrive) {
+  const auto pages_for_each_step = [&](double length) {
+    const SyntheticDrive drive({.length = length,
+                                .frame_rate = 0.5,
+                                .cameras = 1,
+                                .size = {32, 18},
+                                .beams = 16,
+                                .azimuth_degrees = 2});
+    const std::uint64_t steps = drive.drive().frames.size();
+    Trainer trainer(device(), traced_capture(drive), {.steps = 10 * steps, .max_splats = 1'000'000}, {}, {});
+    trainer.run(steps, {});
+    return double(trainer.status().traffic.pages_needed) / double(steps);
+  };
+  EXPECT_LT(pages_for_each_step(4500), 1.5 * pages_for_each_step(1500));
+}
+
 TEST_P(DriveTraining, CorrectsAWaveringVehicleForHeldOutFramesToo) {
   const Track truth = capture_.drive->ego;
   Drive& drive = *capture_.drive;
