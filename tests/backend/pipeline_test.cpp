@@ -20,6 +20,7 @@ struct CountingBackend final : Backend {
   std::deque<int> in_flight;
   std::vector<int> applied;
 
+  void apply(const Effects& /*effects*/) override {}
   void retouch(const RetouchPlan& /*plan*/) override {}
   void compare(float ssim_share) override { current = int(ssim_share); }
   void submit() override { in_flight.push_back(current); }

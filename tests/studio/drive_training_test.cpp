@@ -75,7 +75,7 @@ TEST_P(DriveTraining, KeepsAnActorsSplatsAboutItsBox) {
 TEST_P(DriveTraining, AStepNeedsNoMorePagesOnALongerDrive) {
   const auto pages_for_each_step = [&](double length) {
     const SyntheticDrive drive({.length = length,
-                                .frame_rate = 0.5,
+                                .frame_rate = 1,
                                 .cameras = 1,
                                 .size = {32, 18},
                                 .beams = 16,
