@@ -43,6 +43,8 @@ inline constexpr float kPoseBeta1 = 0.5F, kPoseBeta2 = 0.9F;
 // A drive is in metres. Its tracks and mounts move by about this much in an epoch, at first, and the vehicle
 // and its cameras turn by as much at the length of the arm.
 inline constexpr double kActorRate = 0.015, kVehicleRate = 0.004, kMountRate = 0.002, kVehicleArm = 15;
+// Navigation is trusted for what changes more slowly than over this many seconds each way.
+inline constexpr double kVehicleSpan = 2;
 // It is out of doors, and its poses come from navigation, which is not true to a pixel.
 inline constexpr Remedies kDriveRemedies{.poses = true, .sky = true};
 // Its cameras train on no small splats of the street beyond this. A long street would otherwise be in all of

@@ -31,6 +31,31 @@ void add_scaled(Six& sum, const Six& more, double scale) {
   for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += tamed(more[i] * float(scale));
 }
 
+// At a time, the straight line that fits the steps of the keys within `span` of it, the nearer the more.
+// `seen` are in the order of time, and one is that near.
+Six trend_of(std::span<const TrackKey> keys, std::span<const Six> steps, std::span<const std::size_t> seen,
+             double time, double span) {
+  const auto time_of = [&](std::size_t key) { return keys[key].time; };
+  const std::span near(std::ranges::upper_bound(seen, time - span, {}, time_of),
+                       std::ranges::lower_bound(seen, time + span, {}, time_of));
+  double weights = 0, lags = 0, squares = 0;
+  Six sum{}, moment{};
+  for (const std::size_t key : near) {
+    const double lag = (keys[key].time - time) / span, weight = 1 - lag * lag;
+    weights += weight;
+    lags += weight * lag;
+    squares += weight * lag * lag;
+    add_scaled(sum, steps[key], weight);
+    add_scaled(moment, steps[key], weight * lag);
+  }
+  // Two keys would lie on any such line, and never move.
+  if (near.size() < 3) squares = 1, lags = 0;
+  Six trend{};
+  add_scaled(trend, sum, squares / (weights * squares - lags * lags));
+  add_scaled(trend, moment, -lags / (weights * squares - lags * lags));
+  return trend;
+}
+
 }  // namespace
 
 TrackRefiner::TrackRefiner(Drive& drive, TrainingRecord& run) : drive_(drive), run_(run), starts_{0} {
@@ -89,7 +114,8 @@ std::optional<Six> TrackRefiner::step_of(std::size_t state) {
   return variances != Six{} ? std::optional(step) : std::nullopt;
 }
 
-// What the steps of all keys have in common is for the splats to learn, so it is taken out.
+// What the splats could follow is taken out, or the two would drift together: for an actor, what all keys
+// have in common; for the vehicle, whatever stretches or bends the street slowly.
 std::vector<Six> TrackRefiner::steps_of(const Track& track, std::size_t first_state) {
   const std::vector<TrackKey>& keys = track.keys;
   std::vector<Six> steps(keys.size());
@@ -101,9 +127,14 @@ std::vector<Six> TrackRefiner::steps_of(const Track& track, std::size_t first_st
     seen.push_back(key);
   }
   if (seen.empty()) return steps;
+  const std::vector<Six> own = steps;
   Six mean{};
-  for (const std::size_t key : seen) add_scaled(mean, steps[key], 1 / double(seen.size()));
-  for (const std::size_t key : seen) add_scaled(steps[key], mean, -1);
+  for (const std::size_t key : seen) add_scaled(mean, own[key], 1 / double(seen.size()));
+  for (const std::size_t key : seen) {
+    add_scaled(steps[key],
+               &track == &drive_.ego ? trend_of(keys, own, seen, keys[key].time, recipe::kVehicleSpan) : mean,
+               -1);
+  }
   for (std::size_t key = 0; key < keys.size(); ++key) {
     const auto next = std::ranges::lower_bound(seen, key);
     if (next != seen.end() && *next == key) continue;

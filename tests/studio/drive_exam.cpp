@@ -7,6 +7,7 @@
 #include "core/parallel.h"
 #include "synth/random.h"
 #include "synth/timed_rays.h"
+#include "train/training_drive.h"
 
 namespace msp::test {
 namespace {
@@ -31,20 +32,20 @@ Exam masked(const SyntheticDrive& synthetic, Exam exam, const Counts& counts) {
   return exam;
 }
 
-struct HiddenPoint {
+struct StreetPoint {
   std::size_t question = 0, pixel = 0;
   Vec3d position;
   bool was_seen = false;
 };
 
-void add_hidden_points(const SyntheticDrive& synthetic, const Exam& exam, std::size_t index,
-                       std::vector<HiddenPoint>& points) {
+void add_street_points(const SyntheticDrive& synthetic, const Exam& exam, std::size_t index,
+                       std::vector<StreetPoint>& points) {
   const Question& question = exam[index];
   const auto [depths, labels] = synthetic.geometry(question.camera, question.without);
   const synth::TimedRays rays(question.camera);
   const std::size_t width = question.camera.size.width;
   for (std::size_t i = 0; i < depths.size(); ++i) {
-    if (!question.counts[i] || labels[i] != 0 || depths[i] == 0) continue;
+    if ((!question.counts.empty() && !question.counts[i]) || labels[i] != 0 || depths[i] == 0) continue;
     const std::size_t row = i / width;
     const synth::TimedRay timed = rays.through(double(i % width) + 0.5, double(row) + 0.5).value();
     points.push_back({index, i, timed.ray.at(depths[i] / timed.depth_per_metre)});
@@ -52,12 +53,12 @@ void add_hidden_points(const SyntheticDrive& synthetic, const Exam& exam, std::s
 }
 
 // It takes the photo at one instant, which moves what hides a point by a few centimetres at most.
-void mark_seen(const SyntheticDrive& synthetic, Camera camera, std::vector<HiddenPoint>& points) {
+void mark_seen(const SyntheticDrive& synthetic, Camera camera, std::vector<StreetPoint>& points) {
   camera.shutter = {};
   const SyntheticDrive::Geometry truth = synthetic.geometry(camera);
   const Optics optics = camera.optics();
   for_each_index("looking for points", points.size(), [&](std::size_t index) {
-    HiddenPoint& point = points[index];
+    StreetPoint& point = points[index];
     if (point.was_seen) return;
     const Vec3d own = camera.pose.rotation * (point.position - camera.pose.position);
     const auto sample = optics.in_image(own);
@@ -113,7 +114,8 @@ Exam in_lane(const Capture& traced) {
   for (std::size_t index = 0; index < traced.photos.size(); ++index) {
     const Photo& photo = traced.photos[index];
     if (is_held_out(traced, index, kDriveHoldout))
-      exam.push_back({photo.name, photo.camera, std::get<std::shared_ptr<const Image>>(photo.source)});
+      exam.push_back(
+          {photo.name, photo.camera, photo.sensor, std::get<std::shared_ptr<const Image>>(photo.source)});
   }
   return exam;
 }
@@ -156,28 +158,36 @@ Exam on_street(const SyntheticDrive& synthetic, Exam lane) {
                 [](std::uint16_t label, float depth) { return label == 0 && depth > 0; });
 }
 
-Exam behind_moving_actors(const SyntheticDrive& synthetic, const Capture& traced, Exam lane) {
-  Exam exam = on_moving_actors(synthetic, std::move(lane));
-  std::vector<HiddenPoint> points;
+Exam on_seen_street(const SyntheticDrive& synthetic, const Capture& traced, Exam exam) {
+  std::vector<StreetPoint> points;
   for (std::size_t index = 0; index < exam.size(); ++index) {
-    Question& question = exam[index];
-    question.without = moving_bodies(synthetic.drive());
-    question.truth = std::make_shared<const Image>(synthetic.photo(question.camera, question.without));
-    add_hidden_points(synthetic, exam, index, points);
-    question.counts.assign(question.counts.size(), false);
+    add_street_points(synthetic, exam, index, points);
+    exam[index].counts.assign(exam[index].truth->pixels.size(), false);
   }
   for (std::size_t index = 0; index < traced.photos.size(); ++index) {
     if (!is_held_out(traced, index, kDriveHoldout)) mark_seen(synthetic, traced.photos[index].camera, points);
   }
-  for (const HiddenPoint& point : points) exam[point.question].counts[point.pixel] = point.was_seen;
+  for (const StreetPoint& point : points) exam[point.question].counts[point.pixel] = point.was_seen;
   return exam;
 }
 
-Examiner::Examiner(const Device& device, const SceneSource& scene)
-    : scene_(scene), renderer_(device, scene), ignores_shutter_(scene.training().value().ignores_shutter) {}
+Exam behind_moving_actors(const SyntheticDrive& synthetic, const Capture& traced, Exam lane) {
+  Exam exam = on_moving_actors(synthetic, std::move(lane));
+  for (Question& question : exam) {
+    question.without = moving_bodies(synthetic.drive());
+    question.truth = std::make_shared<const Image>(synthetic.photo(question.camera, question.without));
+  }
+  return on_seen_street(synthetic, traced, std::move(exam));
+}
+
+Examiner::Examiner(const Device& device, const SceneSource& scene, const Drive& recorded)
+    : scene_(scene),
+      recorded_(recorded),
+      renderer_(device, scene),
+      ignores_shutter_(scene.training().value().ignores_shutter) {}
 
 Image Examiner::answer(const Question& question) {
-  Camera camera = question.camera;
+  Camera camera = as_refined(question.camera, question.sensor, recorded_, *scene_.drive());
   if (ignores_shutter_) camera.shutter = {};
   std::vector<Sighting> actors = sightings(scene_.drive()->actors, camera);
   std::erase_if(actors,
@@ -188,7 +198,10 @@ Image Examiner::answer(const Question& question) {
 }
 
 double Examiner::psnr(const Exam& exam) {
-  double squares = 0, count = 0;
+  double squares = 0, count = 0, mean = 0;
+  const auto take_psnr = [&] {
+    return 10 * std::log10(255 * 255 * std::exchange(count, 0) / std::exchange(squares, 0));
+  };
   for (const Question& question : exam) {
     const Image drawn = answer(question);
     for (std::size_t i = 0; i < drawn.pixels.size(); ++i) {
@@ -198,8 +211,9 @@ double Examiner::psnr(const Exam& exam) {
       squares += dot(error, error);
       count += 3;
     }
+    if (question.counts.empty()) mean += take_psnr() / double(exam.size());
   }
-  return count == 0 ? 0 : 10 * std::log10(255 * 255 * count / squares);
+  return count == 0 ? mean : take_psnr();
 }
 
 }  // namespace msp::test

@@ -22,6 +22,7 @@ double track_error(const Drive& drive, const Drive& truth);
 struct Question {
   std::string name;
   Camera camera;
+  std::size_t sensor = 0;
   std::shared_ptr<const Image> truth;
   std::vector<bool> counts;            // Of each pixel. Empty for all.
   std::vector<std::uint32_t> without;  // Bodies.
@@ -37,20 +38,25 @@ Exam without_shutters(const SyntheticDrive& synthetic, Exam lane);
 Exam on_moving_actors(const SyntheticDrive& synthetic, Exam lane);
 // All but the actors and the sky.
 Exam on_street(const SyntheticDrive& synthetic, Exam lane);
+// The part of that which a training photo saw, of the pixels that count so far.
+Exam on_seen_street(const SyntheticDrive& synthetic, const Capture& traced, Exam exam);
 // With the moving actors removed: the street that they hid, where a training photo saw it.
 Exam behind_moving_actors(const SyntheticDrive& synthetic, const Capture& traced, Exam lane);
 
 class Examiner {
  public:
-  // The scene must outlive it. One that was trained without shutters is drawn without them.
-  Examiner(const Device& device, const SceneSource& scene);
+  // The scene and the log's drive must outlive it. As in `eval`, cameras follow the scene's refined poses,
+  // and have shutters only if it was trained with them.
+  Examiner(const Device& device, const SceneSource& scene, const Drive& recorded);
 
   Image answer(const Question& question);
-  // From the mean squared error over all the pixels that count. 0 if there are none.
+  // The mean of the views', as in `eval`. With masks, which may hold few pixels, that of all those together.
+  // 0 if there are none.
   double psnr(const Exam& exam);
 
  private:
   const SceneSource& scene_;
+  const Drive& recorded_;
   Renderer renderer_;
   bool ignores_shutter_;
 };

@@ -55,9 +55,11 @@ using Exams = std::vector<std::pair<std::string, Exam>>;
 
 Exams exams_of(const SyntheticDrive& synthetic, const Capture& capture) {
   const Exam lane = in_lane(capture);
+  Exam aside = beside_lane(synthetic, lane, -kSideStep);
+  std::ranges::move(beside_lane(synthetic, lane, kSideStep), std::back_inserter(aside));
   return {{"lane", lane},
-          {"left", beside_lane(synthetic, lane, kSideStep)},
-          {"right", beside_lane(synthetic, lane, -kSideStep)},
+          {"aside", aside},
+          {"street_aside", on_seen_street(synthetic, capture, aside)},
           {"instant", without_shutters(synthetic, lane)},
           {"actors", on_moving_actors(synthetic, lane)},
           {"street", on_street(synthetic, lane)},
@@ -109,12 +111,16 @@ void study(const Device& device, const Plan& plan, const std::string& run, Captu
       R"({{"run":"{}","train_seconds":{:.2f},"steps":{},"splats":{},"psnr":{:.2f},"ssim":{:.4f},"range_error":{:.4f})",
       run, status.train_seconds, status.steps, status.splats, scores.mean.psnr, scores.mean.ssim,
       scores.lidar.median_range_error);
-  Examiner examiner(device, *scene);
+  Examiner examiner(device, *scene, truth);
   for (const auto& [name, exam] : exams) {
     line += fmt::format(R"(,"{}_psnr":{:.2f})", name, examiner.psnr(exam));
     if (!plan.pictures.empty())
       write_pictures(examiner, exam, plan.pictures / fmt::format("{}_{}", run, name));
   }
+  double drift = 0;
+  for (const auto& [time, pose] : truth.ego.keys)
+    drift = std::max(drift, length(scene->drive()->ego.at(time).position - pose.position));
+  line += fmt::format(R"(,"vehicle_error":{:.4f})", drift);
   if (options.actors.value_or(true)) {
     line += fmt::format(R"(,"track_error_before":{:.4f},"track_error_after":{:.4f})",
                         track_error(*capture.drive, truth), track_error(*scene->drive(), truth));

@@ -17,7 +17,7 @@ class DriveStudy : public OnDevice {
     Trainer trainer(device(), capture, options, {}, Monitor());
     trainer.run(UINT64_MAX, Monitor());
     const std::shared_ptr<const SceneSource> scene = trainer.snapshot(WithOptimiser::no);
-    return Examiner(device(), *scene).psnr(exam);
+    return Examiner(device(), *scene, *capture.drive).psnr(exam);
   }
 
   const SyntheticDrive synthetic_{
