@@ -173,6 +173,8 @@ void plan_run(Settings& settings, const Device& device, const Capture& capture, 
               const TrainOptions& options, const Start& start) {
   TrainingRecord& run = settings.run;
   settings.outlook = outlook_of(points, run.views);
+  // Sweeps measure which space is empty, so there is no need to guess it.
+  if (!settings.sweeps.empty()) std::ranges::fill(settings.outlook.clear_depths, 0.0F);
 
   const Device budgeted = with_default_budgets(device);
   if (start.scene == nullptr || start.refine) {
