@@ -32,6 +32,7 @@ void add_scaled(Six& sum, const Six& more, double scale) {
 }
 
 // At a time, the straight line that fits the steps of the keys within `span` of it, the nearer the more.
+// For turns it is level: a heading that drifts off the path shows in the photos, and stretches nothing.
 // `seen` are in the order of time, and one is that near.
 Six trend_of(std::span<const TrackKey> keys, std::span<const Six> steps, std::span<const std::size_t> seen,
              double time, double span) {
@@ -48,11 +49,15 @@ Six trend_of(std::span<const TrackKey> keys, std::span<const Six> steps, std::sp
     add_scaled(sum, steps[key], weight);
     add_scaled(moment, steps[key], weight * lag);
   }
-  // Two keys would lie on any such line, and never move.
-  if (near.size() < 3) squares = 1, lags = 0;
+  // Two keys would lie on any sloping line, and never move.
+  const bool slopes = near.size() > 2;
   Six trend{};
-  add_scaled(trend, sum, squares / (weights * squares - lags * lags));
-  add_scaled(trend, moment, -lags / (weights * squares - lags * lags));
+  for (std::size_t i = 0; i < trend.size(); ++i) {
+    const bool is_move = i >= 3;
+    trend[i] =
+        float(is_move && slopes ? (sum[i] * squares - moment[i] * lags) / (weights * squares - lags * lags)
+                                : sum[i] / weights);
+  }
   return trend;
 }
 
