@@ -25,6 +25,8 @@ constexpr PassLimits kLeastPass{.tiles = 256, .pages = kLeastDevicePages, .hits 
 constexpr std::size_t kMostPassPages = 1 << 20, kMostHits = 1 << 28;
 // What few views exceed: two splats and four hits for each pixel.
 constexpr std::size_t kUsualPagesPerTile = 2, kUsualHitsPerTile = 4 * kTileSide * kTileSide;
+// Few splats have fewer than two.
+constexpr std::size_t kHitsPerPage = std::size_t{2} * kPageSize;
 
 // Passes in flight each hold their photo, so large photos make for fewer.
 constexpr std::uint64_t kPhotoBytesInFlight = 128 * kMiB;
@@ -45,11 +47,16 @@ std::size_t pages_in_view(const Workload& work) {
   return std::size_t(double(model_pages(work)) * std::min(1.0, kPagesOverShare * work.share_in_view));
 }
 
+double pages_in_largest_view(const Workload& work) {
+  constexpr double kLargestViewOverMean = 8;
+  return double(model_pages(work)) * std::min(1.0, kLargestViewOverMean * work.share_in_view);
+}
+
 // Windows cannot part the pages along one line of sight, so there must always be room for those. With their
 // slack, that can be all of a small model. In a large one it grows as a line through a volume does.
 std::size_t pages_in_line(const Workload& work) {
-  constexpr double kSmallModelPages = 2048, kLargestViewOverMean = 8;
-  const double in_view = double(model_pages(work)) * std::min(1.0, kLargestViewOverMean * work.share_in_view);
+  constexpr double kSmallModelPages = 2048;
+  const double in_view = pages_in_largest_view(work);
   return std::size_t(std::min(in_view, kSmallModelPages * std::cbrt(in_view / kSmallModelPages)));
 }
 
@@ -113,15 +120,24 @@ void spend(std::uint64_t& spare, std::uint64_t unit_bytes, Count& count, std::ui
   spare -= more * unit_bytes;
 }
 
+PassLimits usual_pass(std::uint64_t spare, const PassCosts& costs, const Workload& work,
+                      const PassLimits& least) {
+  // No more than the device could hold, each with its share of the buffers.
+  const std::uint64_t most =
+      spare / (page_bytes(work.purpose) + costs.per_page + kHitsPerPage * costs.per_hit);
+  const std::size_t deep = work.has_deep_views ? std::min(std::size_t(pages_in_largest_view(work)), most) : 0;
+  const std::size_t pages = std::max(deep, std::min(model_pages(work), kUsualPagesPerTile * work.tiles));
+  const std::size_t hits = std::max(kHitsPerPage * deep, kUsualHitsPerTile * work.tiles);
+  return {std::max(least.tiles, work.tiles), std::clamp(pages, least.pages, kMostPassPages),
+          std::clamp(hits, least.hits, kMostHits)};
+}
+
 // A usual pass comes first, and its pixels before the rest, since too few would split every view. It leaves
 // the pages an eighth at least. The model comes next, and what is left allows for unusual views.
 void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& work, bool on_gpu,
                   Capacity& capacity) {
   PassLimits& pass = capacity.pass;
-  const PassLimits usual{
-      std::max(pass.tiles, work.tiles),
-      std::clamp(std::min(model_pages(work), kUsualPagesPerTile * work.tiles), pass.pages, kMostPassPages),
-      std::clamp(kUsualHitsPerTile * work.tiles, pass.hits, kMostHits)};
+  const PassLimits usual = usual_pass(spare, costs, work, pass);
   const std::uint64_t for_pages = spare / 8;
   spend(spare, costs.per_tile, pass.tiles, std::min(usual.tiles, pass.tiles + spare / 2 / costs.per_tile));
   const double share =
@@ -146,8 +162,6 @@ void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& w
 }
 
 PassLimits expected_pass(const Workload& work, const PassLimits& limits) {
-  // Few splats have fewer than two.
-  constexpr std::size_t kHitsPerPage = std::size_t{2} * kPageSize;
   const std::size_t pages = std::min(limits.pages, pages_in_view(work));
   return {std::min(limits.tiles, work.tiles), pages, std::min(limits.hits, kHitsPerPage * pages)};
 }

@@ -53,6 +53,9 @@ struct Workload {
   std::size_t photos = 0;
   std::uint64_t rays = 0;    // Of the largest sweep of a lidar.
   double share_in_view = 1;  // The mean share of the splats that a view holds, if it is known.
+  // Whether views look along a street. They then hold more splats than their pixels suggest, one behind
+  // another, and splitting them parts few.
+  bool has_deep_views = false;
 };
 
 // The device, with each unset budget at most of what is free now.

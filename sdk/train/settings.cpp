@@ -67,6 +67,7 @@ std::uint64_t default_cap(const Device& device, const Effort& effort, const Sett
 
 void add_drive(const Drive& drive, std::span<const Sweep> sweeps, Workload& work) {
   work.splats += kPageSize * drive.actors.size();
+  work.has_deep_views = true;
   for (const Sweep& sweep : sweeps) {
     const Lidar& lidar = drive.lidars[sweep.lidar];
     const ImageSize size = range_camera(lidar).size;

@@ -51,6 +51,7 @@ TEST_P(Planning, NeverExceedsEitherBudget) {
       work.photo_bytes = up_to(28);
       work.stored_photo_bytes = work.photo_bytes * (1 + up_to(2));
       work.all_photo_bytes = work.photo_bytes * up_to(14);
+      work.has_deep_views = trial % 4 == 1;
     }
     const std::uint64_t on_device = least(&Budgets::device_bytes, work) + up_to(38);
     const std::uint64_t on_host = least(&Budgets::host_bytes, work) + up_to(38);
@@ -78,6 +79,21 @@ TEST_P(Planning, AmpleBudgetsHoldTheModelThePhotosAndAWholeView) {
   EXPECT_GE(capacity.device_pages * kPageSize, work.splats);
   EXPECT_GE(capacity.pass.tiles, work.tiles);
   EXPECT_EQ(capacity.photo_bytes, work.all_photo_bytes);
+}
+
+TEST_P(Planning, ALongDriveThatIsPagedHasRoomForAllTheStreetInSight) {
+  // 5 km, of which a camera that looks ahead sees 250 m, and a lidar as much. Pages on the edge add to that.
+  const Workload work{.purpose = Purpose::training,
+                      .splats = 30'000'000,
+                      .tiles = 912,
+                      .share_in_view = 0.0235,
+                      .has_deep_views = true};
+  const std::uint64_t in_sight = 2 * work.splats * 250 / 5000;
+  const Capacity capacity = plan({8192 * kMiB, 49'152 * kMiB}, work);
+  EXPECT_FALSE(capacity.is_resident);
+  EXPECT_GE(capacity.pass.pages * kPageSize, in_sight);
+  EXPECT_GE(capacity.pass.hits, 2 * in_sight);
+  EXPECT_GE(capacity.device_pages, 2 * capacity.pass.pages);
 }
 
 TEST_P(Planning, TooSmallABudgetIsRefusedAndTheLeastThatItNamesWorks) {
