@@ -174,7 +174,7 @@ delivery() {
 logs() {
   local kitti=$data/kitti/2011_09_26/2011_09_26_drive_0048_sync
   score "$kitti"
-  for change in --no-lidar --no-sky --exposure --no-refine-poses --no-actors; do score "$kitti" "$change"; done
+  for change in --no-lidar --no-sky --exposure --no-refine-poses; do score "$kitti" "$change"; done
   score "$kitti" --steps 32000
   # The sample has three frames.
   holdout=3 score "$data/ddad/scene_02"
