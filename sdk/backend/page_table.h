@@ -60,7 +60,7 @@ class PageTable {
   // Returns its extent in the world, of which an actor's has none.
   Extent fill(RegionId id, std::vector<PageRecord> pages);
   std::span<const RegionId> regions_of(const Sighting& actor) const;
-  std::uint32_t seen_pages(const Sight& sight, RegionId region) const;
+  std::uint32_t seen_pages(const Sight& sight, RegionId id) const;
 
   std::vector<Region> regions_;
   BoundsTree tree_;

@@ -33,15 +33,16 @@ Mat3d rotation_of(const Vec3d& turn) {
   return rotation_matrix(Quat<double>{std::cos(angle / 2), axis.x, axis.y, axis.z});
 }
 
-Vec3d turn_of(const Mat3d& m) {
-  const Vec3d sine = Vec3d{m.z.y - m.y.z, m.x.z - m.z.x, m.y.x - m.x.y} * 0.5;
-  const double cosine = (m.x.x + m.y.y + m.z.z - 1) / 2, angle = std::atan2(length(sine), cosine);
+Vec3d turn_of(const Mat3d& rotation) {
+  const auto& [x, y, z] = rotation;
+  const Vec3d sine = Vec3d{z.y - y.z, x.z - z.x, y.x - x.y} * 0.5;
+  const double cosine = (x.x + y.y + z.z - 1) / 2, angle = std::atan2(length(sine), cosine);
   if (cosine > -0.9) return sine * (angle > 0 ? angle / length(sine) : 0);
   // Near half a turn the sine says little of the axis, and the symmetric part says all but its sign.
-  const int largest = m.x.x >= std::max(m.y.y, m.z.z) ? 0 : (m.y.y >= m.z.z ? 1 : 2);
+  const int largest = x.x >= std::max(y.y, z.z) ? 0 : (y.y >= z.z ? 1 : 2);
   Vec3d unit;
   unit[largest] = 1;
-  const Vec3d axis = normalised(m * unit + unit * m - unit * (2 * cosine));
+  const Vec3d axis = normalised(rotation * unit + unit * rotation - unit * (2 * cosine));
   return axis * std::copysign(angle, dot(axis, sine));
 }
 

@@ -35,7 +35,7 @@ struct Evaluation {
 
 // Renders the held-out views, and scores them against their photos laid over the scene's background. In a
 // drive they take the pose and the tone that training found for their camera just before and after.
-Evaluation evaluate(const Device& device, const SceneSource& scene, const Capture& capture,
+Evaluation evaluate(const Device& device, const SceneSource& scene, const Capture& recorded,
                     const EvaluateOptions& options, const Monitor& monitor);
 
 }  // namespace msp

@@ -24,16 +24,18 @@ class Lidars : public OnDevice {
 
   // A floor below the origin, within a round wall.
   static std::vector<Page> yard() {
+    constexpr double kSpacing = 0.25, kTurn = 0.02;
     std::vector<Splat> splats;
-    for (double x = -kRadius; x < kRadius; x += 0.25) {
-      for (double y = -kRadius; y < kRadius; y += 0.25)
-        splats.push_back({.position = {x, y, -kHeight},
+    for (int row = 0; row * kSpacing < 2 * kRadius; ++row) {
+      for (int column = 0; column * kSpacing < 2 * kRadius; ++column)
+        splats.push_back({.position = {row * kSpacing - kRadius, column * kSpacing - kRadius, -kHeight},
                           .log_scale = {-1.6F, -1.6F, -8},
                           .opacity = 4,
                           .echo = {0.25F, 0}});
     }
-    for (double angle = 0; angle < 2 * kPi; angle += 0.02) {
-      for (double z = -kHeight; z < 2; z += 0.25) {
+    for (int post = 0; post * kTurn < 2 * kPi; ++post) {
+      for (int course = 0; course * kSpacing < kHeight + 2; ++course) {
+        const double angle = post * kTurn, z = course * kSpacing - kHeight;
         splats.push_back({.position = {kRadius * std::cos(angle), kRadius * std::sin(angle), z},
                           .log_scale = {-8, -1.6F, -1.6F},
                           .opacity = 4,

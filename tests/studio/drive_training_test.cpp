@@ -100,6 +100,7 @@ TEST_P(DriveTraining, CorrectsAWaveringVehicleForHeldOutFramesToo) {
   const auto scene = trained(capture_);
   const auto spread_of_pitch = [&](const Capture& capture) {
     std::vector<double> errors;
+    errors.reserve(capture.sweeps.size());
     for (const Sweep& sweep : capture.sweeps)
       errors.push_back(
           turn_of(((truth.at(sweep.time) * drive.lidars[0].mount).inverse() * sweep.pose).rotation).y);
