@@ -105,20 +105,21 @@ __device__ bool has_ended(const Patch& patch) {
 template <Blending kBlending>
 __device__ void blend_group(const StagedBatch& batch, const float* depths, int first, Patch& patch,
                             LaneSums& sums) {
-  patch.add<kGroupSize>(batch, first, [&](int member, const Vec3f& colour, const auto& layers) {
+  patch.add<kGroupSize>(
+      batch, first, [&]([[maybe_unused]] int member, const Vec3f& colour, const auto& layers) {
 #pragma unroll
-    for (int pixel = 0; pixel < kLanePixels; ++pixel) {
-      const Layer<float>& layer = layers[pixel];
-      if constexpr (kBlending == Blending::plane_cost) {
-        sums.colour[pixel].x += layer.weight * sums.targets[pixel].agreement(colour).cost;
-      } else if constexpr (kBlending == Blending::median_plane) {
-        keep_median(colour, layer.transmittance + layer.weight, sums.colour[pixel]);
-      } else {
-        sums.colour[pixel] = sums.colour[pixel] + colour * layer.weight;
-        sums.depths[pixel].add(layer.weight, depths[first + member]);
-      }
-    }
-  });
+        for (int pixel = 0; pixel < kLanePixels; ++pixel) {
+          const Layer<float>& layer = layers[pixel];
+          if constexpr (kBlending == Blending::plane_cost) {
+            sums.colour[pixel].x += layer.weight * sums.targets[pixel].agreement(colour).cost;
+          } else if constexpr (kBlending == Blending::median_plane) {
+            keep_median(colour, layer.transmittance + layer.weight, sums.colour[pixel]);
+          } else {
+            sums.colour[pixel] = sums.colour[pixel] + colour * layer.weight;
+            sums.depths[pixel].add(layer.weight, depths[first + member]);
+          }
+        }
+      });
 }
 
 template <Blending kBlending>
