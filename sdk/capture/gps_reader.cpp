@@ -27,9 +27,9 @@ Exif load_exif(const ByteSource& file) {
   return {exif_loader_get_data(loader.get()), exif_data_unref};
 }
 
-// A tag's whole, sixtieths and so on, negated if the tag before it starts with `negative`. NaN if it is
-// absent.
-double signed_value(ExifData& exif, int tag, unsigned char negative) {
+// A tag's whole, sixtieths and so on, negated if the tag before it starts with one of `negatives`. NaN if it
+// is absent.
+double signed_value(ExifData& exif, int tag, std::initializer_list<unsigned char> negatives) {
   const ExifEntry* value = exif_content_get_entry(exif.ifd[EXIF_IFD_GPS], ExifTag(tag));
   const ExifEntry* sign = exif_content_get_entry(exif.ifd[EXIF_IFD_GPS], ExifTag(tag - 1));
   constexpr std::size_t kPartBytes = 8;
@@ -46,15 +46,18 @@ double signed_value(ExifData& exif, int tag, unsigned char negative) {
     sum += (value->format == EXIF_FORMAT_SRATIONAL ? double(std::int32_t(above)) : above) / below /
            std::pow(60, part);
   }
-  return sign != nullptr && sign->size > 0 && sign->data[0] == negative ? -abs(sum) : sum;
+  return sign != nullptr && sign->size > 0 && std::ranges::count(negatives, sign->data[0]) > 0 ? -abs(sum)
+                                                                                               : sum;
 }
 
 std::optional<Geodetic> read_fix(const std::filesystem::path& file) {
   const Exif exif = load_exif(*open_file(file));
   if (!exif) return {};
-  const Geodetic fix{signed_value(*exif, EXIF_TAG_GPS_LATITUDE, 'S'),
-                     signed_value(*exif, EXIF_TAG_GPS_LONGITUDE, 'W'),
-                     signed_value(*exif, EXIF_TAG_GPS_ALTITUDE, 1)};
+  // The ellipsoid, and since Exif 3.0 the sea.
+  const std::initializer_list<unsigned char> below{1, 3};
+  const Geodetic fix{signed_value(*exif, EXIF_TAG_GPS_LATITUDE, {'S'}),
+                     signed_value(*exif, EXIF_TAG_GPS_LONGITUDE, {'W'}),
+                     signed_value(*exif, EXIF_TAG_GPS_ALTITUDE, below)};
   // Receivers with no fix write zeros.
   const bool found =
       abs(fix.latitude) <= 90 && abs(fix.longitude) <= 180 && (fix.latitude != 0 || fix.longitude != 0);

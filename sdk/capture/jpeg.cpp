@@ -1,6 +1,7 @@
 #include <turbojpeg.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "capture/codecs.h"
@@ -26,6 +27,25 @@ const unsigned char* data_of(const std::vector<std::byte>& bytes) {
   fail(Status::corrupt, "{}: truncated or damaged JPEG image: {}", file.name(), cause);
 }
 
+// Some phones leave zeros in the last three bytes of a sequential scan's header. They mean nothing there, but
+// libjpeg would warn, and a warning must stay an error.
+void mend_scan_header(std::span<std::byte> bytes) {
+  constexpr int kMarker = 0xFF, kBaselineFrame = 0xC0, kExtendedFrame = 0xC1, kScan = 0xDA;
+  constexpr std::array kAllCoefficients{std::byte{0}, std::byte{63}, std::byte{0}};
+  const auto at = [&](std::size_t place) { return std::to_integer<std::size_t>(bytes[place]); };
+  bool is_sequential = false;
+  for (std::size_t start = 2; start + 4 <= bytes.size() && at(start) == kMarker;) {
+    const std::size_t kind = at(start + 1), end = start + 2 + (at(start + 2) << 8 | at(start + 3));
+    is_sequential = is_sequential || kind == kBaselineFrame || kind == kExtendedFrame;
+    if (kind == kScan) {
+      if (is_sequential && end <= bytes.size())
+        std::ranges::copy(kAllCoefficients, &bytes[end - kAllCoefficients.size()]);
+      return;
+    }
+    start = end;
+  }
+}
+
 }  // namespace
 
 ImageSize jpeg_size(const ByteSource& file) {
@@ -48,7 +68,8 @@ ImageSize jpeg_size(const ByteSource& file) {
 }
 
 void decode_jpeg(const ByteSource& file, Image& image) {
-  const std::vector<std::byte> bytes = file.read(0, file.size());
+  std::vector<std::byte> bytes = file.read(0, file.size());
+  mend_scan_header(bytes);
   const Handle decoder = owned(tjInitDecompress());
   // To libjpeg, missing or garbled data is only a warning, after which it makes pixels up.
   constexpr int kFlags = TJFLAG_ACCURATEDCT | TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS;

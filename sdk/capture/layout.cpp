@@ -95,14 +95,22 @@ std::vector<fs::path> usual_photo_folders(const fs::path& pose_folder) {
   return folders;
 }
 
-// Leaves out hidden files, and masks, which are named as in a.jpg.png.
+bool is_mask(const fs::path& file) {
+  constexpr std::string_view kEnding = "_mask";
+  const std::string stem = file.stem();
+  return has_photo_extension(stem) || stem.starts_with("dynamic_mask_") ||
+         (stem.ends_with(kEnding) &&
+          find_photo(file.parent_path() / stem.substr(0, stem.size() - kEnding.size())));
+}
+
+// Leaves out hidden files and masks.
 void list_photos(const fs::path& folder, int levels_below, BarePhotos& photos) {
   for (const fs::path& entry : entries_of(folder)) {
     std::error_code ignored;
     if (entry.filename().native().starts_with('.')) continue;
     if (fs::is_directory(entry, ignored)) {
       if (levels_below > 0) list_photos(entry, levels_below - 1, photos);
-    } else if (has_photo_extension(entry) && !has_photo_extension(entry.stem())) {
+    } else if (has_photo_extension(entry) && !is_mask(entry)) {
       photos.names.push_back(entry.lexically_relative(photos.folder));
     }
   }

@@ -26,6 +26,9 @@ void find_masks(std::span<Photo> photos, const fs::path& folder, const Monitor& 
     if (has_folder && name.has_parent_path() && is_for_photos(name))
       look_in_folder(name.lexically_relative(*name.begin()));
     look_at((folder / name).replace_extension(), "_mask");
+    if (!photo.mask.empty()) continue;
+    look_at((folder / name).replace_filename("dynamic_mask_" + name.stem().string()), ".png");
+    photo.mask_is_inverted = !photo.mask.empty();
   }
   if (has_folder && !photos.empty() &&
       std::ranges::all_of(photos, [](const Photo& photo) { return photo.mask.empty(); })) {

@@ -57,6 +57,9 @@ Camera read_sensor(Node sensor) {
   for (const char* key : {"p3", "p4"}) {
     if (or_zero(key) != 0) fail(Status::unsupported, "its lens has the term {}, which is not supported", key);
   }
+  if (calibration.child("f").empty() && !calibration.child("fx").empty())
+    fail(Status::unsupported,
+         "its calibration has fx and fy, as old versions wrote; export it again with a newer one");
   const double f = numbers_of(calibration, "f", 1).front(), fx = f + or_zero("b1");
   // Its p1 and p2 are the other way about.
   const Lens lens{fx,

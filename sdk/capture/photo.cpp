@@ -100,7 +100,7 @@ void apply_mask(const Photo& photo, Image& image) {
   const int black = level(std::ranges::max(mask.pixels, {}, level)) / 4;
   for (std::size_t index = 0; index < image.pixels.size(); ++index) {
     const std::size_t place = nearest_pixel({mask.width, mask.height}, index, photo.camera.size);
-    if (level(mask.pixels[place]) <= black) image.pixels[index] = kIgnoredPixel;
+    if ((level(mask.pixels[place]) <= black) != photo.mask_is_inverted) image.pixels[index] = kIgnoredPixel;
   }
 }
 

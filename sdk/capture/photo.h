@@ -30,6 +30,7 @@ struct Photo {
   std::variant<std::monostate, DepthFile, std::shared_ptr<const DepthMap>> depths;
   std::optional<std::uint32_t> frame;  // In a drive, with the index of its camera.
   std::uint32_t sensor = 0;
+  bool mask_is_inverted = false;  // Black is then what counts.
 
   bool has_depths() const { return depths.index() != 0; }
 };

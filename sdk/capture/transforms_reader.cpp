@@ -9,6 +9,7 @@
 #include "capture/reconstruction.h"
 #include "core/text.h"
 #include "interchange/json_fields.h"
+#include "interchange/ply/cursor.h"
 #include "scene/validity.h"
 
 namespace msp {
@@ -23,7 +24,14 @@ struct Frame {
 
   const Value& holder_of(const char* key) const { return json::find(own, key) != nullptr ? own : file; }
   const Value* find(const char* key) const { return json::find(holder_of(key), key); }
-  std::optional<double> number(const char* key) const { return json::optional_number(holder_of(key), key); }
+  // nerfstudio's import from RealityCapture leaves numbers in quotes.
+  std::optional<double> number(const char* key) const {
+    const Value* value = find(key);
+    const auto quoted = value != nullptr && value->is_string()
+                            ? ply::parse_number<double>(value->get_ref<const std::string&>())
+                            : std::nullopt;
+    return quoted && std::isfinite(*quoted) ? quoted : json::optional_number(holder_of(key), key);
+  }
 };
 
 LensModel read_model(const Frame& frame) {
@@ -110,16 +118,19 @@ Lens read_lens(const Frame& frame, ImageSize size) {
 
 // The matrix takes a camera whose axes are right, up and back to the world.
 Pose read_pose(const Value& frame) {
-  constexpr const char* kKey = "transform_matrix";
+  // instant-ngp may have only those of the shutter's start and end.
+  constexpr const char *kUsual = "transform_matrix", *kAtStart = "transform_matrix_start";
+  const char* key =
+      json::find(frame, kUsual) == nullptr && json::find(frame, kAtStart) != nullptr ? kAtStart : kUsual;
   std::vector<std::vector<double>> rows;
-  for (const Value& row : json::field(frame, kKey, Value::value_t::array))
+  for (const Value& row : json::field(frame, key, Value::value_t::array))
     rows.push_back(json::numbers(row, "a row of transform_matrix"));
   if (rows.size() < 3 || rows.size() > 4 ||
       std::ranges::any_of(rows, [](const auto& row) { return row.size() != 4; })) {
-    fail(Status::corrupt, "\"{}\" is not 3 or 4 rows of 4 numbers", kKey);
+    fail(Status::corrupt, "\"{}\" is not 3 or 4 rows of 4 numbers", key);
   }
   if (rows.size() == 4 && length(Vec3d{rows[3][0], rows[3][1], rows[3][2]}) > 1e-4) {
-    fail(Status::corrupt, "the last row of \"{}\" is not 0 0 0 1; it may be transposed", kKey);
+    fail(Status::corrupt, "the last row of \"{}\" is not 0 0 0 1; it may be transposed", key);
   }
   const auto column = [&](int index) { return Vec3d{rows[0][index], rows[1][index], rows[2][index]}; };
   return pose_from_axes({column(0), column(1) * -1.0, column(2) * -1.0}, column(3));

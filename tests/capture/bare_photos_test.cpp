@@ -63,7 +63,8 @@ TEST_F(BarePhotosFolder, WithoutColmapTheMessageSaysHowToGetIt) {
 
 TEST_F(BarePhotosFolder, IsPosedOnceAndSaysSo) {
   install();
-  for (const char* other : {"a.jpg.png", "._a.jpg", "notes.txt"}) write_bytes(root_ / "images" / other, "");
+  for (const char* other : {"a.jpg.png", "b_mask.png", "dynamic_mask_b.png", "._a.jpg", "notes.txt"})
+    write_bytes(root_ / "images" / other, "");
   const auto [capture, messages] = open(root_);
   expect_default_model(capture);
   EXPECT_THAT(messages, ElementsAre(HasSubstr("will now pose its 3 photos")));

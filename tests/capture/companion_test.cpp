@@ -31,6 +31,15 @@ TEST(Masks, AreFoundWhereEachToolPutsThemAtAnySizeAndRange) {
   }
 }
 
+TEST(Masks, OfInstantNgpMarkWhatIsIgnored) {
+  const TempFolder folder;
+  Model().write_capture(folder.path());
+  write_bytes(folder / "images/dynamic_mask_a.png", mask_bytes({32, 24}, 255));
+  const Image masked = load_photo(open(folder.path()).capture.photos.at(0), 1);
+  EXPECT_EQ(ignored_in(masked), 24 * 24);
+  EXPECT_TRUE(!masked.pixels[7].is_ignored() && masked.pixels[8].is_ignored());
+}
+
 TEST(Masks, ShrinkToEveryPixelThatTheyTouchAndTintNoOther) {
   Image image = flat_image({12, 12}, {10, 20, 30});
   image.pixels[2 * 12 + 7] = kIgnoredPixel;

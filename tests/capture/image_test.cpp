@@ -52,6 +52,15 @@ TEST_F(ImageFile, BytesAfterAJpegAreIgnored) {
   EXPECT_EQ(decode(bytes + "a phone's motion clip").pixels, decode(bytes).pixels);
 }
 
+TEST_F(ImageFile, ZerosThatPhonesLeaveInAScanHeaderChangeNothing) {
+  const std::string bytes = jpeg_bytes(random_image({9, 5}, 1));
+  std::string zeroed = bytes;
+  // The last coefficient of a scan of three components.
+  char& last = zeroed.at(zeroed.find("\xff\xda") + 12);
+  ASSERT_EQ(std::exchange(last, 0), 63);
+  EXPECT_EQ(decode(zeroed).pixels, decode(bytes).pixels);
+}
+
 TEST_F(ImageFile, GreyPngsOfAnyDepthSpanTheFullRange) {
   const Pixels expected{{0, 0, 0}, {85, 85, 85}, {255, 255, 255}};
   EXPECT_EQ(decode(png_bytes({3, 1}, kGrey, 2, {0b00011100})).pixels, expected);

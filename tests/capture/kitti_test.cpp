@@ -200,6 +200,19 @@ TEST_F(Kitti, MissingFilesAreLeftOutAndTheRestKeepTheirTimes) {
   EXPECT_EQ(capture.sweeps.at(2).frame, 3);
 }
 
+TEST_F(Kitti, AGapKeepsItsPlaceInADriveThatWasCutShort) {
+  write(bend_drive());
+  for (const char* name : {"0000000001.png", "0000000004.png"}) fs::remove(own_ / "image_03/data" / name);
+  const Capture whole_list = open(own_).capture;
+  std::string times = read_bytes(own_ / "image_03/timestamps.txt");
+  const std::size_t second = times.find('\n') + 1;
+  write_bytes(own_ / "image_03/timestamps.txt", times.erase(second, times.find('\n', second) - second));
+  const Capture with_gap = open(own_).capture;
+  ASSERT_EQ(with_gap.photos.size(), 8);
+  for (std::size_t photo = 0; photo < 8; ++photo)
+    EXPECT_EQ(with_gap.photos[photo].camera.time, whole_list.photos.at(photo).camera.time);
+}
+
 TEST_F(Kitti, TextAsWindowsSavesItGivesTheSameDrive) {
   write(bend_drive());
   const Capture clean = open(own_).capture;

@@ -128,6 +128,14 @@ TEST_F(Transforms, LetAFrameOverrideTheLensAndScaleItsAxes) {
   expect_the_camera(opened().capture.photos.at(0), {16, 42, 17.5, 10});
 }
 
+TEST_F(Transforms, MayQuoteTheirNumbersAndGiveOnlyThePoseAtTheShuttersStart) {
+  json& own = file_["frames"][0];
+  own.update({{"k1", "-1.5e-2"}, {"p2", "0"}, {"transform_matrix_start", own["transform_matrix"]}});
+  own.erase("transform_matrix");
+  expect_the_camera(opened().capture.photos.at(0),
+                    Lens{40, 42, 17.5, 11, LensModel::brown, {-0.015}}.simplified());
+}
+
 TEST_F(Transforms, FromBlenderGiveOnlyTheTrainingSplitAndTakeTheSizeFromThePhotos) {
   for (const std::string split : {"train", "test"}) {
     add_photo(split + "/r_0.png");
@@ -339,6 +347,7 @@ TEST_F(Metashape, IsRefusedWithTheFileAndTheCause) {
   };
   refused("<k1>0", "<p3>0.1</p3><k1>0", Status::unsupported, "p3");
   refused("\"frame\"", "\"rpc\"", Status::unsupported, "rpc");
+  refused("<f>84</f>", "<fx>84</fx>", Status::unsupported, "old versions");
   refused("<f>84", "<f>84,5", Status::corrupt, R"("84,5" in its f)");
   refused("0.5  0 0 0 1", "0.5", Status::corrupt, "12 numbers, not 16");
   refused("sensor id=\"3\"", "sensor id=\"4\"", Status::corrupt, "is not listed");

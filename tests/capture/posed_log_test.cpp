@@ -112,6 +112,8 @@ TEST_F(Dgp, RefusesWhatItCannotRead) {
   expect_refused(scene_, Status::unsupported, {"p.npz", "rows"});
   write_cloud("'>i4', 'fortran_order': False, 'shape': (2, 4)");
   expect_refused(scene_, Status::unsupported, {"p.npz", ">i4"});
+  write_cloud("[('X', '<f4'), ('Y', '<f4')], 'fortran_order': False, 'shape': (4,)");
+  expect_refused(scene_, Status::unsupported, {"p.npz", "records"});
   write_bytes(folder_ / "one/p.npz", "PK");
   expect_refused(scene_, Status::corrupt, {"p.npz", "ZIP"});
   write_lens(R"(, "xi": 0.5)");

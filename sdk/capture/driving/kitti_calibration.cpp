@@ -17,11 +17,11 @@ class Table {
   explicit Table(const fs::path& file) : lines_(lines_of(file)) {}
 
   std::vector<double> numbers(const std::string& key, std::size_t count) const {
-    const auto line = std::ranges::find_if(lines_, [start = lower_case(key) + ':'](const std::string& one) {
-      return lower_case(one).starts_with(start);
+    const auto line = std::ranges::find_if(lines_, [start = lower_case(key) + ':'](const Line& one) {
+      return lower_case(one.text).starts_with(start);
     });
     if (line == lines_.end()) fail(Status::corrupt, "it has no {}", key);
-    std::vector<double> values = numbers_of(std::string_view(*line).substr(key.size() + 1), key, count);
+    std::vector<double> values = numbers_of(std::string_view(line->text).substr(key.size() + 1), key, count);
     if (values.size() > count)
       fail(Status::corrupt, "its {} has {} numbers, not {}", key, values.size(), count);
     return values;
@@ -35,7 +35,7 @@ class Table {
   }
 
  private:
-  std::vector<std::string> lines_;
+  std::vector<Line> lines_;
 };
 
 Rigid read_rigid(const fs::path& file) {

@@ -28,16 +28,25 @@ Files files_of(const fs::path& sensor, std::initializer_list<std::string_view> e
 
 std::map<std::uint64_t, Stamp> stamps_of(const Files& files, const fs::path& list) {
   return with_context(list.string(), [&] {
-    const std::vector<std::string> lines = lines_of(list);
-    std::map<std::uint64_t, Stamp> stamps;
+    const std::vector<Line> lines = lines_of(list);
     // Where KITTI lacks a file, its line is blank. Where a user has removed one, the line remains.
-    const bool has_all = files.empty() || files.rbegin()->first < lines.size();
+    const auto own_line = [&](std::uint64_t number) {
+      const auto found = std::ranges::lower_bound(lines, number, {}, &Line::number);
+      return found != lines.end() && found->number == number ? &*found : nullptr;
+    };
+    const bool is_in_step =
+        std::ranges::all_of(files, [&](const auto& file) { return own_line(file.first) != nullptr; });
+    // Otherwise blank lines are an editor's, and mean nothing.
+    const bool has_all = is_in_step || files.rbegin()->first < lines.size();
     if (!has_all && lines.size() != files.size()) {
       fail(Status::corrupt, "it has {} times, but there are {} files, numbered up to {}", lines.size(),
            files.size(), files.rbegin()->first);
     }
-    for (const auto& [number, file] : files)
-      stamps.emplace(number, parse_stamp(lines[has_all ? number : stamps.size()]));
+    std::map<std::uint64_t, Stamp> stamps;
+    for (const auto& [number, file] : files) {
+      const Line& line = is_in_step ? *own_line(number) : lines[has_all ? number : stamps.size()];
+      stamps.emplace(number, parse_stamp(line.text));
+    }
     return stamps;
   });
 }

@@ -18,8 +18,8 @@ struct Fix {
 
 Fix read_fix(const fs::path& file) {
   return with_context(file.string(), [&] {
-    const std::vector<std::string> lines = lines_of(file);
-    const std::vector<double> n = numbers_of(lines.empty() ? "" : lines.front(), "line", 6);
+    const std::vector<Line> lines = lines_of(file);
+    const std::vector<double> n = numbers_of(lines.empty() ? "" : lines.front().text, "line", 6);
     if (abs(n[0]) > 90 || abs(n[1]) > 360 || abs(n[2]) > 1e5)
       fail(Status::corrupt, "it is no place on the Earth");
     return Fix{{n[0], n[1], n[2]},

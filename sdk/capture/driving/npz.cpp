@@ -36,6 +36,7 @@ Table2d parse_npy(std::string_view bytes, std::size_t most_rows) {
       start, is_first_version ? number_at<std::uint16_t>(bytes, 8) : number_at<std::uint32_t>(bytes, 8));
   const std::string_view data = bytes.substr(start + header.size()),
                          type = after(header, "descr").substr(0, 3);
+  if (type.starts_with('[')) fail(Status::unsupported, "its array is of records, and not a table of numbers");
   if (type != "<f4" && type != "<f8")
     fail(Status::unsupported, R"(its numbers are of the type "{}", not "<f4" or "<f8")", printable(type));
   std::string shape(after(header, "shape"));

@@ -25,14 +25,20 @@ std::string_view take(std::string_view& text, std::string_view ends) {
 
 }  // namespace
 
-std::vector<std::string> lines_of(const std::filesystem::path& file) {
+std::vector<Line> lines_of(const std::filesystem::path& file) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   const std::vector<std::byte> bytes = read_pose_file(file);
   std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   if (text.find('\0') != text.npos) fail(Status::corrupt, "it is not text in UTF-8");
-  std::vector<std::string> lines;
-  for (std::string_view line; !(line = take(text, "\r\n")).empty();) lines.emplace_back(line);
+  const char line_end = text.find('\n') != text.npos ? '\n' : '\r';
+  std::vector<Line> lines;
+  const char* counted = text.data();
+  std::size_t number = 0;
+  for (std::string_view line; !(line = take(text, "\r\n")).empty(); counted = line.data()) {
+    number += std::count(counted, line.data(), line_end);
+    lines.push_back({number, std::string(line)});
+  }
   return lines;
 }
 

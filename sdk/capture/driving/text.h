@@ -9,8 +9,13 @@
 
 namespace msp {
 
-// Those that are not blank, without the space around them.
-std::vector<std::string> lines_of(const std::filesystem::path& file);
+struct Line {
+  std::size_t number = 0;  // From 0, counting blank ones.
+  std::string text;        // Without the space around it.
+};
+
+// Those that are not blank.
+std::vector<Line> lines_of(const std::filesystem::path& file);
 // Finite numbers with space between them, at least `least` of them. `name` is for messages.
 std::vector<double> numbers_of(std::string_view text, std::string_view name, std::size_t least);
 
