@@ -81,11 +81,7 @@ void Crs::ask_proj(const std::string& definition) {
                                                 : MSP_PROJ(proj_clone)(context, crs.get()));
   };
   const auto unit_of = [&](const ProjObject& crs) {
-    const ProjObject axes = owned(MSP_PROJ(proj_crs_get_coordinate_system)(context, bare(crs).get()));
-    double metres = 1;
-    MSP_PROJ(proj_cs_get_axis_info)
-    (context, axes.get(), 0, nullptr, nullptr, nullptr, &metres, nullptr, nullptr, nullptr);
-    return metres;
+    return operation_->context.axis_of(bare(crs), 0).metres;
   };
 
   ProjObject horizontal = owned(MSP_PROJ(proj_create)(context, definition.c_str()));
@@ -104,6 +100,10 @@ void Crs::ask_proj(const std::string& definition) {
   }
   if (kind_ != Kind::geographic) unit_ = unit_of(own);
   height_unit_ = height_unit.value_or(unit_);
+  // PROJ puts eastings before northings, and leaves other directions in their order.
+  const std::string axes =
+      operation_->context.axis_of(own, 0).direction + " " + operation_->context.axis_of(own, 1).direction;
+  is_left_handed_ = axes == "south west" || axes == "west north" || axes == "east south";
   const char* authority = MSP_PROJ(proj_get_id_auth_name)(own.get(), 0);
   code_ = authority != nullptr && lower_case(authority) == "epsg"
               ? whole_number(MSP_PROJ(proj_get_id_code)(own.get(), 0))
@@ -137,10 +137,16 @@ Georeference in_crs(std::string_view definition) {
   const std::string crs = tidy_crs(definition);
   if (crs.size() > kMaxCrsBytes)
     fail(Status::unsupported, "the CRS has {} bytes, and the limit is {}", crs.size(), kMaxCrsBytes);
-  if (Crs({crs}).kind() == Crs::Kind::geographic) {
-    fail(Status::unsupported, "the CRS \"{}\" is in degrees, and poses need a projected or geocentric one",
-         printable(crs));
-  }
+  const auto refuse = [&](const char* cause) {
+    fail(Status::unsupported, "the CRS \"{}\" {}", printable(crs), cause);
+  };
+  const Crs system({crs});
+  if (system.kind() == Crs::Kind::geographic)
+    refuse("is in degrees, and poses need a projected or geocentric one");
+  // The two kinds of foot pass for one unit.
+  if (abs(system.height_unit() / system.unit() - 1) > 1e-4)
+    refuse("has heights in another unit than eastings, which would stretch the scene");
+  if (system.is_left_handed()) refuse("is left-handed, which would mirror the scene");
   return {crs};
 }
 

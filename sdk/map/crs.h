@@ -37,6 +37,8 @@ class Crs {
   int code() const { return code_; }
   // Metres in a horizontal unit, unless it is geographic.
   double unit() const { return unit_; }
+  double height_unit() const { return height_unit_; }
+  bool is_left_handed() const { return is_left_handed_; }
 
   // Results are not finite where the system does not reach.
   Geodetic to_geodetic(const Vec3d& point) const;
@@ -48,12 +50,14 @@ class Crs {
 
   Kind kind_ = Kind::projected;
   int code_ = 0;
+  bool is_left_handed_ = false;
   double unit_ = 1, height_unit_ = 1;
   double stretch_ = 1;  // From the file's horizontal unit to the definition's.
   std::unique_ptr<Operation> operation_;
 };
 
-// Of a frame whose coordinates are those of the system, which must be geocentric or projected.
+// Of a frame whose coordinates are those of the system, which must be geocentric or projected, right-handed
+// and in one unit.
 Georeference in_crs(std::string_view definition);
 
 // The same frame in another system. Projections bend, so it is exact only at `about`, a point of the frame:

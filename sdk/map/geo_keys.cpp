@@ -45,6 +45,14 @@ std::optional<double> metres_in(int unit) {
   return {};
 }
 
+std::optional<double> metres_in_vertical_crs(int code) {
+  const ProjContext context;
+  const ProjObject crs(MSP_PROJ(proj_create)(context.get(), fmt::format("EPSG:{}", code).c_str()),
+                       MSP_PROJ(proj_destroy));
+  if (!crs || MSP_PROJ(proj_get_type)(crs.get()) != PJ_TYPE_VERTICAL_CRS) return {};
+  return context.axis_of(crs, 0).metres;
+}
+
 // libgeotiff's PROJ strings name only an ellipsoid, which can leave a place hundreds of metres off.
 std::string on_datum(const std::string& projection, const GTIFDefn& system, const ProjContext& context) {
   // EPSG's older datums have the codes of their geographic systems, plus 2000.
@@ -111,7 +119,10 @@ std::optional<StatedCrs> read_geo_keys(const GeoKeys& keys) {
 }
 
 std::optional<double> read_height_unit(const GeoKeys& keys) {
-  return metres_in(code_of(sound_keys(keys), VerticalUnitsGeoKey));
+  const std::vector<Key> sound = sound_keys(keys);
+  if (const auto stated = metres_in(code_of(sound, VerticalUnitsGeoKey))) return stated;
+  const int system = code_of(sound, VerticalCSTypeGeoKey);
+  return fits_geo_key(system) ? metres_in_vertical_crs(system) : std::nullopt;
 }
 
 std::vector<std::uint16_t> projected_geo_keys(int code) {

@@ -36,6 +36,19 @@ class ProjContext {
     return {object, MSP_PROJ(proj_destroy)};
   }
 
+  struct Axis {
+    std::string direction;  // Such as "east".
+    double metres = 1;      // In its unit.
+  };
+  Axis axis_of(const ProjObject& crs, int index) const {
+    const ProjObject axes = own(MSP_PROJ(proj_crs_get_coordinate_system)(get(), crs.get()));
+    const char* direction = "";
+    double metres = 1;
+    MSP_PROJ(proj_cs_get_axis_info)
+    (get(), axes.get(), index, nullptr, nullptr, &direction, &metres, nullptr, nullptr, nullptr);
+    return {direction, metres};
+  }
+
  private:
   mutable std::string complaint_ = "no reason is given";
   std::unique_ptr<PJ_CONTEXT, decltype(&proj_context_destroy)> context_;

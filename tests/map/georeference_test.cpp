@@ -4,6 +4,7 @@
 #include "capture/gps.h"
 #include "capture/image_io.h"
 #include "map/crs.h"
+#include "map/geo_keys.h"
 #include "places.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -44,9 +45,27 @@ TEST(Crs, IsTakenAsPeopleTypeItAndRefusedByName) {
   EXPECT_TRUE(fails_with(Status::unsupported, "EPSG:99999", [] { in_crs("EPSG:99999"); }));
   EXPECT_TRUE(fails_with(Status::unsupported, "\"foo\"", [] { in_crs("foo"); }));
   EXPECT_TRUE(fails_with(Status::unsupported, "in degrees", [] { in_crs("EPSG:4326"); }));
+  EXPECT_TRUE(fails_with(Status::unsupported, "another unit", [] { in_crs("EPSG:26915+6360"); }));
+  EXPECT_TRUE(fails_with(Status::unsupported, "left-handed", [] { in_crs("EPSG:5513"); }));
+  // Feet both ways; northings first; westings and southings.
+  for (const char* fit : {"EPSG:2263+6360", "EPSG:31467", "EPSG:2053"}) EXPECT_EQ(in_crs(fit).crs, fit);
   EXPECT_TRUE(fails_with(Status::unsupported, "not projected", [] { in_crs("EPSG:5703"); }));
   EXPECT_TRUE(fails_with(Status::unsupported, "limit is 4096", [] { in_crs(std::string(5000, '[')); }));
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+TEST(Crs, HeightsTakeTheUnitOfTheirSystemUnlessAKeyGivesAnother) {
+  constexpr std::uint16_t kSystem = 4096, kUnit = 4099;
+  const auto unit = [](std::vector<std::uint16_t> keys) {
+    keys.insert(keys.begin(), {1, 1, 0, std::uint16_t(keys.size() / 4)});
+    return read_height_unit({.directory = keys});
+  };
+  EXPECT_NEAR(unit({kSystem, 0, 1, 6360}).value(), 1200.0 / 3937, 1e-12);
+  EXPECT_EQ(unit({kSystem, 0, 1, 5703}), 1);
+  EXPECT_EQ(unit({kSystem, 0, 1, 5703, kUnit, 0, 1, 9002}), 0.3048);
+  // A datum's code, as GeoTIFF 1.0 had it, and a system that is not vertical.
+  EXPECT_EQ(unit({kSystem, 0, 1, 5103}), std::nullopt);
+  EXPECT_EQ(unit({kSystem, 0, 1, 4326}), std::nullopt);
 }
 
 TEST(Gps, BrightonFitsAsItsCheckValuesSay) {
@@ -82,6 +101,11 @@ TEST(Gps, IsReadSouthEastAndBelowTheSea) {
   const auto [latitude, longitude, height] = fixes[0].value();
   EXPECT_THAT((Vec3d{latitude, longitude, height}), IsWithin(1e-9, Vec3d{-33.51, 151.25, -12.5}));
   EXPECT_FALSE(fixes[1]);
+
+  std::string of_exif_3 = read_bytes(folder / "a.jpg");
+  of_exif_3.at(of_exif_3.find(big({0x50001, 1, 1 << 24})) + 8) = 3;
+  write_bytes(folder / "a.jpg", of_exif_3);
+  EXPECT_EQ(read_gps({{.source = folder / "a.jpg"}}, {})[0].value().height, -12.5);
 }
 
 // Thirty cameras in rows of ten, in a frame of 10 m to the unit with -y up.
