@@ -54,8 +54,11 @@ std::string format_head(const Stance& stance, int sh_degree) {
     upAxis = "{}"
 )
 
-def ParticleField3DGaussianSplat "Splats"
+def ParticleField3DGaussianSplat "Splats" (
+    prepend apiSchemas = ["ColorSpaceAPI"]
+)
 {{
+    uniform token colorSpace:name = "srgb_rec709_scene"
     matrix4d xformOp:transform = ({}, {}, {}, ({}, {}, {}, 1))
     uniform token[] xformOpOrder = ["xformOp:transform"]
     uniform token projectionModeHint = "perspective"

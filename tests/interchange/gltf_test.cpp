@@ -186,12 +186,14 @@ TEST(Gltf, WarnsOfWhatItChangesOrLeavesOut) {
   Glb glb = glb_of(scene_of({{}, {{1, 0, 0}}}));
   at(glb, kExtension + "/colorSpace") = "lin_rec709_display";
   at(glb, "/meshes/0/primitives/1/attributes/POSITION") = 0;
+  at(glb, "/extensionsUsed/-") = "EXT_mesh_gpu_instancing";
   glb.buffer.replace(view_of(glb, kPrefix + "SCALE")["byteOffset"].get<int>(), 4, bytes_of<float>({-1}));
   Log log;
   const std::vector<Splat> splats = all_splats(*open_glb(glb.bytes(), log.monitor));
   ASSERT_EQ(splats.size(), 1);
   EXPECT_NEAR(colour_along(splats[0], {0, 0, 1}).x, 0.7354, 1e-4);
   EXPECT_TRUE(log.mentions("linear light"));
+  EXPECT_TRUE(log.mentions("one instance for each node"));
   EXPECT_TRUE(log.mentions("ignoring 1 of its primitives"));
   EXPECT_TRUE(log.mentions("dropped 1 of 2"));
 }

@@ -150,8 +150,20 @@ TEST(Spz, ObeysAnExtensionThatStatesItsAxesAndSkipsOthers) {
   EXPECT_EQ(length(position_with(6) - Vec3d{1, 2, -3}), 0);
   EXPECT_EQ(length(position_with(7) - Vec3d{-1, -2, -3}), 0);
   Log log;
-  EXPECT_EQ(length(position_with(12, log.monitor) - Vec3d{1, 2, -3}), 0);
-  EXPECT_TRUE(log.mentions("coordinate system 12"));
+  EXPECT_EQ(length(position_with(17, log.monitor) - Vec3d{1, 2, -3}), 0);
+  EXPECT_TRUE(log.mentions("coordinate system 17"));
+  opened(gzipped(header(3, 1, 0, 2) + kPackedSplat + word(0x4e530001) + word(0)), SpzAxes::spec, log.monitor);
+  EXPECT_TRUE(log.mentions("ignoring its georeference"));
+
+  // The reference library's names, in its order, say where the stored x, y and z point.
+  const std::map<char, Vec3d> ours{{'R', {1, 0, 0}},  {'L', {-1, 0, 0}}, {'D', {0, 1, 0}},
+                                   {'U', {0, -1, 0}}, {'F', {0, 0, 1}},  {'B', {0, 0, -1}}};
+  std::uint32_t system = 0;
+  for (const char* name : {"LDB", "RDB", "LUB", "RUB", "LDF", "RDF", "LUF", "RUF", "LFD", "RFD", "LFU", "RFU",
+                           "LBD", "RBD", "LBU", "RBU"}) {
+    const Vec3d expected = ours.at(name[0]) + ours.at(name[1]) * 2.0 - ours.at(name[2]) * 3.0;
+    EXPECT_EQ(length(position_with(++system) - expected), 0) << name;
+  }
 
   std::string newest = saved(scene_of({{{1, 2, -3}}}), {.spz_axes = SpzAxes::ply, .spz_version = 4});
   newest[14] = 2;

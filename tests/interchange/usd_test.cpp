@@ -40,8 +40,11 @@ TEST(Usd, WritesATiltedSplatInTheSchemasOrderAndUnits) {
     upAxis = "Y"
 )
 
-def ParticleField3DGaussianSplat "Splats"
+def ParticleField3DGaussianSplat "Splats" (
+    prepend apiSchemas = ["ColorSpaceAPI"]
+)
 {
+    uniform token colorSpace:name = "srgb_rec709_scene"
     matrix4d xformOp:transform = ((1, 0, 0, 0), (0, -1, 0, 0), (0, 0, -1, 0), (0, 0, 0, 1))
     uniform token[] xformOpOrder = ["xformOp:transform"]
     uniform token projectionModeHint = "perspective"

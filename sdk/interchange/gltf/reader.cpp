@@ -144,6 +144,8 @@ std::shared_ptr<const SceneSource> read_gltf(const Input& input, const OpenOptio
       (contents.other_primitives > 0 || std::ranges::count(texts(root, "extensionsUsed"), kSplatting) == 0))
     fail(Status::unsupported, "it holds no splats: nothing in its scene has the extension {}", kSplatting);
   contents.warn(name, monitor);
+  if (std::ranges::count(texts(root, "extensionsUsed"), "EXT_mesh_gpu_instancing") > 0)
+    monitor.warn(name + ": ignoring EXT_mesh_gpu_instancing, and loading one instance for each node");
 
   ply::Remarks remarks{contents.appearance};
   remarks.appearance.sh_degree = usable_sh_degree(remarks.appearance.sh_degree, name, monitor);

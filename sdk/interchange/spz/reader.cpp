@@ -2,29 +2,19 @@
 #include "interchange/half_turn.h"
 #include "interchange/spz.h"
 #include "interchange/spz/stream.h"
+#include "scene/transform.h"
 
 namespace msp::spz {
 namespace {
 
-HalfTurn axes_of(const Stream& stream, SpzAxes wanted, const std::string& name, const Monitor& monitor) {
-  // Of the sixteen systems that the extension can name, those that are a half turn from ours.
-  enum : std::uint8_t { kUnstated = 0, kLdb = 1, kRub = 4, kRdf = 6, kLuf = 7 };
-  if (wanted == SpzAxes::ply) return {};
-  switch (const std::uint32_t stated = stream.stated_axes().value_or(kUnstated)) {
-    case kUnstated:
-    case kRub:
-      return kRightUpBack;
-    case kLuf:
-      return kLeftUpForward;
-    case kLdb:
-      return {{-1, 1, -1}};
-    case kRdf:
-      return {};
-    default:
-      monitor.warn(
-          fmt::format("{}: it states coordinate system {}, and is loaded in those axes", name, stated));
-      return {};
-  }
+constexpr std::uint32_t kUnstated = 0, kRub = 4, kSystems = 16;
+
+// From a system that the extension names to ours. Less one, its number has a bit for each of: x is right; y,
+// or else z, is up; the third axis is forward, or else back; and the vertical axis is z.
+Transform from_system(std::uint32_t system) {
+  const auto sign = [bits = system - 1](int bit) { return (bits >> bit & 1) != 0 ? 1.0 : -1.0; };
+  if (sign(3) < 0) return {{{sign(0), 0, 0}, {0, -sign(1), 0}, {0, 0, sign(2)}}, {}};
+  return {{{sign(0), 0, 0}, {0, 0, -sign(1)}, {0, -sign(2), 0}}, {}};
 }
 
 }  // namespace
@@ -40,11 +30,21 @@ std::shared_ptr<const SceneSource> read_spz(const Input& input, const OpenOption
   const spz::Header header = stream.header();
   const Appearance appearance{.sh_degree = usable_sh_degree(header.sh_degree, name, monitor),
                               .antialiased = (header.flags & spz::kAntialiased) != 0};
-  const HalfTurn turn = spz::axes_of(stream, options.spz_axes, name, monitor);
+  const std::uint32_t system = stream.stated_axes().value_or(spz::kUnstated);
+  const bool obeys = options.spz_axes != SpzAxes::ply,
+             is_usual = system == spz::kUnstated || system == spz::kRub;
+  if (obeys && system > spz::kSystems)
+    monitor.warn(
+        fmt::format("{}: it states coordinate system {}, and is loaded in those axes", name, system));
+  if (stream.has_georeference()) monitor.warn(name + ": ignoring its georeference");
+  const HalfTurn turn = obeys && is_usual ? kRightUpBack : HalfTurn{};
   Intake intake(name, header.count, appearance.sh_degree, options.workspace, monitor);
   std::move(stream).feed(
       intake, [&](std::span<Splat> splats) { std::ranges::transform(splats, splats.begin(), turn); });
-  return std::move(intake).finish({.appearance = appearance, .bytes_read = source.size()});
+  std::shared_ptr<const SceneSource> scene =
+      std::move(intake).finish({.appearance = appearance, .bytes_read = source.size()});
+  if (!obeys || is_usual || system > spz::kSystems) return scene;
+  return transform_scene(scene, spz::from_system(system), monitor);
 }
 
 }  // namespace msp

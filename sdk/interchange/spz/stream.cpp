@@ -9,7 +9,7 @@
 namespace msp::spz {
 namespace {
 
-constexpr std::uint32_t kAxesExtension = 0xadbe0003;
+constexpr std::uint32_t kAxesExtension = 0xadbe0003, kGeoreferenceExtension = 0x4e530001;
 constexpr std::uint64_t kSlabSplats = 32 * Intake::kBatch;
 
 template <class T>
@@ -81,6 +81,7 @@ void Stream::open_gzip(const ByteRange& range, const Monitor& monitor) {
                              range.source->name(), header_.count));
   }
   for (ExtensionHeader extension; scout.try_read(bytes_of(extension));) {
+    if (extension.type == kGeoreferenceExtension) has_georeference_ = true;
     if (states_axes(extension)) {
       scout.read(bytes_of(stated_axes_.emplace()));
     } else {
@@ -98,6 +99,7 @@ void Stream::open_zstd(const ByteRange& range) {
   for (std::uint64_t offset = sizeof(ZstdHeader); (header_.flags & kHasExtensions) != 0 && offset < table;) {
     const auto extension = preamble.read_at<ExtensionHeader>(offset);
     const ByteRange payload = preamble.part(offset + sizeof extension, extension.length);
+    if (extension.type == kGeoreferenceExtension) has_georeference_ = true;
     if (states_axes(extension)) stated_axes_ = payload.read_at<std::uint32_t>(0);
     offset += sizeof extension + extension.length;
   }

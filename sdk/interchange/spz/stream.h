@@ -19,6 +19,8 @@ class Stream {
   const Header& header() const { return header_; }
   // The number that Adobe's extension gives the file's axes, if it has that.
   std::optional<std::uint32_t> stated_axes() const { return stated_axes_; }
+  // In Niantic's extension, which is not read.
+  bool has_georeference() const { return has_georeference_; }
 
   // `place` takes splats from the file's axes to the scene's, on several threads.
   void feed(Intake& intake, const std::function<void(std::span<Splat>)>& place) &&;
@@ -29,6 +31,7 @@ class Stream {
 
   Header header_;
   std::optional<std::uint32_t> stated_axes_;
+  bool has_georeference_ = false;
   std::array<std::unique_ptr<Decompressor>, kArrayCount> arrays_;  // Null for one that is empty.
 };
 
