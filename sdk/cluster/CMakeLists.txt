@@ -1,8 +1,7 @@
 msp_module(
   SOURCES batch.cpp batch_pipeline.cpp exchange.cpp shards.cpp
           beat_socket.cpp blame.cpp device_list.cpp group.cpp launcher.cpp link_bench.cpp roll_call.cpp thread_communicator.cpp
-          described_machines.cpp gpu_links.cpp layout_warnings.cpp machine.cpp numa.cpp partition.cpp scaling.cpp seating.cpp
-          topology.cpp
+          gpu_links.cpp layout_warnings.cpp machine.cpp numa.cpp partition.cpp seating.cpp topology.cpp
   PUBLIC msp_backend)
 msp_load_late(msp_cluster hwloc hwloc.h)
 

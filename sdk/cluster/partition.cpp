@@ -40,7 +40,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Which ranks may give regions away.
 enum class Givers : bool { overloaded, all };
 
-struct Outcome {
+struct Sharing {
   std::vector<Rank> owners;
   Load worst;       // The greatest multiples of a share.
   double cost = 0;  // To the links, with the moves.
@@ -73,12 +73,12 @@ class Assignment {
     last_weight_ = 200 * slowest * (total.work + kUsesPerMove * total.pages);
   }
 
-  Outcome unchanged() {
+  Sharing unchanged() {
     start();
     return outcome();
   }
 
-  Outcome optimise(Givers givers) {
+  Sharing optimise(Givers givers) {
     start();
     for (;; set_weight(2 * weight_)) {
       repeat([&] { return move_for_balance(givers); });
@@ -210,8 +210,8 @@ class Assignment {
     return most;
   }
 
-  Outcome outcome() const {
-    Outcome result{owners_, worst()};
+  Sharing outcome() const {
+    Sharing result{owners_, worst()};
     for (std::size_t region = 0; region < owners_.size(); ++region)
       result.cost += cost(region, owners_[region]);
     return result;
@@ -310,7 +310,7 @@ class Assignment {
 };
 
 // Balance is never traded for cost, so the same demand cannot send regions back and forth.
-bool is_worth_the_change(const Outcome& before, const Outcome& after) {
+bool is_worth_the_change(const Sharing& before, const Sharing& after) {
   const auto beyond_tolerance = [](Load worst) {
     return std::max(worst.work - kTolerated.work, 0.0) + std::max(worst.pages - kTolerated.pages, 0.0);
   };
@@ -345,9 +345,9 @@ std::vector<Rank> assign_regions(const LinkRates& links, std::span<const Rank> s
   if (current.empty()) return assignment.optimise(Givers::all).owners;
 
   // The lighter touch comes first, and the full search must improve on that.
-  Outcome best = assignment.unchanged();
+  Sharing best = assignment.unchanged();
   const auto consider = [&](Givers givers) {
-    Outcome candidate = assignment.optimise(givers);
+    Sharing candidate = assignment.optimise(givers);
     if (is_worth_the_change(best, candidate)) best = std::move(candidate);
   };
   if (!best.worst.within(kTolerated)) consider(Givers::overloaded);
