@@ -72,7 +72,10 @@ class CudaBackend final : public Backend {
   }
 
   // Kernels may still be using memory that is about to go.
-  ~CudaBackend() override { cudaStreamSynchronize(stream()); }
+  ~CudaBackend() override {
+    closing_.emplace(ordinal_, std::nothrow);
+    cudaStreamSynchronize(stream());
+  }
 
   std::byte* allocate(Tier tier, std::size_t bytes) override {
     const CurrentDevice current(ordinal_);
@@ -89,8 +92,14 @@ class CudaBackend final : public Backend {
     mover_.start(to, copies, stream());
   }
 
-  std::uint64_t finished_moves() override { return mover_.finished(); }
-  void await_moves() override { mover_.await(); }
+  std::uint64_t finished_moves() override {
+    const CurrentDevice current(ordinal_);
+    return mover_.finished();
+  }
+  void await_moves() override {
+    const CurrentDevice current(ordinal_);
+    mover_.await();
+  }
 
   void read_page(const PageCopy& copy) const override {
     const CurrentDevice current(ordinal_);
@@ -381,6 +390,7 @@ class CudaBackend final : public Backend {
     pass_.median_depth = pass_.depth + pixels;
   }
 
+  std::optional<CurrentDevice> closing_;  // First, so that it outlasts all that the GPU must free.
   int ordinal_;
   PassLimits limits_;
   std::size_t expected_pages_;

@@ -15,7 +15,8 @@
 
 namespace msp::cuda {
 
-// Every kernel that launch() starts must call this before it touches global memory.
+// Every kernel that launch() starts must call this before it touches global memory. Nor may it use __ldg() or
+// __restrict__ on what earlier kernels write: they promise that nothing does while it lives.
 __device__ inline void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= MSP_OVERLAPPING_ARCH
   cudaGridDependencySynchronize();

@@ -58,14 +58,16 @@ struct Channel {
   __device__ float2 at(int x, int y) const {
     // Reading pixel 0 in place of one outside avoids a branch, so that a run's loads all overlap.
     const bool inside = holds(x, y);
-    const std::uint32_t place = inside ? index(x, y) : 0, pixel = __ldg(photo + place);
-    const float2 pair{__ldg(render + std::size_t{3} * place),
+    const std::uint32_t place = inside ? index(x, y) : 0, pixel = photo[place];
+    const float2 pair{render[std::size_t{3} * place],
                       photo_channel(int(pixel >> photo_shift & 0xFF), int(pixel >> 24), background)};
     const bool counts = inside && pixel != kIgnoredBits;
     return {counts ? pair.x : 0, counts ? pair.y : 0};
   }
 
-  __device__ bool is_ignored(int x, int y) const { return __ldg(photo + index(x, y)) == kIgnoredBits; }
+  __device__ bool is_ignored(int x, int y) const {
+    return photo[holds(x, y) ? index(x, y) : 0] == kIgnoredBits;
+  }
 };
 
 __device__ void blur_inputs_down(const Channel& image, Cells& cells) {
@@ -131,13 +133,21 @@ __global__ void __launch_bounds__(kThreads, 4)
   const int x = int(threadIdx.x) % kOwnWidth, first = int(threadIdx.x) / kOwnWidth * kOwnRun;
   const auto row = [&](int i) { return ::min(first + i, kSsimHeight - 1); };
   const auto blurred = blur_run<kOwnRun>([&](int i) { return slopes_in(cells[row(i)][x]); });
+  // No load can start before an earlier store, so all come first.
+  std::array<float2, kOwnRun> pairs;
+  std::array<bool, kOwnRun> ignored;
+#pragma unroll
+  for (int i = 0; i < kOwnRun; ++i) {
+    pairs[i] = image.at(x, first + i);
+    ignored[i] = image.is_ignored(x, first + i);
+  }
   float loss = 0;
 #pragma unroll
   for (int i = 0; i < kOwnRun; ++i) {
     if (first + i >= kOwnHeight || !image.holds(x, first + i)) continue;
-    const float2 pair = image.at(x, first + i);
+    const float2 pair = pairs[i];
     (&pass.colour_gradients[image.index(x, first + i)].x)[channel] =
-        image.is_ignored(x, first + i) ? 0 : channel_gradient(pair.x, pair.y, blurred[i], ssim_share);
+        ignored[i] ? 0 : channel_gradient(pair.x, pair.y, blurred[i], ssim_share);
     loss += channel_loss(pair.x, pair.y, cells[row(i + kSsimRadius)][x].w, ssim_share);
   }
   using Reduce = cub::BlockReduce<float, kThreads>;

@@ -12,19 +12,26 @@ constexpr std::size_t kSystemPageBytes = 4096, kHugePageBytes = std::size_t{2} <
 
 PageMover::~PageMover() {
   for (const Direction* direction : {&inward_, &outward_}) cudaStreamSynchronize(direction->stream.get());
-  for (const HostMemory& memory : pinned_) cudaHostUnregister(memory.get());
+  for (const HostMemory& memory : registered_) cudaHostUnregister(memory.get());
 }
 
-// Several times as quick as cudaHostAlloc, the more so for faulting the memory in on every core first.
+// Registering is several times as quick as cudaHostAlloc, the more so for faulting the memory in on every
+// core first. But on some systems, such as WSL, the GPU then sees the memory at another address.
 std::byte* PageMover::pin_host_memory(std::size_t bytes) {
+  int keeps_address = 0;
+  check(
+      cudaDeviceGetAttribute(&keeps_address, cudaDevAttrCanUseHostPointerForRegisteredMem, clock_.ordinal()),
+      "querying the GPU");
+  if (keeps_address == 0)
+    return static_cast<std::byte*>(allocated_.emplace_back(allocate_pinned(bytes)).get());
   HostMemory memory = map_host_memory(bytes);
   for_each_index("touching memory", (bytes + kHugePageBytes - 1) / kHugePageBytes, [&](std::size_t piece) {
     const std::size_t first = piece * kHugePageBytes, end = std::min(bytes, first + kHugePageBytes);
     for (std::size_t at = first; at < end; at += kSystemPageBytes) memory.get()[at] = {};
   });
-  pinned_.reserve(pinned_.size() + 1);
+  registered_.reserve(registered_.size() + 1);
   check(cudaHostRegister(memory.get(), bytes, cudaHostRegisterMapped), "pinning host memory");
-  return pinned_.emplace_back(std::move(memory)).get();
+  return registered_.emplace_back(std::move(memory)).get();
 }
 
 void PageMover::start(Tier to, std::span<const PageCopy> copies, cudaStream_t kernels) {

@@ -44,7 +44,8 @@ class PageMover {
 
   std::size_t page_bytes_;
   GpuClock& clock_;
-  std::vector<HostMemory> pinned_;
+  std::vector<HostMemory> registered_;
+  std::vector<PinnedMemory> allocated_;
   Direction inward_{GpuRow::paging_in}, outward_{GpuRow::paging_out};
   Event written_back_ = make_event();
   std::array<Move, 64> moves_;

@@ -1,10 +1,24 @@
 #include "backend/cuda/runtime.h"
 
+#include <cuda.h>
+
 #include "backend/cuda/cuda_backend.h"
 #include "backend/cuda/kernels.h"
 #include "core/error.h"
 
 namespace msp::cuda {
+namespace {
+
+// Null where there is no driver. Linking to it would keep the library from loading there.
+template <class Function>
+Function* driver_function(const char* name) {
+  constexpr unsigned kAsOfCuda12 = 12000;
+  void* address = nullptr;
+  cudaGetDriverEntryPointByVersion(name, &address, kAsOfCuda12, cudaEnableDefault);
+  return reinterpret_cast<Function*>(address);
+}
+
+}  // namespace
 
 void check(cudaError_t result, const char* doing) {
   if (result == cudaSuccess) return;
@@ -14,13 +28,19 @@ void check(cudaError_t result, const char* doing) {
        doing, cudaGetErrorString(result));
 }
 
-CurrentDevice::CurrentDevice(int ordinal) : ordinal_(ordinal), previous_(ordinal) {
-  check(cudaGetDevice(&previous_), "selecting the GPU");
-  if (previous_ != ordinal_) check(cudaSetDevice(ordinal_), "selecting the GPU");
+CurrentDevice::CurrentDevice(int ordinal) : CurrentDevice(ordinal, std::nothrow) {
+  check(result_, "selecting the GPU");
+}
+
+CurrentDevice::CurrentDevice(int ordinal, std::nothrow_t /*unused*/) noexcept {
+  static auto* const get = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  if (get != nullptr) get(&previous_);
+  result_ = cudaSetDevice(ordinal);
 }
 
 CurrentDevice::~CurrentDevice() {
-  if (previous_ != ordinal_) cudaSetDevice(previous_);
+  static auto* const set = driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+  if (set != nullptr) set(previous_);
 }
 
 Stream make_stream(Urgency urgency) {

@@ -6,23 +6,30 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <utility>
+
+struct CUctx_st;
 
 namespace msp::cuda {
 
 // Throws unless the call succeeded. `doing` completes "while ...".
 void check(cudaError_t result, const char* doing);
 
-// Makes a GPU current on this thread, and gives the host its own back afterwards.
+// Makes a GPU current on this thread, and gives the host its own context back afterwards, or none. Going back
+// by cudaSetDevice() would open a context on the first GPU, and take its memory.
 class CurrentDevice {
  public:
   explicit CurrentDevice(int ordinal);
+  // For destructors, which carry on when the GPU is lost.
+  CurrentDevice(int ordinal, std::nothrow_t) noexcept;
   ~CurrentDevice();
   CurrentDevice(const CurrentDevice&) = delete;
   CurrentDevice& operator=(const CurrentDevice&) = delete;
 
  private:
-  int ordinal_, previous_;
+  CUctx_st* previous_ = nullptr;
+  cudaError_t result_;
 };
 
 template <auto Destroy>

@@ -40,15 +40,11 @@ NcclCommunicator::~NcclCommunicator() {
   // nothing.
   roll_.leave();
   watchdog_ = {};
-  // Not through CurrentDevice, which throws.
-  int previous = ordinal_;
-  cudaGetDevice(&previous);
-  cudaSetDevice(ordinal_);
+  const cuda::CurrentDevice current(ordinal_, std::nothrow);
   session_.abort();
   follower_ = {};
   cudaStreamSynchronize(own_stream());
   pools_.clear();
-  cudaSetDevice(previous);
 }
 
 void NcclCommunicator::join(const ncclUniqueId& id) {
@@ -338,7 +334,6 @@ LinkUse NcclCommunicator::use() {
 // Keeps the roll call informed while the rank's own thread is elsewhere.
 void NcclCommunicator::follow_stream(const std::stop_token& stop) {
   try {
-    // For good: going back to GPU 0 would open a context there.
     cuda::check(cudaSetDevice(ordinal_), "selecting the GPU");
     while (!stop.stop_requested() && !roll_.wait_for_failure(kWatchPeriod)) poll();
   } catch (const Error& error) {
