@@ -34,6 +34,19 @@ void refuse(const Request& request, Response& response, int status, const std::s
   response.set_content(reason + '\n', "text/plain; charset=utf-8");
 }
 
+// httplib would read the request's body as the next request, which could then name any host. A provider that
+// fails, once it has written all, is the one way to make it hang up.
+void refuse_and_hang_up(const Request& request, Response& response, int status, const std::string& reason) {
+  const_cast<Request&>(request).ranges.clear();
+  response.status = status;
+  response.set_header("Connection", "close");
+  response.set_content_provider(reason.size() + 1, "text/plain; charset=utf-8",
+                                [text = reason + '\n'](std::size_t, std::size_t, httplib::DataSink& sink) {
+                                  sink.write(text.data(), text.size());
+                                  return false;
+                                });
+}
+
 // httplib sends whatever ranges the request holds, even past the end, so they are settled here first. Several
 // ranges, or one of another version, get the whole.
 void send(const Request& request, Response& response, std::size_t size, const char* media_type,
@@ -172,10 +185,11 @@ bool ViewServer::is_our_name(const std::string& host_header) const {
 
 void ViewServer::answer(const Request& request, Response& response) {
   if (!is_our_name(request.get_header_value("Host")))
-    return refuse(request, response, 403, "Use this machine's address, or give its name as --host.");
+    return refuse_and_hang_up(request, response, 403,
+                              "Use this machine's address, or give its name as --host.");
   if (request.method != "GET" && request.method != "HEAD") {
     response.set_header("Allow", "GET, HEAD");
-    return refuse(request, response, 405, "This server only serves.");
+    return refuse_and_hang_up(request, response, 405, "This server only serves.");
   }
   const auto asks_for = [&](const std::string& name) {
     return (request.path == "/" ? "/index.html" : request.path) == '/' + name;

@@ -120,6 +120,27 @@ TEST_F(View, ServesOnlyThePageAndTheScene) {
   EXPECT_EQ(server.get("/scene.mscene", {{"Host", "localhost.example"}}).status, 403);
 }
 
+TEST_F(View, NeverTakesTheBodyOfARefusedRequestForAnother) {
+  Server server({"view", scene_});
+  const std::string body = "GET /scene.mscene HTTP/1.1\r\nHost: localhost\r\n\r\n";
+  for (const std::string host : {"other.example", "localhost"}) {
+    const int link = socket(AF_INET, SOCK_STREAM, 0);
+    const sockaddr_in to{AF_INET, htons(std::uint16_t(server.port)), {htonl(INADDR_LOOPBACK)}};
+    ASSERT_EQ(connect(link, reinterpret_cast<const sockaddr*>(&to), sizeof to), 0);
+    const auto say = [&](const std::string& text) { send(link, text.data(), text.size(), MSG_NOSIGNAL); };
+    say("POST / HTTP/1.1\r\nHost: " + host + "\r\nContent-Length: " + std::to_string(body.size()) +
+        "\r\n\r\n");
+    std::string heard;
+    for (char next = 0; recv(link, &next, 1, 0) == 1; heard += next) {
+      if (heard.empty()) say(body);
+    }
+    close(link);
+    EXPECT_THAT(heard, StartsWith("HTTP/1.1 40"));
+    EXPECT_THAT(heard, testing::Not(HasSubstr("200 OK")));
+  }
+  EXPECT_EQ(server.stop().json()["bytes_served"], 0);
+}
+
 TEST_F(View, ConvertsWhatThePageCannotStream) {
   run_json({"convert", scene_, path("Día \"1\".PLY")});
   const json splats = run_json({"info", scene_})["splats"];
