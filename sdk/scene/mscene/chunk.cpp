@@ -75,9 +75,11 @@ std::size_t compress_planes(std::span<std::byte> frame, std::span<const std::byt
                             std::size_t plane_bytes, Matches matches) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   if (!context) throw std::bad_alloc();
+  // The lowest levels use no Huffman codes without this parameter, which another release of zstd may lack.
+  const bool always_codes =
+      ZSTD_isError(ZSTD_CCtx_setParameter(context.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable)) == 0;
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel,
-                         matches == Matches::none ? ZSTD_minCLevel() : kZstdLevel);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+                         matches == Matches::none && always_codes ? ZSTD_minCLevel() : kZstdLevel);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_minMatch, 7);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_hashLog, ZSTD_HASHLOG_MIN);
   ZSTD_CCtx_setPledgedSrcSize(context.get(), payload.size());
