@@ -1,3 +1,5 @@
+#include <tbb/task_arena.h>
+
 #include "arguments.h"
 #include "core/http_source.h"
 #include "handles.h"
@@ -155,7 +157,9 @@ msp_status msp_scene_get_orbit_camera(const msp_scene* scene, double turns, msp_
   return guard([&] {
     if (!std::isfinite(turns)) fail(Status::argument, "turns is {}", turns);
     const std::scoped_lock lock(need(scene, "scene").orbit_mutex);
-    if (!scene->orbit) scene->orbit = find_orbit(*scene->source);
+    // Or, while it waits, this thread may be handed a task of the host's that wants the same lock.
+    if (!scene->orbit)
+      scene->orbit = tbb::this_task_arena::isolate([&] { return find_orbit(*scene->source); });
     write_camera(camera, scene->orbit->camera(turns));
   });
 }

@@ -27,7 +27,7 @@ void find_masks(std::span<Photo> photos, const fs::path& folder, const Monitor& 
       look_in_folder(name.lexically_relative(*name.begin()));
     look_at((folder / name).replace_extension(), "_mask");
     if (!photo.mask.empty()) continue;
-    look_at((folder / name).replace_filename("dynamic_mask_" + name.stem().string()), ".png");
+    look_at((folder / name).parent_path() / ("dynamic_mask_" + name.stem().string()), ".png");
     photo.mask_is_inverted = !photo.mask.empty();
   }
   if (has_folder && !photos.empty() &&

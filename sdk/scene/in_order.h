@@ -1,15 +1,11 @@
 #pragma once
 
-#include <tbb/task_arena.h>
-#include <tbb/task_group.h>
-
 #include <algorithm>
 #include <cstdint>
-#include <exception>
 #include <vector>
 
 #include "core/monitor.h"
-#include "core/stage.h"
+#include "core/parallel.h"
 
 namespace msp {
 
@@ -21,8 +17,7 @@ void process_in_order(std::uint64_t count, const char* stage, const Monitor& mon
                       const Consume& consume, std::uint64_t most_ahead = UINT64_MAX) {
   struct Job {
     decltype(produce(count)) result;
-    std::exception_ptr failure;  // Kept from the group, whose destructor would throw it during unwinding.
-    tbb::task_group producer;    // Last, so that unwinding waits for it while `result` lives.
+    Task producer;
   };
   const Stage whole(stage);
   monitor.progress(stage, 0, count);
@@ -31,20 +26,12 @@ void process_in_order(std::uint64_t count, const char* stage, const Monitor& mon
   std::vector<Job> jobs(ahead);
   const auto start = [&](std::uint64_t index) {
     Job& job = jobs[index % ahead];
-    job.producer.run([&job, &produce, stage, index] {
-      const Stage piece(stage, Stage::Kind::piece);
-      try {
-        job.result = produce(index);
-      } catch (...) {
-        job.failure = std::current_exception();
-      }
-    });
+    job.producer.start(stage, [&job, &produce, index] { job.result = produce(index); });
   };
   for (std::uint64_t index = 0; index < ahead; ++index) start(index);
   for (std::uint64_t index = 0; index < count; ++index) {
     Job& job = jobs[index % ahead];
-    job.producer.wait();
-    if (job.failure) std::rethrow_exception(job.failure);
+    job.producer.finish();
     auto result = std::move(job.result);
     if (index + ahead < count) start(index + ahead);
     consume(std::move(result));

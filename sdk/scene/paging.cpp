@@ -1,7 +1,5 @@
 #include "scene/paging.h"
 
-#include <tbb/parallel_invoke.h>
-
 #include <algorithm>
 #include <limits>
 
@@ -70,6 +68,17 @@ void move_lowest_first(std::span<Item> items, std::size_t count, int axis) {
   std::ranges::nth_element(items, items.begin() + std::ptrdiff_t(count), {}, key);
 }
 
+void split_into_pages(std::span<Item> items);
+
+void split_both_sides(std::span<Item> items, std::size_t boundary) {
+  const std::array sides{items.first(boundary), items.subspan(boundary)};
+  if (items.size() > kParallelItems) {
+    for_each_index("ordering splats", sides.size(), [&](std::size_t side) { split_into_pages(sides[side]); });
+  } else {
+    for (const std::span<Item> side : sides) split_into_pages(side);
+  }
+}
+
 // Halves the items at a tile boundary, then at a page boundary, again and again. Unlike runs of a Morton
 // curve, which jump, every tile and page is then one cell of a k-d tree.
 void split_into_pages(std::span<Item> items) {
@@ -77,14 +86,7 @@ void split_into_pages(std::span<Item> items) {
   const std::size_t cell = items.size() > kSplatsPerTile ? kSplatsPerTile : kPageSize;
   const std::size_t half = (items.size() + cell - 1) / cell / 2 * cell;
   move_lowest_first(items, half, widest_axis(items));
-  const auto lower = [=] { split_into_pages(items.first(half)); };
-  const auto upper = [=] { split_into_pages(items.subspan(half)); };
-  if (items.size() > kParallelItems) {
-    tbb::parallel_invoke(lower, upper);
-  } else {
-    lower();
-    upper();
-  }
+  split_both_sides(items, half);
 }
 
 // The median of a sample, field by field. Far outliers do not sway it.
@@ -130,8 +132,7 @@ std::vector<std::uint32_t> page_order(std::span<const Placement> splats) {
   }
   // Ordinary splats that would not fill a page go with the large ones, if there are any.
   const std::size_t boundary = ordinary == items.size() ? ordinary : ordinary / kPageSize * kPageSize;
-  tbb::parallel_invoke([&] { split_into_pages(std::span(items).first(boundary)); },
-                       [&] { split_into_pages(std::span(items).subspan(boundary)); });
+  split_both_sides(items, boundary);
   return indices_of(items);
 }
 

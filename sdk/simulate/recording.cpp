@@ -1,14 +1,11 @@
 #include "simulate/recording.h"
 
-#include <tbb/task_arena.h>
-#include <tbb/task_group.h>
-
 #include <atomic>
 
 #include "capture/drive_writer.h"
 #include "core/error.h"
 #include "core/file.h"
-#include "core/stage.h"
+#include "core/parallel.h"
 
 namespace msp::simulate {
 namespace {
@@ -20,24 +17,7 @@ struct Slot {
   Image photo;
   std::vector<float> depths, labels;
   std::vector<LidarReturn> returns;
-  std::exception_ptr failure;  // Kept from the group, whose destructor would throw it during unwinding.
-  tbb::task_group task;        // Last, so that unwinding waits for it while the rest lives.
-
-  template <class Body>
-  void start(const Body& body) {
-    task.run([this, body] {
-      const Stage stage("writing a log", Stage::Kind::piece);
-      try {
-        body();
-      } catch (...) {
-        failure = std::current_exception();
-      }
-    });
-  }
-  void finish() {
-    task.wait();
-    if (failure) std::rethrow_exception(failure);
-  }
+  Task writer;
 };
 
 template <class T>
@@ -84,7 +64,7 @@ class Recorder {
   }
 
   void finish(Recorded& total) {
-    for (Slot& slot : slots_) slot.finish();
+    for (Slot& slot : slots_) slot.writer.finish();
     writer_.finish();
     total.frames += drive_.frames.size();
     total.images += wanted_.images ? drive_.frames.size() * drive_.cameras.size() : 0;
@@ -96,7 +76,7 @@ class Recorder {
  private:
   Slot& free_slot() {
     Slot& slot = slots_[started_++ % slots_.size()];
-    in_stage("waiting to write", [&] { slot.finish(); });
+    in_stage("waiting to write", [&] { slot.writer.finish(); });
     return slot;
   }
 
@@ -109,7 +89,7 @@ class Recorder {
     simulation_.render_camera(camera, {sized(slot.photo.pixels, wanted_.images ? pixels : 0),
                                        sized(slot.depths, wanted_.depth ? pixels : 0),
                                        sized(slot.labels, wanted_.masks ? pixels : 0)});
-    slot.start([this, &slot, camera, frame] {
+    slot.writer.start("writing a log", [this, &slot, camera, frame] {
       if (wanted_.images) writer_.write_photo(camera, frame, slot.photo);
       if (wanted_.depth) writer_.write_depths(camera, frame, slot.depths);
       if (wanted_.masks)
@@ -122,7 +102,7 @@ class Recorder {
     Slot& slot = free_slot();
     const std::size_t rays = simulation_.ray_count(lidar), beams = drive_.lidars[lidar].elevations.size();
     simulation_.render_lidar(lidar, {sized(slot.returns, rays), sized(slot.labels, rays)});
-    slot.start([this, &slot, lidar, frame, beams] {
+    slot.writer.start("writing a log", [this, &slot, lidar, frame, beams] {
       std::vector<LidarPoint> points;
       std::vector<std::uint16_t> labels;
       for (std::size_t ray = 0; ray < slot.returns.size(); ++ray) {

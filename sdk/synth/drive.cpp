@@ -1,7 +1,5 @@
 #include "synth/drive.h"
 
-#include <tbb/task_arena.h>
-
 #include "core/parallel.h"
 #include "synth/drive_rig.h"
 #include "synth/street.h"
@@ -119,9 +117,7 @@ SyntheticDrive::Returns SyntheticDrive::sweep(std::size_t frame) const {
   return kept;
 }
 
-// Reading is isolated, so that a caller that holds a lock is not handed other work while it waits.
 Capture SyntheticDrive::capture() const {
-  using tbb::this_task_arena::isolate;
   const Drive& own = drive();
   const Lidar& lidar = own.lidars.front();
   Capture capture{.origin = "the synthetic drive", .drive = own};
@@ -131,20 +127,19 @@ Capture SyntheticDrive::capture() const {
       const Camera camera = own.camera(sensor, time);
       capture.photos.push_back({.name = fmt::format("{}/{:010}", own.cameras[sensor].name, frame),
                                 .camera = camera,
-                                .source = [*this, camera] { return isolate([&] { return photo(camera); }); },
+                                .source = [*this, camera] { return photo(camera); },
                                 .frame = frame,
                                 .sensor = sensor});
     }
     const Rigid vehicle = own.ego.at(time);
-    capture.sweeps.push_back(
-        {.name = fmt::format("{}/{:010}", lidar.name, frame),
-         .frame = frame,
-         .time = time,
-         .pose = vehicle * lidar.mount,
-         .velocity = own.ego.velocity(time).at(vehicle.rotation * lidar.mount.position),
-         // The most that there can be: the count is not known until it is traced.
-         .point_count = range_camera(lidar).size.width * lidar.elevations.size(),
-         .read = [*this, frame] { return isolate([&] { return sweep(frame).points; }); }});
+    capture.sweeps.push_back({.name = fmt::format("{}/{:010}", lidar.name, frame),
+                              .frame = frame,
+                              .time = time,
+                              .pose = vehicle * lidar.mount,
+                              .velocity = own.ego.velocity(time).at(vehicle.rotation * lidar.mount.position),
+                              // The most that there can be: the count is not known until it is traced.
+                              .point_count = range_camera(lidar).size.width * lidar.elevations.size(),
+                              .read = [*this, frame] { return sweep(frame).points; }});
   }
   finish_capture(capture);
   return capture;

@@ -1,5 +1,3 @@
-#include <tbb/task_arena.h>
-
 #include "capture/drive_writer.h"
 #include "core/parallel.h"
 #include "core/shared_progress.h"
@@ -16,14 +14,11 @@ void synthesise_drive(const std::filesystem::path& folder, const DriveOptions& o
   SharedProgress progress(monitor, "tracing frames", drive.frames.size(), sensors);
   for_each_index("making frames", drive.frames.size() * sensors, [&](std::size_t index) {
     const std::size_t frame = index / sensors, sensor = index % sensors;
-    // So that a thread holds one photo at a time.
-    tbb::this_task_arena::isolate([&] {
-      if (sensor < cameras) {
-        writer.write_photo(sensor, frame, synthetic.photo(drive.camera(sensor, drive.frames[frame])));
-      } else {
-        writer.write_sweep(0, frame, synthetic.sweep(frame).points);
-      }
-    });
+    if (sensor < cameras) {
+      writer.write_photo(sensor, frame, synthetic.photo(drive.camera(sensor, drive.frames[frame])));
+    } else {
+      writer.write_sweep(0, frame, synthetic.sweep(frame).points);
+    }
     progress.step();
   });
   writer.finish();

@@ -1,7 +1,5 @@
 #include "train/evaluation.h"
 
-#include <tbb/task_group.h>
-
 #include <algorithm>
 
 #include "core/error.h"
@@ -71,12 +69,7 @@ std::vector<ViewScore> score_views(Renderer& renderer, const CameraTones& tones,
                                    const std::optional<Report>& report, const Monitor& monitor) {
   std::vector<ViewScore> views;
   std::vector<float> rendering, rendered, expected;
-  std::exception_ptr failure;  // Kept from the group, whose destructor would throw it during unwinding.
-  tbb::task_group scoring;
-  const auto await_score = [&] {
-    scoring.wait();
-    if (failure) std::rethrow_exception(failure);
-  };
+  Task scoring;
   process_in_order(
       photos.size(), "scoring", monitor,
       [&](std::uint64_t index) { return std::pair(photos[index], load_photo(*photos[index], downscale)); },
@@ -87,19 +80,15 @@ std::vector<ViewScore> score_views(Renderer& renderer, const CameraTones& tones,
         renderer.render(downscaled(decoded.first->camera, downscale), appearance,
                         {.colour = rendering.data()});
         tones.apply(*decoded.first, rendering);
-        await_score();
+        scoring.finish();
         rendered.swap(rendering);
-        scoring.run([&, photo = decoded.first, image = std::move(decoded.second)] {
-          try {
-            views.push_back({photo->name, score_view(rendered, image, appearance.background, expected)});
-            if (report) report->add_view(views.size() - 1, {image.width, image.height}, expected, rendered);
-          } catch (...) {
-            failure = std::current_exception();
-          }
+        scoring.start("scoring a view", [&, photo = decoded.first, image = std::move(decoded.second)] {
+          views.push_back({photo->name, score_view(rendered, image, appearance.background, expected)});
+          if (report) report->add_view(views.size() - 1, {image.width, image.height}, expected, rendered);
         });
       },
       kPhotosDecodedAhead);
-  await_score();
+  scoring.finish();
   return views;
 }
 

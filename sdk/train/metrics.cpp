@@ -1,14 +1,11 @@
 #include "train/metrics.h"
 
-#include <tbb/blocked_range.h>
-#include <tbb/parallel_reduce.h>
-
 #include <algorithm>
 #include <array>
 #include <functional>
 #include <numeric>
 
-#include "core/stage.h"
+#include "core/parallel.h"
 #include "math/ssim.h"
 
 namespace msp {
@@ -55,14 +52,9 @@ double ssim_row_sum(const float* a, const float* b, std::size_t stride) {
 
 // The same whatever the number of threads.
 double sum_rows(std::size_t rows, const std::function<double(std::size_t row)>& row_sum) {
-  return tbb::parallel_deterministic_reduce(
-      tbb::blocked_range<std::size_t>(0, rows, 8), 0.0,
-      [&](const tbb::blocked_range<std::size_t>& range, double sum) {
-        const Stage stage("scoring rows", Stage::Kind::piece);
-        for (std::size_t row = range.begin(); row < range.end(); ++row) sum += row_sum(row);
-        return sum;
-      },
-      std::plus());
+  std::vector<double> sums(rows);
+  for_each_index("scoring rows", rows, [&](std::size_t row) { sums[row] = row_sum(row); });
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 }  // namespace

@@ -48,7 +48,9 @@ PhotoCache::PhotoCache(std::vector<Photo> photos, std::uint32_t downscale, const
       kept_(kPyramidLevels, std::vector<Pixels>(photos_.size())) {}
 
 PhotoCache::~PhotoCache() {
-  for (const auto& [photo, pixels] : decoding_) pixels.wait();
+  for (const auto& [photo, decoding] : decoding_) {
+    if (decoding->is_claimed.test_and_set()) decoding->pixels.wait();
+  }
 }
 
 void PhotoCache::check(std::span<const std::uint32_t> views, int first_level,
@@ -79,13 +81,17 @@ PhotoCache::Pixels PhotoCache::take(std::span<const PhotoLevel> coming) {
   }
   for (const PhotoLevel& photo : coming) {
     if (kept_[photo.level][photo.view] || decoding_.contains(photo)) continue;
-    const auto job = std::make_shared<std::packaged_task<Pixels()>>(
-        [this, photo] { return decode(photo.view, photo.level).back(); });
-    decoders_.enqueue([job] { (*job)(); });
-    decoding_.emplace(photo, job->get_future());
+    const auto decoding = std::make_shared<Decoding>(
+        std::packaged_task<Pixels()>([this, photo] { return decode(photo.view, photo.level).back(); }));
+    decoding_.emplace(photo, decoding);
+    decoders_.enqueue([decoding] { decoding->run_if_unclaimed(); });
   }
   if (const Pixels& kept = kept_[first.level][first.view]) return kept;
-  Pixels pixels = in_stage("waiting for a photo", [&] { return decoding_.extract(first).mapped().get(); });
+  Pixels pixels = in_stage("waiting for a photo", [&] {
+    const std::shared_ptr<Decoding> decoding = std::move(decoding_.extract(first).mapped());
+    decoding->run_if_unclaimed();
+    return decoding->pixels.get();
+  });
   keep(first, pixels);
   return pixels;
 }

@@ -2,6 +2,7 @@
 
 #include <tbb/task_arena.h>
 
+#include <atomic>
 #include <functional>
 #include <future>
 #include <map>
@@ -61,6 +62,18 @@ class PhotoCache {
   std::uint64_t kept_bytes() const { return kept_bytes_; }
 
  private:
+  // Whoever claims it first runs it: a worker, or else the step that needs it, since a host may be holding
+  // every worker.
+  struct Decoding {
+    std::packaged_task<Pixels()> job;
+    std::future<Pixels> pixels = job.get_future();
+    std::atomic_flag is_claimed{};
+
+    void run_if_unclaimed() {
+      if (!is_claimed.test_and_set()) job();
+    }
+  };
+
   // Levels 0 to `last`.
   std::vector<Pixels> decode(std::size_t view, int last) const;
   void keep(const PhotoLevel& photo, const Pixels& pixels);
@@ -72,7 +85,7 @@ class PhotoCache {
   std::uint64_t budget_, kept_bytes_ = 0;
   std::size_t ahead_;
   std::vector<std::vector<Pixels>> kept_;  // By level, then view.
-  std::map<PhotoLevel, std::future<Pixels>> decoding_;
+  std::map<PhotoLevel, std::shared_ptr<Decoding>> decoding_;
   // Of its own, so that the thread that feeds the device never picks up a photo while it waits for others.
   tbb::task_arena decoders_;
 };

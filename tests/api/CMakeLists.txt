@@ -1,6 +1,6 @@
 msp_tests(
   SOURCES boundary_test.cpp geometry_test.cpp budget_test.cpp capture_drive_test.cpp fixtures.cpp limits_test.cpp map_test.cpp ranks_test.cpp scene_test.cpp streaming_test.cpp threads_test.cpp trace_test.cpp training_test.cpp
-  LIBRARIES metrosplat ${CMAKE_DL_LIBS})
+  LIBRARIES metrosplat TBB::tbb ${CMAKE_DL_LIBS})
 
 target_sources(api_tests PRIVATE actors_test.cpp)
 set_source_files_properties(actors_test.cpp PROPERTIES COMPILE_DEFINITIONS MSP_CONFORMANCE="${conformance}")

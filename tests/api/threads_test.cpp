@@ -1,4 +1,6 @@
 // The concurrent use that the header allows. Each thread must get what a lone one does.
+#include <tbb/task_group.h>
+
 #include <future>
 #include <latch>
 
@@ -73,6 +75,31 @@ TEST(Threads, TrainAndScoreOneCaptureAtOnceAndTheirCallbacksNeverOverlap) {
   });
   msp_context_release(shared);
   EXPECT_EQ(overlaps, 0);
+}
+
+TEST(Threads, ATaskThatTheHostHasCancelledInTbbStillGetsWholeResults) {
+  const Context context("cpu");
+  const TempFolder folder;
+  const Capture capture = tiny_capture(context, folder / "capture");
+  const auto job = [&] {
+    std::vector<std::string> files;
+    const Scene scene(context, random_splats(20'000, 0).view());
+    for (const char* name : {"a.mscene", "a.ply", "a.spz", "a.sog"}) {
+      scene.save(folder / name);
+      files.push_back(read_bytes(folder / name));
+    }
+    Trainer trainer(context, capture, tiny_training(10));
+    trainer.run();
+    trainer.save(folder / "b.mscene");
+    return std::pair(files, Evaluation(context, Scene(context, folder / "b.mscene"), capture).info().psnr);
+  };
+  decltype(job()) when_cancelled;
+  tbb::task_group hosts;
+  hosts.run_and_wait([&] {
+    hosts.cancel();
+    when_cancelled = job();
+  });
+  EXPECT_TRUE(when_cancelled == job());
 }
 
 TEST(Threads, SaveToOnePathWhileOthersOpenIt) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <numeric>
+#include <thread>
 
 #include "support/errors.h"
 
@@ -44,6 +45,26 @@ TEST(InOrder, FailuresOnSeveralThreadsAtOnceGiveOneError) {
     ASSERT_TRUE(fails_with(Status::corrupt, "part 0 fails",
                            [&] { process_in_order(8, "stage", Monitor(), produce, [](int) {}); }));
   }
+}
+
+TEST(InOrder, ALoopInAJobThatIsAbandonedStillDoesAllItsWork) {
+  std::atomic<int> started = 0, whole = 0;
+  const auto produce = [&](std::uint64_t index) {
+    if (index == 0) return 0;
+    ++started;
+    std::atomic<int> done = 0;
+    for_each_index("nested", 200, [&](std::size_t) {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+      ++done;
+    });
+    return whole += int(done == 200);
+  };
+  const auto refuse = [](int) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(3));
+    fail(Status::io, "the disk is full");
+  };
+  EXPECT_TRUE(fails_with(Status::io, "full", [&] { process_in_order(8, "stage", {}, produce, refuse); }));
+  EXPECT_EQ(whole, started);
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "train/photo_cache.h"
 
 #include <gtest/gtest.h>
+#include <tbb/task_group.h>
 
 #include <algorithm>
 #include <atomic>
+#include <latch>
 
 #include "support/errors.h"
 
@@ -80,6 +82,23 @@ TEST_F(PhotoCaching, CoarseLevelsMakeWayForFineOnes) {
   check_all(*cache, 2);
   for (const int level : {2, 2, 1, 1, 0, 0}) take_epoch(*cache, 5, level);
   EXPECT_EQ(decodings_, 3 * 5U);
+}
+
+TEST_F(PhotoCaching, PhotosArriveWhileTheHostHoldsEveryWorker) {
+  const auto cache = cache_of(5, {8, 8}, 0);
+  const int workers = tbb::this_task_arena::max_concurrency() - 1;
+  std::latch held(workers), released(1);
+  tbb::task_group hosts;
+  for (int worker = 0; worker < workers; ++worker) {
+    hosts.run([&] {
+      held.count_down();
+      released.wait();
+    });
+  }
+  held.wait();
+  EXPECT_EQ(take_epoch(*cache, 5, 0).size(), 5U);
+  released.count_down();
+  hosts.wait();
 }
 
 TEST_F(PhotoCaching, APhotoThatGoesMissingFailsItsStepAndCanBeTriedAgain) {

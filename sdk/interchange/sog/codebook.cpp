@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/parallel.h"
+
 namespace msp::sog {
 namespace {
 
@@ -11,7 +13,10 @@ namespace {
 class Runs {
  public:
   explicit Runs(std::vector<float> samples) : values_(std::move(samples)), sums_(1), squares_(1) {
-    tbb::parallel_sort(values_);
+    // It takes no context of its own.
+    Task sorting;
+    sorting.start("sorting samples", [this] { tbb::parallel_sort(values_); });
+    sorting.finish();
     for (const double value : values_) {
       sums_.push_back(sums_.back() + value);
       squares_.push_back(squares_.back() + value * value);
