@@ -123,6 +123,7 @@ bench_city() { watched_tool bench city "$@" | report "$@"; }
 
 city_steps() {
   bench_city --splats 4M
+  bench_city --splats 4M --device-memory 2560MiB
   bench_city --splats 47.6M
   bench_city --splats 100M --views survey "${budgets[@]}"
   bench_city --splats 100M --views scattered "${budgets[@]}"
