@@ -137,7 +137,8 @@ city_growth() {
 }
 
 paging() {
-  for seed in 0 1 2; do score "$data/caliterra" --max-splats 500k --seed "$seed" --device-memory 1115MiB; done
+  for seed in 0 1 2; do score "$data/caliterra" --max-splats 500k --seed "$seed" --device-memory 1040MiB; done
+  score "$data/caliterra" --max-splats 500k --device-memory 1115MiB
   bench_city --splats 100M --views survey --device-memory 8GiB --host-memory 12GiB
 }
 
@@ -216,7 +217,7 @@ shared_gpu() {
   local run=("$data/caliterra" --max-splats 500k --steps 1500)
   for seed in 0 1 2; do score "${run[@]}" --seed "$seed"; done
   for ranks in 2 4; do
-    for option in --gradients={fp32,fp16,int8} --device-memory={1115,960}MiB; do
+    for option in --gradients={fp32,fp16,int8} --device-memory=960MiB; do
       (runner=(on_one_gpu "$ranks") && tool train "${run[@]}" -o "$scene" --holdout 8 "$option") >"$work/training"
       tool eval "$scene" "${run[0]}" | jq --slurpfile training "$work/training" '$training[0] + {psnr, ssim}' |
         report "$ranks" "$option"

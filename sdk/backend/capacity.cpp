@@ -161,22 +161,28 @@ void share_wire(std::uint64_t& spare, const Workload& work, Capacity& capacity) 
 }
 
 // A usual pass comes first, and its pixels before the rest, since too few would split every view. It leaves
-// the pages an eighth at least. The model comes next, and what is left allows for unusual views.
+// the pages an eighth at least. It makes do with a third of its splats if a model in training then fits: it
+// is better to split a few views than to page for all. The model comes next, and what is left allows for
+// unusual views.
 void share_device(std::uint64_t spare, const PassCosts& costs, const Workload& work, bool on_gpu,
                   Capacity& capacity) {
   PassLimits& pass = capacity.pass;
   const PassLimits usual = usual_pass(spare, costs, work, pass);
-  const std::uint64_t for_pages = spare / 8;
+  const std::uint64_t page = page_bytes(work.purpose), least_for_pages = spare / 8;
   spend(spare, costs.per_tile, pass.tiles, std::min(usual.tiles, pass.tiles + spare / 2 / costs.per_tile));
-  const double share =
-      std::min(1.0, double(spare - for_pages) / double(costs.of(usual) - costs.of(pass) + 1));
+  const std::uint64_t for_pass = costs.of(usual) - costs.of(pass),
+                      for_model =
+                          (std::max(owned_pages(work), capacity.device_pages) - capacity.device_pages) * page;
+  const bool holds_model =
+      work.purpose == Purpose::training && !work.has_deep_views && for_model + for_pass / 3 <= spare;
+  const std::uint64_t for_pages = holds_model ? for_model : least_for_pages;
+  const double share = std::min(1.0, double(spare - for_pages) / double(for_pass + 1));
   const auto towards = [&](std::size_t from, std::size_t to) {
     return from + std::size_t(share * double(to - from));
   };
   spend(spare, costs.per_page, pass.pages, towards(pass.pages, usual.pages));
   spend(spare, costs.per_hit, pass.hits, towards(pass.hits, usual.hits));
 
-  const std::uint64_t page = page_bytes(work.purpose);
   spend(spare, page, capacity.device_pages, owned_pages(work));
   spend(spare, costs.per_tile, pass.tiles, usual.tiles);
   const std::uint64_t photo = work.tiles * kTileSide * kTileSide * sizeof(Rgba8);

@@ -81,6 +81,20 @@ TEST_P(Planning, AmpleBudgetsHoldTheModelThePhotosAndAWholeView) {
   EXPECT_EQ(capacity.photo_bytes, work.all_photo_bytes);
 }
 
+TEST_P(Planning, AModelThatJustFitsIsNotPagedForTheSakeOfUnusualViews) {
+  const Workload work{.purpose = Purpose::training, .splats = 4'000'000, .tiles = 8160, .share_in_view = 0.2};
+  Capacity needed = plan({kPlenty, kPlenty}, work);
+  // Twice the splats of a mean view, with two hits each.
+  needed.pass = {work.tiles, 1'600'000 / kPageSize, 3'200'000};
+  needed.device_pages = work.splats * 11 / 10 / kPageSize;
+  const Capacity capacity = plan({device_bytes(needed), kPlenty}, work);
+  EXPECT_TRUE(capacity.is_resident);
+  EXPECT_GE(capacity.pass.tiles, needed.pass.tiles);
+  // A third of two splats and of four hits for each pixel.
+  EXPECT_GE(3 * capacity.pass.pages * kPageSize, 2 * 1920 * 1080);
+  EXPECT_GE(3 * capacity.pass.hits, 4 * 1920 * 1080);
+}
+
 TEST_P(Planning, ALongDriveThatIsPagedHasRoomForAllTheStreetInSight) {
   // 5 km, of which a camera that looks ahead sees 250 m, and a lidar as much. Pages on the edge add to that.
   const Workload work{.purpose = Purpose::training,
