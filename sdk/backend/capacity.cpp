@@ -223,6 +223,13 @@ Device with_default_budgets(Device device) {
   return device;
 }
 
+bool fits_budgets(const Device& device, const Workload& work) {
+  const Budgets budgets = with_default_budgets(device).budgets;
+  const Least least = least_for(device, work);
+  return budgets.device_bytes.value_or(least.device_bytes) >= least.device_bytes &&
+         budgets.host_bytes >= least.host_bytes + (device.kind == DeviceKind::cpu ? least.device_bytes : 0);
+}
+
 Capacity plan_capacity(const Device& device, const Workload& work) {
   const Budgets budgets = with_default_budgets(device).budgets;
   const Least least = least_for(device, work);

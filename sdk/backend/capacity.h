@@ -66,6 +66,7 @@ struct Workload {
 // The device, with each unset budget at most of what is free now.
 Device with_default_budgets(Device device);
 
+bool fits_budgets(const Device& device, const Workload& work);
 // Fails with Status::memory if a budget is too small, naming the least that would do.
 Capacity plan_capacity(const Device& device, const Workload& work);
 

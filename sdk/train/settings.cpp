@@ -229,6 +229,14 @@ void plan_run(Settings& settings, const Device& device, const Peers& peers, cons
   }
   run.steps = options.steps.value_or(run.steps);
   run.max_splats = options.max_splats.value_or(run.max_splats);
+  // The default grows with the budgets, and must not be what makes them too small.
+  const bool has_default_cap = start.scene == nullptr && !options.max_splats;
+  while (has_default_cap && run.max_splats > kLeastDefaultSplats &&
+         !fits_budgets(budgeted, workload_of(settings, capture, points, peers.ranks))) {
+    run.max_splats = std::max(kLeastDefaultSplats, run.max_splats / 4 * 3);
+  }
+  const std::uint64_t least_cap = std::ranges::min(peers.of_each(run.max_splats));
+  if (has_default_cap) run.max_splats = least_cap;
   if (start.scene != nullptr) carry_on(settings, run_before(start), start, capture);
 
   settings.capacity = plan_capacity(budgeted, workload_of(settings, capture, points, peers.ranks));

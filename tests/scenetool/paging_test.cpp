@@ -131,5 +131,17 @@ TEST(City, TrainsThroughEveryTierAndReportsAFullDisk) {
   EXPECT_EQ(count_files(spill), 0);
 }
 
+TEST(LeastBudget, WorksThoughTheDefaultCapGrowsWithIt) {
+  const TempFolder folder;
+  run_json(
+      {"synth", "object", "-o", folder / "capture", "--views", "16", "--width", "640", "--height", "480"});
+  const Arguments train{"train", folder / "capture", "-o", folder / "a.mscene", "--steps",
+                        "1",     "--device",         "cpu"};
+  const Outcome refusal = run(with(train, {"--host-memory", "1"}));
+  std::smatch least;
+  ASSERT_TRUE(std::regex_search(refusal.err, least, std::regex("at least ([0-9]+) MiB")));
+  EXPECT_EQ(run(with(train, {"--host-memory", least.str(1) + "MiB"})).status, 0);
+}
+
 }  // namespace
 }  // namespace msp::test
