@@ -148,11 +148,17 @@ Recorded record(Simulation& simulation, const fs::path& folder, std::optional<st
     monitor.progress("planning", variant, variants);
     frames += simulation.scenario().plan(simulation.recorded(), variant).drive.frames.size();
   }
+  const auto variant_folder = [&](std::uint64_t variant) {
+    return folder / fmt::format("variant-{:04}", variant);
+  };
+  if (std::error_code ignored; variants > 1 && fs::exists(variant_folder(variants), ignored))
+    monitor.warn(variant_folder(variants).string() +
+                 ": it and any after it are of an earlier run, and are left as they are");
   Recorded total;
   monitor.progress("simulating", 0, frames);
   for (std::uint64_t variant = 0; variant < variants; ++variant) {
     if (variant != simulation.variant()) simulation.set_variant(variant);
-    const fs::path log = variants > 1 ? folder / fmt::format("variant-{:04}", variant) : folder;
+    const fs::path log = variants > 1 ? variant_folder(variant) : folder;
     Recorder recorder(simulation, log, host_bytes);
     for (std::size_t frame = 0; frame < simulation.plan().drive.frames.size(); ++frame) {
       recorder.add_frame(frame);

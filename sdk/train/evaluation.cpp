@@ -66,7 +66,7 @@ Score score_view(std::span<float> colour, const Image& photo, const Vec3f& backg
 // While one view is rendered, the one before it is scored and the next photos are decoded.
 std::vector<ViewScore> score_views(Renderer& renderer, const CameraTones& tones, const Appearance& appearance,
                                    const Photos& photos, std::uint32_t downscale,
-                                   const std::optional<Report>& report, const Monitor& monitor) {
+                                   std::optional<Report>& report, const Monitor& monitor) {
   std::vector<ViewScore> views;
   std::vector<float> rendering, rendered, expected;
   Task scoring;

@@ -46,10 +46,16 @@ img { display: block; width: 100%; }
 
 Report::Report(const std::filesystem::path& folder) : folder_(made(folder)), page_(folder_ / "report.html") {}
 
+Report::~Report() {
+  std::error_code ignored;
+  for (const std::filesystem::path& draft : drafts_) std::filesystem::remove(draft, ignored);
+}
+
 void Report::add_view(std::size_t view, ImageSize size, std::span<const float> photo,
-                      std::span<const float> render) const {
+                      std::span<const float> render) {
   const auto write = [&](const char* kind, const auto& level_at) {
-    write_jpeg(folder_ / picture_name(view, kind), image_of_levels(size, level_at));
+    write_jpeg(drafts_.emplace_back(folder_ / (picture_name(view, kind) + ".draft")),
+               image_of_levels(size, level_at));
   };
   write("photo", [&](std::size_t i) { return photo[i]; });
   write("render", [&](std::size_t i) { return render[i]; });
@@ -82,6 +88,11 @@ void Report::finish(const Evaluation& evaluation) {
     text += "</div>\n";
   }
   page_.write(text + "</html>\n");
+  for (const std::filesystem::path& draft : drafts_) {
+    std::error_code error;
+    std::filesystem::rename(draft, std::filesystem::path(draft).replace_extension(), error);
+    if (error) fail(Status::io, "{}: cannot rename it: {}", draft.string(), error.message());
+  }
   page_.commit();
 }
 

@@ -67,6 +67,18 @@ TEST_F(ReportOption, KeepsAPhotosNameAsTextAndOtherFilesAsTheyAre) {
   EXPECT_EQ(files_in(report_).size(), 5);
 }
 
+TEST_F(ReportOption, ThatFailsHalfWayLeavesTheEarlierOneWhole) {
+  run_json({"eval", scene_, capture_, "--report", report_});
+  const auto files = files_in(report_);
+  const std::string picture = read_bytes(report_ / "report-0-render.jpg");
+  const std::string last = capture_ + "/images/" + files_in(capture_ + "/images").back();
+  std::filesystem::resize_file(last, std::filesystem::file_size(last) - 20);
+  EXPECT_THAT(run({"eval", scene_, capture_, "--report", report_, "--holdout", "1", "--downscale", "2"}),
+              Exits(1, "damaged"));
+  EXPECT_EQ(files_in(report_), files);
+  EXPECT_TRUE(read_bytes(report_ / "report-0-render.jpg") == picture);
+}
+
 TEST_F(ReportOption, ThatCannotBeWrittenIsRefused) {
   EXPECT_THAT(run({"eval", scene_, capture_, "--report", scene_}), Exits(1, "cannot make the folder"));
 }

@@ -75,6 +75,11 @@ TEST_P(Recording, EachVariantHasAFolderAndAScenarioThatRepeatsIt) {
   EXPECT_NE(photo_of("variant-0001"), photo_of("variant-0002"));
   EXPECT_EQ(photo_of("variant-0002"),
             shot_of(read_bytes(log_ / "variant-0002" / "resolved-scenario.json")).photo);
+
+  std::string said;
+  Simulation fewer = simulation(device(), R"({"variants": 2, "time": {"end": 0}})");
+  record(fewer, log_, {}, Monitor([&](LogLevel, const std::string& message) { said += message; }, nullptr));
+  EXPECT_THAT(said, testing::HasSubstr("variant-0002: it and any after it are of an earlier run"));
 }
 
 TEST_P(Recording, ACancelLeavesNoLogAndAFolderOfOtherFilesIsRefused) {
