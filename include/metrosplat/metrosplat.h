@@ -414,6 +414,8 @@ MSP_API msp_status msp_capture_get_georeference(const msp_capture* capture, msp_
 /** Photos are sorted by name. A name is a relative path, with '/' between folders and no "..". It lasts as
  *  long as the handle. */
 MSP_API msp_status msp_capture_get_name(const msp_capture* capture, uint64_t photo, const char** name);
+/** The file that a photo is read from, or "" if it has none. It lasts as long as the handle. */
+MSP_API msp_status msp_capture_get_path(const msp_capture* capture, uint64_t photo, const char** path);
 /** The lens and pose of a photo, at its full size. */
 MSP_API msp_status msp_capture_get_camera(const msp_capture* capture, uint64_t photo, msp_camera* camera);
 

@@ -320,6 +320,7 @@ class Capture : public detail::Handle<msp_capture> {
     return query<msp_georeference>(MSP_GEOREFERENCE_INIT, msp_capture_get_georeference);
   }
   std::string name(std::uint64_t photo) const { return query<const char*>("", msp_capture_get_name, photo); }
+  std::string path(std::uint64_t photo) const { return query<const char*>("", msp_capture_get_path, photo); }
   msp_camera camera(std::uint64_t photo) const {
     return query<msp_camera>(MSP_CAMERA_INIT, msp_capture_get_camera, photo);
   }

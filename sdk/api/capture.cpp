@@ -132,6 +132,13 @@ msp_status msp_capture_get_name(const msp_capture* capture, uint64_t photo, cons
   return guard([&] { need(name, "name") = photo_of(capture, photo).name.c_str(); });
 }
 
+msp_status msp_capture_get_path(const msp_capture* capture, uint64_t photo, const char** path) {
+  return guard([&] {
+    const auto* file = std::get_if<std::filesystem::path>(&photo_of(capture, photo).source);
+    need(path, "path") = file != nullptr ? file->c_str() : "";
+  });
+}
+
 msp_status msp_capture_get_camera(const msp_capture* capture, uint64_t photo, msp_camera* camera) {
   return guard([&] { write_camera(camera, photo_of(capture, photo).camera); });
 }

@@ -72,7 +72,10 @@ void fly(const BenchFlightCommand& command, const Context& context, const Scene&
     if (interrupted()) throw metrosplat::Error(MSP_ERROR_CANCELLED, "interrupted while drawing");
     renderer.render(camera_at(share, city, command.city.downscale), no_outputs, options);
     const msp_renderer_info info = renderer.info();
-    if (info.failed_reads > 0) throw metrosplat::Error(MSP_ERROR_IO, "a tile of the city could not be read");
+    if (info.failed_reads > 0) {
+      throw metrosplat::Error(MSP_ERROR_IO,
+                              "a tile of " + command.saved_city.value_or("the city") + " could not be read");
+    }
     return info;
   };
 

@@ -6,6 +6,7 @@
 
 #include "arguments.h"
 #include "console.h"
+#include "inputs.h"
 #include "interrupt.h"
 
 namespace scenetool {
@@ -104,6 +105,7 @@ ExitStatus run_and_report(const Invocation& invocation, Console& console) {
   std::optional<metrosplat::Trace> trace;
   try {
     const msp_membership membership = membership_for(invocation.command);
+    check_trace_replaces_none(invocation.command, invocation.trace);
     if (!invocation.trace.empty() && membership.rank == 0) trace.emplace(invocation.trace);
     result = run_command(invocation, membership, console);
   } catch (const metrosplat::Error& error) {

@@ -7,6 +7,7 @@
 
 #include "commands.h"
 #include "console.h"
+#include "inputs.h"
 #include "interrupt.h"
 
 namespace scenetool {
@@ -19,12 +20,13 @@ using metrosplat::Frame;
 struct Shot {
   std::string name;
   msp_camera camera;
+  std::string photo_file{};  // Empty if it has none.
 };
 
 std::vector<Shot> shots_of(const metrosplat::Capture& capture) {
   std::vector<Shot> shots(capture.info().photos);
   for (std::size_t photo = 0; photo < shots.size(); ++photo)
-    shots[photo] = {capture.name(photo), capture.camera(photo)};
+    shots[photo] = {capture.name(photo), capture.camera(photo), capture.path(photo)};
   return shots;
 }
 
@@ -68,6 +70,7 @@ void check_names(const std::vector<Shot>& shots, const RenderCommand& command) {
   };
   for (const Shot& shot : shots) {
     claim(shot, ".png");
+    check_not_replaced(shot.photo_file, command.output / file_of(shot, ".png"), "-o");
     if (command.depth) claim(shot, ".depth.png");
     if (command.normals) claim(shot, ".normal.png");
   }

@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "console.h"
+#include "inputs.h"
 #include "interrupt.h"
 #include "live_view.h"
 #include "training_watch.h"
@@ -26,6 +27,7 @@ constexpr double kCheckpointSeconds = 300, kTrainingPerSaving = 9;
 
 void check_outputs(const TrainCommand& command) {
   metrosplat::check_save_path(command.output);
+  for (const std::string& cloud : command.extras.lidar) check_not_replaced(cloud, command.output, "-o");
   if (command.checkpoint.empty()) return;
   metrosplat::check_save_path(command.checkpoint, kAsCheckpoint);
   const auto place = [](const std::string& path) {
@@ -48,6 +50,7 @@ Trainer start(const TrainCommand& command, const metrosplat::Context& context) {
         MSP_ERROR_UNSUPPORTED,
         fmt::format("{} is not a checkpoint; resume from the file that --checkpoint wrote", command.resume));
   }
+  check_not_replaced(command.resume, command.output, "-o");
   return Trainer::resume(context, capture, checkpoint, command.options);
 }
 
@@ -100,7 +103,12 @@ void save(Trainer& trainer, const TrainCommand& command, Console& console) {
   } catch (const Error& error) {
     failure = error;
   }
-  trainer.save(command.output);
+  try {
+    trainer.save(command.output);
+  } catch (const Error&) {
+    if (failure) console.warn(fmt::format("training ends without a new checkpoint: {}", failure->what()));
+    throw;
+  }
   if (failure) {
     console.info(fmt::format("saved {}, but not the checkpoint", command.output));
     throw Error(*failure);

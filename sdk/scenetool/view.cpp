@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "first_view.h"
 #include "frozen.h"
+#include "inputs.h"
 #include "interrupt.h"
 #include "page_files.h"
 #include "scratch_folder.h"
@@ -77,6 +78,7 @@ Result export_site(const ViewCommand& command, const Context& context) {
   std::vector<PageFile> files = page_files();
   const Scene scene(context, command.scene);
   const fs::path site = *command.site;
+  check_not_replaced(command.scene, site / kSceneName, "--export");
   std::error_code error;
   fs::create_directories(site, error);
   if (error)

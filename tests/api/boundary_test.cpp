@@ -166,6 +166,7 @@ TEST(Arguments, EveryPointerIsCheckedForNull) {
   EXPECT_NULL_REFUSED(msp_capture_open, context, place.c_str(), nullptr, slot<msp_capture*>());
   EXPECT_NULL_REFUSED(msp_capture_get_info, capture, slot<msp_capture_info>());
   EXPECT_NULL_REFUSED(msp_capture_get_name, capture, 0, slot<const char*>());
+  EXPECT_NULL_REFUSED(msp_capture_get_path, capture, 0, slot<const char*>());
   EXPECT_NULL_REFUSED(msp_capture_get_camera, capture, 0, slot<msp_camera>());
   EXPECT_NULL_REFUSED(msp_capture_builder_create, slot<msp_capture_builder*>());
   EXPECT_NULL_REFUSED(msp_capture_builder_add_photo, building.get(), &photo, &camera);

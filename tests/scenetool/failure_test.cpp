@@ -147,10 +147,30 @@ Outcome run_with_room_for(rlim_t bytes, const Arguments& arguments) {
   return run(arguments);
 }
 
+TEST_F(Failures, NoOutputIsWrittenOverAnInput) {
+  run_json(train({"--steps", "2", "--checkpoint", checkpoint_}));
+  const std::string cloud = path("cloud.ply"), poses = path("transforms.json");
+  run_json({"convert", scene_, cloud});
+  run_json({"render", scene_, "--orbit", "1", "-o", folder_.path(), "--device", "cpu"});
+  write_bytes(poses, R"({"fl_x": 50, "frames": [{"file_path": "orbit_0000.png",
+      "transform_matrix": [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 5]]}]})");
+  const auto before = contents();
+  for (const Arguments& command :
+       std::vector<Arguments>{{"train", capture_, "--lidar", cloud, "-o", cloud},
+                              {"train", capture_, "--resume", checkpoint_, "-o", checkpoint_},
+                              {"render", scene_, "--cameras", poses, "-o", folder_.path()},
+                              {"eval", scene_, poses, "--trace", poses}}) {
+    EXPECT_THAT(run(command), Exits(2, "would write over")) << command[2];
+  }
+  EXPECT_TRUE(contents() == before);
+}
+
 TEST_F(Failures, AFullDiskLeavesTheEarlierFiles) {
   make_outputs();
   const auto before = contents();
   EXPECT_THAT(run_with_room_for(4096, train({"--steps", "3"})), Exits(1, "scene.mscene"));
+  EXPECT_THAT(run_with_room_for(4096, train({"--steps", "3", "--checkpoint", checkpoint_})),
+              Exits(1, "without a new checkpoint"));
   EXPECT_THAT(run_with_room_for(4096, {"convert", scene_, path("scene.ply")}), Exits(1, "scene.ply"));
   EXPECT_TRUE(contents() == before);
 }

@@ -141,6 +141,12 @@ TEST_F(View, NeverTakesTheBodyOfARefusedRequestForAnother) {
   EXPECT_EQ(server.stop().json()["bytes_served"], 0);
 }
 
+TEST_F(View, NeverExportsOverItsOwnScene) {
+  const std::string before = read_bytes(scene_);
+  EXPECT_THAT(run({"view", scene_, "--export", folder_.path()}), Exits(2, "would write over"));
+  EXPECT_TRUE(read_bytes(scene_) == before);
+}
+
 TEST_F(View, ConvertsWhatThePageCannotStream) {
   run_json({"convert", scene_, path("Día \"1\".PLY")});
   const json splats = run_json({"info", scene_})["splats"];
