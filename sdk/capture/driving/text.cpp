@@ -33,10 +33,10 @@ std::vector<Line> lines_of(const std::filesystem::path& file) {
   if (text.find('\0') != text.npos) fail(Status::corrupt, "it is not text in UTF-8");
   const char line_end = text.find('\n') != text.npos ? '\n' : '\r';
   std::vector<Line> lines;
-  const char* counted = text.data();
+  std::string_view::iterator counted = text.begin();
   std::size_t number = 0;
-  for (std::string_view line; !(line = take(text, "\r\n")).empty(); counted = line.data()) {
-    number += std::count(counted, line.data(), line_end);
+  for (std::string_view line; !(line = take(text, "\r\n")).empty(); counted = line.begin()) {
+    number += std::count(counted, line.begin(), line_end);
     lines.push_back({number, std::string(line)});
   }
   return lines;
