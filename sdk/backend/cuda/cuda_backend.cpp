@@ -21,8 +21,8 @@ constexpr std::size_t kTilePixels = std::size_t{kTileSide} * kTileSide;
 constexpr std::size_t kStagesPerPass = 8;
 constexpr std::size_t kMostDepths = std::size_t{kMaxDepthSide} * kMaxDepthSide;
 constexpr std::size_t kMostCells = std::size_t{RetouchPlan::kCellsAlong} * RetouchPlan::kCellsAlong;
-// Fewer pixels than this are copied sooner than another thread wakes.
-constexpr std::size_t kPixelsPerCopyTask = std::size_t{1} << 17;
+// A core copies this many from cold memory in about 50 µs. Fewer are not worth waking another.
+constexpr std::size_t kPixelsPerCopyTask = std::size_t{1} << 15;
 
 // What one pass in flight has to itself.
 struct Flight {
