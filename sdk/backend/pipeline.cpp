@@ -1,5 +1,6 @@
 #include "backend/pipeline.h"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -33,7 +34,7 @@ void Pipeline::render(const Camera& camera, const Appearance& appearance, const 
   TrainingStep step{camera, appearance};
   if (frame.actors) step.actors.assign(frame.actors->begin(), frame.actors->end());
   const Frame bare{.area = frame.area, .uses_grain = frame.uses_grain, .rays = frame.rays};
-  const auto draw_into = [&](Shows shows, auto Frame::* output, auto* memory) {
+  const auto draw_into = [&](Shows shows, auto Frame::*output, auto* memory) {
     Frame one = bare;
     one.*output = memory;
     if (memory != nullptr) draw(step, shows, one);
@@ -62,13 +63,20 @@ Traffic Pipeline::traffic() const {
   return traffic;
 }
 
+// A view with too many hits is seldom the only one, and each drops every pass behind it. So the host then
+// runs just far enough ahead to keep the device busy, and goes further as passes succeed.
+std::size_t Pipeline::depth() const {
+  constexpr std::uint64_t kLeastDepth = 2, kPassesToDeepen = 8;
+  if (!passes_since_overflow_) return capacity_.passes_in_flight;
+  return std::min(capacity_.passes_in_flight, kLeastDepth + *passes_since_overflow_ / kPassesToDeepen);
+}
+
 // After a failure the work that was not in flight is lost, and the model can still be read.
 void Pipeline::work_until(std::size_t passes_in_flight) {
   try {
     while (!waiting_.empty() || count_.launched - count_.retired > passes_in_flight) {
       // A frame is read from the buffers that the next pass would overwrite.
-      const std::size_t room =
-          waiting_.empty() ? 0 : (waiting_.back().frame != nullptr ? 1 : capacity_.passes_in_flight);
+      const std::size_t room = waiting_.empty() ? 0 : (waiting_.back().frame != nullptr ? 1 : depth());
       if (count_.launched - count_.retired < room) {
         launch_next();
       } else {
@@ -134,6 +142,7 @@ bool Pipeline::retire_oldest() {
   const PassResult result = in_stage("waiting for a pass", [&] { return backend_.retire(); });
   if (result.outcome == PassResult::Outcome::done) {
     count_.retired = oldest + 1;
+    if (passes_since_overflow_) ++*passes_since_overflow_;
     const Work work = std::move(pass(oldest).work);
     if (work.frame != nullptr) {
       in_stage("reading a frame", [&] { backend_.read_frame(*work.frame); });
@@ -146,7 +155,10 @@ bool Pipeline::retire_oldest() {
   for (std::uint64_t number = count_.launched; number > oldest; --number) {
     waiting_.push_back(std::move(pass(number - 1).work));
   }
-  if (result.outcome == PassResult::Outcome::too_many_hits) split_next();
+  if (result.outcome == PassResult::Outcome::too_many_hits) {
+    passes_since_overflow_ = 0;
+    split_next();
+  }
   return false;
 }
 

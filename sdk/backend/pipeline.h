@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "backend/page_cache.h"
 #include "backend/pass.h"
@@ -42,6 +43,7 @@ class Pipeline {
 
   Pass& pass(std::uint64_t number) { return passes_[number % capacity_.passes_in_flight]; }
   void draw(TrainingStep step, Shows shows, const Frame& frame);
+  std::size_t depth() const;
   void work_until(std::size_t passes_in_flight);
   void launch_next();
   void split_next();
@@ -56,7 +58,8 @@ class Pipeline {
   std::vector<Work> waiting_;  // The next is last.
   std::array<Pass, kMaxPassesInFlight> passes_;
   PassCount count_;
-  std::vector<SeenRegion> seen_;  // By the next.
+  std::optional<std::uint64_t> passes_since_overflow_;  // Of the capacity for hits.
+  std::vector<SeenRegion> seen_;                        // By the next.
   float loss_ = 0;
   std::uint64_t split_views_ = 0;
 };

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <numeric>
+#include <set>
 
 #include "backend/rig.h"
 #include "support/errors.h"
@@ -12,11 +13,14 @@
 namespace msp::test {
 namespace {
 
-// A pass is known by its share of SSIM. The one numbered `large` overflows once.
+// A pass is known by its share of SSIM. The one numbered `large` overflows once, and the `crowded` ones until
+// they are halved.
 struct CountingBackend final : Backend {
   std::optional<int> large;
+  std::set<int> crowded;
   bool can_grow = true;
   int current = 0;
+  std::size_t submitted = 0;
   std::deque<int> in_flight;
   std::vector<int> applied;
 
@@ -28,8 +32,15 @@ struct CountingBackend final : Backend {
   void take_records(const View&, const Wire&) override {}
   void give_gradients(const Wire&) override {}
   void* stream_handle() override { return nullptr; }
-  void submit() override { in_flight.push_back(current); }
+  void submit() override {
+    in_flight.push_back(current);
+    ++submitted;
+  }
   PassResult retire() override {
+    if (crowded.erase(in_flight.at(0)) > 0) {
+      in_flight.clear();
+      return {PassResult::Outcome::too_many_hits};
+    }
     if (in_flight.at(0) == large) {
       large.reset();
       in_flight.clear();
@@ -79,6 +90,31 @@ TEST_F(Passes, EachAppliesOnceAndInOrderWhicheverOverflows) {
     pipeline_.drain();
     ASSERT_EQ(backend_.applied, steps) << large;
   }
+}
+
+TEST_F(Passes, FewAreDroppedHoweverOftenViewsAreSplit) {
+  constexpr int kSteps = 1000;
+  for (const int period : {1, 3, 10, 30, 100}) {
+    SCOPED_TRACE(period);
+    std::vector<int> windows;
+    for (int number = 0; number < kSteps; ++number) {
+      if (number % period == 0) backend_.crowded.insert(number);
+      windows.insert(windows.end(), number % period == 0 ? 2 : 1, number);
+    }
+    const std::size_t splits = backend_.crowded.size();
+    backend_.applied.clear();
+    backend_.submitted = 0;
+    for (int number = 0; number < kSteps; ++number) train(number);
+    pipeline_.drain();
+    EXPECT_EQ(backend_.applied, windows);
+    EXPECT_LE(backend_.submitted - windows.size(), kMaxPassesInFlight + 2 * splits + windows.size() / 8);
+  }
+}
+
+TEST_F(Passes, RunAsFarAheadAsBeforeOnceViewsFitAgain) {
+  backend_.crowded = {0};
+  for (int number = 0; number < 200; ++number) train(number);
+  EXPECT_EQ(backend_.in_flight.size(), kMaxPassesInFlight - 1);
 }
 
 TEST_F(Passes, AFailureToGrowLosesOnlyThoseInFlight) {
