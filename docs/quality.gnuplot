@@ -1,11 +1,11 @@
 # Draws quality.svg from the `quality` and `curve` sections of tests/benchmark.sh: run `gnuplot quality.gnuplot` here.
 # Columns: seconds and dB for plush, then for caliterra.
 $Metrosplat << END
-0.42 28.36 0.23 32.49
-0.95 28.81 0.62 33.18
-1.93 29.18 1.46 33.31
-3.85 29.32 3.13 33.96
-6.87 29.25 6.20 33.64
+0.42 28.38 0.25 32.47
+0.96 28.75 0.64 33.14
+1.96 29.17 1.49 33.34
+3.88 29.28 3.08 33.64
+6.96 29.25 6.14 33.89
 END
 $FasterGS << END
 19.8 28.82 20.3 31.76
