@@ -48,9 +48,9 @@ PhotoCache::PhotoCache(std::vector<Photo> photos, std::uint32_t downscale, const
       kept_(kPyramidLevels, std::vector<Pixels>(photos_.size())) {}
 
 PhotoCache::~PhotoCache() {
-  for (const auto& [photo, decoding] : decoding_) {
-    if (decoding->is_claimed.test_and_set()) decoding->pixels.wait();
-  }
+  for (const auto& [photo, decoding] : decoding_) decoding->is_claimed.test_and_set();
+  // Runs what no worker came for, which now does nothing, so that no task outlives the cache.
+  if (decoders_.is_active()) decoders_.execute([this] { tasks_.wait(); });
 }
 
 void PhotoCache::check(std::span<const std::uint32_t> views, int first_level,
@@ -84,7 +84,7 @@ PhotoCache::Pixels PhotoCache::take(std::span<const PhotoLevel> coming) {
     const auto decoding = std::make_shared<Decoding>(
         std::packaged_task<Pixels()>([this, photo] { return decode(photo.view, photo.level).back(); }));
     decoding_.emplace(photo, decoding);
-    decoders_.enqueue([decoding] { decoding->run_if_unclaimed(); });
+    decoders_.enqueue(tasks_.defer([decoding] { decoding->run_if_unclaimed(); }));
   }
   if (const Pixels& kept = kept_[first.level][first.view]) return kept;
   Pixels pixels = in_stage("waiting for a photo", [&] {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "backend/capacity.h"
+#include "core/parallel.h"
 #include "train/measured_depth.h"
 #include "train/training_drive.h"
 
@@ -88,6 +89,8 @@ class PhotoCache {
   std::map<PhotoLevel, std::shared_ptr<Decoding>> decoding_;
   // Of its own, so that the thread that feeds the device never picks up a photo while it waits for others.
   tbb::task_arena decoders_;
+  OwnContext context_;
+  tbb::task_group tasks_{context_};
 };
 
 // Of all its levels up to this one, decoded.

@@ -84,8 +84,7 @@ TEST_F(PhotoCaching, CoarseLevelsMakeWayForFineOnes) {
   EXPECT_EQ(decodings_, 3 * 5U);
 }
 
-TEST_F(PhotoCaching, PhotosArriveWhileTheHostHoldsEveryWorker) {
-  const auto cache = cache_of(5, {8, 8}, 0);
+TEST_F(PhotoCaching, PhotosArriveAndTheCacheClosesWhileTheHostHoldsEveryWorker) {
   const int workers = tbb::this_task_arena::max_concurrency() - 1;
   std::latch held(workers), released(1);
   tbb::task_group hosts;
@@ -96,7 +95,7 @@ TEST_F(PhotoCaching, PhotosArriveWhileTheHostHoldsEveryWorker) {
     });
   }
   held.wait();
-  EXPECT_EQ(take_epoch(*cache, 5, 0).size(), 5U);
+  EXPECT_EQ(take_epoch(*cache_of(5, {8, 8}, 0), 5, 0).size(), 5U);
   released.count_down();
   hosts.wait();
 }
