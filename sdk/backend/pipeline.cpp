@@ -34,7 +34,7 @@ void Pipeline::render(const Camera& camera, const Appearance& appearance, const 
   TrainingStep step{camera, appearance};
   if (frame.actors) step.actors.assign(frame.actors->begin(), frame.actors->end());
   const Frame bare{.area = frame.area, .uses_grain = frame.uses_grain, .rays = frame.rays};
-  const auto draw_into = [&](Shows shows, auto Frame::*output, auto* memory) {
+  const auto draw_into = [&](Shows shows, auto Frame::* output, auto* memory) {
     Frame one = bare;
     one.*output = memory;
     if (memory != nullptr) draw(step, shows, one);
