@@ -80,6 +80,11 @@ PassCosts pass_costs(const Device& device, Purpose purpose, std::size_t passes_i
 struct Least {
   Capacity capacity;
   std::uint64_t device_bytes = 0, host_bytes = 0;
+
+  // A CPU's "device" memory is the host's too.
+  std::uint64_t host_budget(const Device& device) const {
+    return host_bytes + (device.kind == DeviceKind::cpu ? device_bytes : 0);
+  }
 };
 
 // A photo on its way to a step: its file, its pixels and those of its smaller levels.
@@ -227,7 +232,7 @@ bool fits_budgets(const Device& device, const Workload& work) {
   const Budgets budgets = with_default_budgets(device).budgets;
   const Least least = least_for(device, work);
   return budgets.device_bytes.value_or(least.device_bytes) >= least.device_bytes &&
-         budgets.host_bytes >= least.host_bytes + (device.kind == DeviceKind::cpu ? least.device_bytes : 0);
+         budgets.host_bytes >= least.host_budget(device);
 }
 
 Capacity plan_capacity(const Device& device, const Workload& work) {
@@ -236,13 +241,12 @@ Capacity plan_capacity(const Device& device, const Workload& work) {
   std::uint64_t device_bytes = budgets.device_bytes.value_or(least.device_bytes);
   std::uint64_t host_bytes = budgets.host_bytes.value_or(0);
   check_budget("device", device_bytes, least.device_bytes);
+  check_budget("host", host_bytes, least.host_budget(device));
   if (device.kind == DeviceKind::cpu) {
-    check_budget("host", host_bytes, least.host_bytes + least.device_bytes);
     const std::uint64_t most = host_bytes - least.host_bytes;
     device_bytes = std::min(most, budgets.device_bytes.value_or(std::midpoint(least.device_bytes, most)));
     host_bytes -= device_bytes;
   }
-  check_budget("host", host_bytes, least.host_bytes);
 
   Capacity capacity = least.capacity;
   std::uint64_t spare = device_bytes - least.device_bytes;

@@ -11,18 +11,23 @@ using nlohmann::json;
 
 std::string mebibytes(int count) { return std::to_string(count) + "MiB"; }
 
+// In MiB: the least budget that a refusal names, or 0.
+int named_budget(const Outcome& outcome) {
+  std::smatch match;
+  return std::regex_search(outcome.err, match, std::regex("at least ([0-9]+) MiB")) ? std::stoi(match[1]) : 0;
+}
+
 // In MiB: what the refusals of a command's jobs lead to from one byte. The command works with it.
 int least_budget(const Arguments& arguments, const std::string& option) {
   int least = 0;
   while (true) {
     const Outcome outcome = run(with(arguments, {option, least == 0 ? "1" : mebibytes(least)}));
     if (outcome.status == 0 && least != 0) return least;
-    std::smatch match;
-    if (outcome.status != 1 || !std::regex_search(outcome.err, match, std::regex("at least ([0-9]+) MiB")) ||
-        std::stoi(match[1]) <= least) {
+    const int named = named_budget(outcome);
+    if (outcome.status != 1 || named <= least) {
       throw std::runtime_error(option + " names no budget that works: " + testing::PrintToString(outcome));
     }
-    least = std::stoi(match[1]);
+    least = named;
   }
 }
 
@@ -137,10 +142,9 @@ TEST(LeastBudget, WorksThoughTheDefaultCapGrowsWithIt) {
       {"synth", "object", "-o", folder / "capture", "--views", "16", "--width", "640", "--height", "480"});
   const Arguments train{"train", folder / "capture", "-o", folder / "a.mscene", "--steps",
                         "1",     "--device",         "cpu"};
-  const Outcome refusal = run(with(train, {"--host-memory", "1"}));
-  std::smatch least;
-  ASSERT_TRUE(std::regex_search(refusal.err, least, std::regex("at least ([0-9]+) MiB")));
-  EXPECT_EQ(run(with(train, {"--host-memory", least.str(1) + "MiB"})).status, 0);
+  const int least = named_budget(run(with(train, {"--host-memory", "1"})));
+  ASSERT_GT(least, 0);
+  EXPECT_EQ(run(with(train, {"--host-memory", mebibytes(least)})).status, 0);
 }
 
 }  // namespace
