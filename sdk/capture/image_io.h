@@ -33,12 +33,15 @@ Image image_of_levels(ImageSize size, const LevelAt& level_at) {
   return image;
 }
 
+// Quality 95, without chroma subsampling. What is transparent comes out black. `file` is for messages.
+std::vector<std::byte> encode_jpeg(const std::filesystem::path& file, const Image& image);
+
 // These replace the file atomically; its folder must exist.
 // 8-bit colour. The file has an alpha channel only if some pixel is not opaque.
 void write_png(const std::filesystem::path& file, const Image& image);
 // 16-bit grey, in rows from the top.
 void write_png(const std::filesystem::path& file, ImageSize size, std::span<const std::uint16_t> grey);
-// Quality 95, without chroma subsampling. What is transparent comes out black.
+// What encode_jpeg() gives.
 void write_jpeg(const std::filesystem::path& file, const Image& image);
 
 }  // namespace msp

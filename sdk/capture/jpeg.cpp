@@ -80,7 +80,7 @@ void decode_jpeg(const ByteSource& file, Image& image) {
   }
 }
 
-void write_jpeg(const std::filesystem::path& file, const Image& image) {
+std::vector<std::byte> encode_jpeg(const std::filesystem::path& file, const Image& image) {
   constexpr int kQuality = 95;
   const Handle encoder = owned(tjInitCompress());
   unsigned char* data = nullptr;
@@ -91,8 +91,13 @@ void write_jpeg(const std::filesystem::path& file, const Image& image) {
   const std::unique_ptr<unsigned char, decltype(&tjFree)> bytes(data, tjFree);
   if (status != 0)
     fail(Status::argument, "{}: cannot encode: {}", file.string(), tjGetErrorStr2(encoder.get()));
+  const auto encoded = std::as_bytes(std::span(bytes.get(), length));
+  return {encoded.begin(), encoded.end()};
+}
+
+void write_jpeg(const std::filesystem::path& file, const Image& image) {
   OutputFile output(file);
-  output.write(std::as_bytes(std::span(bytes.get(), length)));
+  output.write(encode_jpeg(file, image));
   output.commit();
 }
 

@@ -44,18 +44,17 @@ img { display: block; width: 100%; }
 
 }  // namespace
 
-Report::Report(const std::filesystem::path& folder) : folder_(made(folder)), page_(folder_ / "report.html") {}
-
-Report::~Report() {
-  std::error_code ignored;
-  for (const std::filesystem::path& draft : drafts_) std::filesystem::remove(draft, ignored);
-}
+Report::Report(const std::filesystem::path& folder)
+    : folder_(made(folder)), page_(folder_ / "report.html"), waiting_(folder_) {}
 
 void Report::add_view(std::size_t view, ImageSize size, std::span<const float> photo,
                       std::span<const float> render) {
   const auto write = [&](const char* kind, const auto& level_at) {
-    write_jpeg(drafts_.emplace_back(folder_ / (picture_name(view, kind) + ".draft")),
-               image_of_levels(size, level_at));
+    const std::filesystem::path file = folder_ / picture_name(view, kind);
+    const std::vector<std::byte> bytes = encode_jpeg(file, image_of_levels(size, level_at));
+    const std::uint64_t offset = pictures_.empty() ? 0 : pictures_.back().offset + pictures_.back().length;
+    waiting_.write_at(offset, bytes);
+    pictures_.push_back({file, offset, bytes.size()});
   };
   write("photo", [&](std::size_t i) { return photo[i]; });
   write("render", [&](std::size_t i) { return render[i]; });
@@ -88,10 +87,12 @@ void Report::finish(const Evaluation& evaluation) {
     text += "</div>\n";
   }
   page_.write(text + "</html>\n");
-  for (const std::filesystem::path& draft : drafts_) {
-    std::error_code error;
-    std::filesystem::rename(draft, std::filesystem::path(draft).replace_extension(), error);
-    if (error) fail(Status::io, "{}: cannot rename it: {}", draft.string(), error.message());
+  for (const Picture& picture : pictures_) {
+    std::vector<std::byte> bytes(picture.length);
+    waiting_.read_at(picture.offset, bytes);
+    OutputFile output(picture.file);
+    output.write(bytes);
+    output.commit();
   }
   page_.commit();
 }

@@ -15,9 +15,6 @@ class Report {
  public:
   // Makes the folder, and fails now if it cannot be written.
   explicit Report(const std::filesystem::path& folder);
-  ~Report();
-  Report(const Report&) = delete;
-  Report& operator=(const Report&) = delete;
 
   // `view` is its index in the evaluation. Colours are R G B, from 0 to 1.
   void add_view(std::size_t view, ImageSize size, std::span<const float> photo,
@@ -25,9 +22,16 @@ class Report {
   void finish(const Evaluation& evaluation);
 
  private:
+  struct Picture {
+    std::filesystem::path file;
+    std::uint64_t offset, length;  // In `waiting_`.
+  };
+
   std::filesystem::path folder_;
   OutputFile page_;
-  std::vector<std::filesystem::path> drafts_;
+  // An OutputFile for each picture would run out of descriptors.
+  ScratchFile waiting_;
+  std::vector<Picture> pictures_;
 };
 
 }  // namespace msp

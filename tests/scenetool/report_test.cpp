@@ -79,6 +79,18 @@ TEST_F(ReportOption, ThatFailsHalfWayLeavesTheEarlierOneWhole) {
   EXPECT_TRUE(read_bytes(report_ / "report-0-render.jpg") == picture);
 }
 
+TEST_F(ReportOption, ReplacesAPictureThroughItsLinkAndKeepsItsPermissions) {
+  namespace fs = std::filesystem;
+  constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
+  write_bytes(report_ / "kept.jpg", "old");
+  fs::permissions(report_ / "kept.jpg", kPrivate);
+  fs::create_symlink("kept.jpg", report_ / "report-0-render.jpg");
+  run_json({"eval", scene_, capture_, "--report", report_});
+  EXPECT_TRUE(fs::is_symlink(report_ / "report-0-render.jpg"));
+  EXPECT_TRUE(read_bytes(report_ / "kept.jpg").starts_with("\xff\xd8"));
+  EXPECT_EQ(fs::status(report_ / "kept.jpg").permissions(), kPrivate);
+}
+
 TEST_F(ReportOption, ThatCannotBeWrittenIsRefused) {
   EXPECT_THAT(run({"eval", scene_, capture_, "--report", scene_}), Exits(1, "cannot make the folder"));
 }
