@@ -120,7 +120,7 @@ std::string first_slurm_host() {
 }
 
 // From a list such as "4(x2),3".
-Rank slurm_tasks_on(std::uint32_t node) {
+Rank slurm_tasks_on(std::uint32_t node, Rank step_tasks) {
   std::string_view list = variable("SLURM_STEP_TASKS_PER_NODE");
   do {
     const auto tasks = take_number(list);
@@ -129,7 +129,7 @@ Rank slurm_tasks_on(std::uint32_t node) {
       nodes = take_number(list);
       if (!take(list, ")")) break;
     }
-    if (!tasks || !nodes || *tasks == 0 || *tasks > kMaxRanks) break;
+    if (!tasks || !nodes || *tasks == 0 || *tasks > step_tasks) break;
     if (node < *nodes) return *tasks;
     node -= *nodes;
   } while (take(list, ","));
@@ -149,7 +149,7 @@ Launch from_srun() {
   Launch launch = read_ranks("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", nullptr);
   Membership& own = launch.membership;
   if (own.ranks == 1) return launch;
-  own.local_ranks = slurm_tasks_on(number("SLURM_NODEID", 0, kMaxRanks - 1));
+  own.local_ranks = slurm_tasks_on(number("SLURM_NODEID", 0, kMaxRanks - 1), own.ranks);
   own.local_rank = number("SLURM_LOCALID", 0, own.local_ranks - 1);
   launch.is_one_machine = own.local_ranks == own.ranks;
   launch.first_host = first_slurm_host();

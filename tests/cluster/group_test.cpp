@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <map>
 
 #include "cluster/link_bench.h"
 #include "exercises.h"
+#include "support/environment.h"
 #include "support/errors.h"
 
 namespace msp::test {
@@ -17,11 +17,7 @@ std::optional<Membership> launched_with(Variables variables, const Variables& ch
   for (const auto& [name, value] : changes) variables[name] = value;
   std::vector<std::string> lines;
   for (const auto& [name, value] : variables) lines.push_back(fmt::format("{}={}", name, value));
-  std::vector<char*> pointers(lines.size() + 1);
-  std::ranges::transform(lines, pointers.begin(), [](std::string& line) { return line.data(); });
-  const std::unique_ptr<char*, void (*)(char**)> restore(environ, [](char** usual) { environ = usual; });
-  environ = pointers.data();
-  return membership_from_launcher();
+  return in_environment(lines, membership_from_launcher);
 }
 
 std::array<Rank, 4> numbers(const std::optional<Membership>& own) {
@@ -106,6 +102,7 @@ TEST(Launcher, ABadValueIsRefusedByItsName) {
   expect_refused(
       kSrun,
       {{"SLURM_STEP_TASKS_PER_NODE", "4(x2)"}, {"SLURM_STEP_NODELIST", "gpu[1"}, {"SLURM_LOCALID", "3"}});
+  expect_refused(kSrun, {{"SLURM_STEP_TASKS_PER_NODE", "4(x2),12"}});
 }
 
 TEST(Group, WhatCannotWorkIsRefusedBeforeAnyConnection) {
