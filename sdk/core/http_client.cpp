@@ -81,6 +81,30 @@ struct Transfer {
   }
 };
 
+using Handle = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
+
+// Each request gets its own. In a used one, libcurl 7.88 reads freed memory if the first header is indented.
+Handle new_handle(const std::string& url, std::chrono::seconds patience, CURLSH* cache) {
+  Handle handle(MSP_CURL(curl_easy_init)(), MSP_CURL(curl_easy_cleanup));
+  if (!handle) throw std::bad_alloc();
+  CURL* curl = handle.get();
+  set(curl, CURLOPT_SHARE, cache);
+  set(curl, CURLOPT_URL, url.c_str());
+  set(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  set(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
+  set(curl, CURLOPT_FOLLOWLOCATION, 1L);
+  set(curl, CURLOPT_MAXREDIRS, kMostRedirects);
+  set(curl, CURLOPT_USERAGENT, "metrosplat");
+  set(curl, CURLOPT_ACCEPT_ENCODING, "identity");
+  set(curl, CURLOPT_HTTP_CONTENT_DECODING, 0L);
+  set(curl, CURLOPT_NOSIGNAL, 1L);
+  set(curl, CURLOPT_CONNECTTIMEOUT, long(patience.count()));
+  set(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  set(curl, CURLOPT_LOW_SPEED_TIME, long(patience.count()));
+  set(curl, CURLOPT_WRITEFUNCTION, &Transfer::on_body);
+  return handle;
+}
+
 }  // namespace
 
 HttpClient::HttpClient(const std::string& url, std::chrono::seconds patience) : patience_(patience) {
@@ -104,43 +128,36 @@ HttpClient::HttpClient(const std::string& url, std::chrono::seconds patience) : 
   name_ = text_of(parts.get());
 }
 
-HttpClient::Handle HttpClient::take_handle() const {
+HttpClient::Cache HttpClient::take_cache() const {
   if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
-    Handle handle = std::move(idle_.back());
+    Cache cache = std::move(idle_.back());
     idle_.pop_back();
-    return handle;
+    return cache;
   }
-  Handle handle(MSP_CURL(curl_easy_init)(), MSP_CURL(curl_easy_cleanup));
-  if (!handle) throw std::bad_alloc();
-  CURL* curl = handle.get();
-  set(curl, CURLOPT_URL, url_.c_str());
-  set(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  set(curl, CURLOPT_REDIR_PROTOCOLS_STR, "http,https");
-  set(curl, CURLOPT_FOLLOWLOCATION, 1L);
-  set(curl, CURLOPT_MAXREDIRS, kMostRedirects);
-  set(curl, CURLOPT_USERAGENT, "metrosplat");
-  set(curl, CURLOPT_ACCEPT_ENCODING, "identity");
-  set(curl, CURLOPT_HTTP_CONTENT_DECODING, 0L);
-  set(curl, CURLOPT_NOSIGNAL, 1L);
-  set(curl, CURLOPT_CONNECTTIMEOUT, long(patience_.count()));
-  set(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  set(curl, CURLOPT_LOW_SPEED_TIME, long(patience_.count()));
-  set(curl, CURLOPT_WRITEFUNCTION, &Transfer::on_body);
-  return handle;
+  const auto share = MSP_CURL(curl_share_setopt);
+  std::unique_ptr<CURLSH, decltype(&curl_share_cleanup)> cache(MSP_CURL(curl_share_init)(),
+                                                               MSP_CURL(curl_share_cleanup));
+  if (!cache) throw std::bad_alloc();
+  for (const curl_lock_data kept : {CURL_LOCK_DATA_CONNECT, CURL_LOCK_DATA_DNS, CURL_LOCK_DATA_SSL_SESSION}) {
+    if (share(cache.get(), CURLSHOPT_SHARE, kept) == CURLSHE_NOMEM) throw std::bad_alloc();
+  }
+  return cache;
 }
 
 std::optional<HttpSetback> HttpClient::get(std::uint64_t offset, std::uint64_t length,
                                            const Receiver& receive) const {
-  Handle handle = take_handle();
+  Cache cache = take_cache();
+  Handle handle = new_handle(url_, patience_, cache.get());
   Transfer transfer{handle.get(), name_, receive};
   set(handle.get(), CURLOPT_RANGE, fmt::format("{}-{}", offset, offset + length - 1).c_str());
   set(handle.get(), CURLOPT_WRITEDATA, &transfer);
   const CURLcode code = MSP_CURL(curl_easy_perform)(handle.get());
   // A reply with no body has not been looked at yet.
   if (code == CURLE_OK) transfer.take(nullptr, 0);
+  handle.reset();  // It must let go of the cache before another thread takes that.
   {
     const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(handle));
+    idle_.push_back(std::move(cache));
   }
   if (transfer.failure) std::rethrow_exception(transfer.failure);
   if (transfer.setback) return transfer.setback;

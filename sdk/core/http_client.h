@@ -42,14 +42,15 @@ class HttpClient {
   std::optional<HttpSetback> get(std::uint64_t offset, std::uint64_t length, const Receiver& receive) const;
 
  private:
-  using Handle = std::unique_ptr<void, void (*)(void*)>;
+  // libcurl's cache of connections, names and TLS sessions, which serves one request at a time.
+  using Cache = std::shared_ptr<void>;
 
-  Handle take_handle() const;
+  Cache take_cache() const;
 
   std::string url_, name_;
   std::chrono::seconds patience_;
   mutable std::mutex mutex_;
-  mutable std::vector<Handle> idle_;
+  mutable std::vector<Cache> idle_;
 };
 
 }  // namespace msp
