@@ -1,5 +1,5 @@
-add_library(msp_fuzz_targets STATIC parts.cpp target.cpp uses.cpp)
-target_link_libraries(msp_fuzz_targets PUBLIC metrosplat msp_test_support PRIVATE msp_interchange mscene_reader)
+add_library(msp_fuzz_targets STATIC messages.cpp parts.cpp replay_server.cpp target.cpp uses.cpp)
+target_link_libraries(msp_fuzz_targets PUBLIC metrosplat msp_test_support PRIVATE msp_cluster msp_interchange mscene_reader)
 target_compile_definitions(msp_fuzz_targets PUBLIC MSP_ROOT="${PROJECT_SOURCE_DIR}")
 target_compile_options(msp_fuzz_targets PRIVATE -O0)
 msp_warnings(msp_fuzz_targets)

@@ -1,3 +1,4 @@
+#include "fuzz/messages.h"
 #include "fuzz/target.h"
 
 namespace msp::fuzz {
@@ -40,6 +41,10 @@ TEST(FuzzingSeeds, AreSoundFiles) {
     if (file.extension() != ".json") continue;
     EXPECT_GT(metrosplat::Simulation(context, drive, file).info().frames, 0) << file;
   }
+  for (const fs::path& file : fs::directory_iterator(seeds / "http"))
+    EXPECT_TRUE(serves_ranges(file)) << file;
+  for (const fs::path& file : fs::directory_iterator(seeds / "launcher"))
+    EXPECT_TRUE(launches_rank(file)) << file;
 }
 
 }  // namespace

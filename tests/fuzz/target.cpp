@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzz/messages.h"
+
 namespace msp::fuzz {
 namespace {
 
@@ -36,6 +38,8 @@ const std::vector<Target> kTargets{
     {"dgp", {kSeeds + "dgp"}, {".json", ".npz"}, use_capture},
     {"nuscenes", {kSeeds + "nuscenes"}, {".json", ".bin"}, use_capture},
     {"scenario", {kSeeds + "scenario", kFrozen + "drive.mscene"}, {".json"}, use_scenario},
+    {"http", {kSeeds + "http"}, {".http"}, use_replies},
+    {"launcher", {kSeeds + "launcher"}, {".txt"}, use_variables},
 };
 
 msp_context_options small_budget() {

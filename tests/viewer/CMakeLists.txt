@@ -19,6 +19,7 @@ function(msp_viewer_test name)
 endfunction()
 
 msp_viewer_test(conformance)
+msp_viewer_test(mutation)
 msp_viewer_test(selection)
 foreach(name controls drawing streaming training)
   msp_viewer_test(${name} BROWSER)
