@@ -178,9 +178,7 @@ void pose_with_colmap(const fs::path& root, const BarePhotos& photos, const Moni
       "once: the model is kept in {}. The log is {}",
       root.string(), colmap->string(), count,
       count > kMostForAllPairs ? ", as a sequence in order of name" : "", place.string(), work.log_name()));
-  OutputFile list(work / "photos.txt");
-  list.write(fmt::format("{}\n", fmt::join(photos.names, "\n")));
-  list.commit();
+  write_file(work / "photos.txt", fmt::format("{}\n", fmt::join(photos.names, "\n")));
   for (const Step& step : steps_for(photos, work)) run(*colmap, step, work, monitor);
 
   const std::size_t posed = count_posed(work, monitor);

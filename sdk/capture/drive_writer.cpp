@@ -57,7 +57,7 @@ struct DriveWriter::State {
     constexpr double kNoon = 12 * 3600;
     std::string text;
     for (const double time : rig.drive.frames) text += stamp_text(kNoon + time + delay) + '\n';
-    write_text(staged.make(name / sensor) / list, text);
+    write_file(staged.make(name / sensor) / list, text);
   }
 
   void write_all_times() const {

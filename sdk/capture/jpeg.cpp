@@ -96,9 +96,7 @@ std::vector<std::byte> encode_jpeg(const std::filesystem::path& file, const Imag
 }
 
 void write_jpeg(const std::filesystem::path& file, const Image& image) {
-  OutputFile output(file);
-  output.write(encode_jpeg(file, image));
-  output.commit();
+  write_file(file, encode_jpeg(file, image));
 }
 
 }  // namespace msp

@@ -49,9 +49,7 @@ void encode(const std::filesystem::path& file, ImageSize size, spng_color_type c
   const std::unique_ptr<void, decltype(&std::free)> bytes(
       spng_get_png_buffer(context.get(), &length, &result), std::free);
   check(result);
-  OutputFile output(file);
-  output.write(std::span(static_cast<const std::byte*>(bytes.get()), length));
-  output.commit();
+  write_file(file, std::span(static_cast<const std::byte*>(bytes.get()), length));
 }
 
 std::uint8_t times_alpha(unsigned value, unsigned alpha) { return (value * alpha + 127) / 255; }

@@ -37,9 +37,7 @@ fs::path StagedFolder::make(const fs::path& part) const {
 }
 
 void StagedFolder::commit(std::string_view note, const std::function<void()>& move) const {
-  OutputFile marker(marker_);
-  marker.write(note);
-  marker.commit();
+  write_file(marker_, note);
   attempt(move);
   std::error_code ignored;
   fs::remove_all(staging_, ignored);

@@ -199,6 +199,12 @@ void OutputFile::commit() {
   if (folder.value >= 0) ::fsync(folder.value);
 }
 
+void write_file(const fs::path& path, std::span<const std::byte> bytes) {
+  OutputFile output(path);
+  output.write(bytes);
+  output.commit();
+}
+
 ScratchFile::ScratchFile(const fs::path& folder) {
   const char* preferred = ::secure_getenv("TMPDIR");
   const fs::path place =

@@ -57,6 +57,12 @@ class OutputFile {
   std::uint64_t size_ = 0, flushed_ = 0;
 };
 
+// A whole file at once, through an OutputFile.
+void write_file(const std::filesystem::path& path, std::span<const std::byte> bytes);
+inline void write_file(const std::filesystem::path& path, std::string_view text) {
+  write_file(path, std::as_bytes(std::span(text)));
+}
+
 // Room on a disk, which has no name and so is given back however the process ends. Thread-safe.
 class ScratchFile {
  public:

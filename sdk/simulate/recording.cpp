@@ -165,9 +165,7 @@ Recorded record(Simulation& simulation, const fs::path& folder, std::optional<st
       monitor.progress("simulating", total.frames + frame + 1, frames);
     }
     recorder.finish(total);
-    OutputFile resolved(log / "resolved-scenario.json");
-    resolved.write(simulation.plan().resolved);
-    resolved.commit();
+    write_file(log / "resolved-scenario.json", simulation.plan().resolved);
     total.bytes += bytes_in(log);
   }
   simulation.set_variant(first_variant);

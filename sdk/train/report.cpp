@@ -90,9 +90,7 @@ void Report::finish(const Evaluation& evaluation) {
   for (const Picture& picture : pictures_) {
     std::vector<std::byte> bytes(picture.length);
     waiting_.read_at(picture.offset, bytes);
-    OutputFile output(picture.file);
-    output.write(bytes);
-    output.commit();
+    write_file(picture.file, bytes);
   }
   page_.commit();
 }

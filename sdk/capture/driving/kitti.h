@@ -32,11 +32,6 @@ inline std::string file_name(std::size_t number, std::string_view extension) {
   return fmt::format("{:010}{}", number, extension);
 }
 
-void write_file(const std::filesystem::path& file, std::span<const std::byte> bytes);
-inline void write_text(const std::filesystem::path& file, std::string_view text) {
-  write_file(file, std::as_bytes(std::span(text)));
-}
-
 // The files in a sensor's `data`, by their numbers.
 using Files = std::map<std::uint64_t, std::filesystem::path>;
 Files files_of(const std::filesystem::path& sensor, std::initializer_list<std::string_view> extensions);

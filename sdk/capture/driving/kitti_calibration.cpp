@@ -3,6 +3,7 @@
 #include "capture/driving/kitti.h"
 #include "capture/driving/log.h"
 #include "capture/reconstruction.h"
+#include "core/file.h"
 #include "core/text.h"
 #include "scene/validity.h"
 
@@ -69,7 +70,7 @@ std::string words(const Mat3d& m) { return fmt::format("{} {} {}", words(m.x), w
 constexpr std::string_view kHeading = "calib_time: 01-Jan-2000 00:00:00\n";
 
 void write_rigid(const fs::path& file, const Rigid& rigid) {
-  write_text(file, fmt::format("{}R: {}\nT: {}\n", kHeading, words(rigid.rotation), words(rigid.position)));
+  write_file(file, fmt::format("{}R: {}\nT: {}\n", kHeading, words(rigid.rotation), words(rigid.position)));
 }
 
 std::string camera_lines(std::size_t number, const Camera& camera, const Rigid& reference) {
@@ -123,7 +124,7 @@ void write_calibration(const fs::path& folder, const Drive& drive) {
     text += camera_lines(number, exists ? drive.cameras[number - kFirstColourCamera].camera : first,
                          first.pose.rigid());
   }
-  write_text(folder / kCameraCalibration, text);
+  write_file(folder / kCameraCalibration, text);
   write_rigid(folder / kImuToLidar, lidar.inverse());
   write_rigid(folder / kLidarToCamera, first.pose.rigid().inverse() * lidar);
 }

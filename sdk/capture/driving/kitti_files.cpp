@@ -10,12 +10,6 @@ namespace msp::kitti {
 
 namespace fs = std::filesystem;
 
-void write_file(const fs::path& file, std::span<const std::byte> bytes) {
-  OutputFile output(file);
-  output.write(bytes);
-  output.commit();
-}
-
 Files files_of(const fs::path& sensor, std::initializer_list<std::string_view> extensions) {
   Files files;
   for (const fs::path& file : entries_of(sensor / "data")) {

@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "capture/driving/kitti.h"
+#include "core/file.h"
 #include "map/crs.h"
 #include "scene/validity.h"
 
@@ -93,7 +94,7 @@ void write_oxts(const fs::path& data, const Drive& drive, const std::optional<Ge
   if (earth && earth->crs != kGeocentricCrs) earth = in_other_crs(*earth, kGeocentricCrs, start);
   for (std::size_t frame = 0; frame < drive.frames.size(); ++frame) {
     const Rigid pose = drive.ego.at(drive.frames[frame]);
-    write_text(data / file_name(frame, ".txt"),
+    write_file(data / file_name(frame, ".txt"),
                line_of(earth ? fix_on_earth(pose, *earth) : fix_nowhere(pose, start), drive.ego,
                        drive.frames[frame]));
   }

@@ -2,6 +2,7 @@
 
 #include "capture/driving/kitti.h"
 #include "capture/reconstruction.h"
+#include "core/file.h"
 #include "core/text.h"
 #include "interchange/json_fields.h"
 #include "scene/validity.h"
@@ -184,7 +185,7 @@ void write_rig(const std::filesystem::path& file, const Rig& rig) {
                             {"translation", to_value(place->translation)},
                             {"scale", place->scale}};
   }
-  write_text(file, root.dump(1, '\t', false, Value::error_handler_t::replace) + '\n');
+  write_file(file, root.dump(1, '\t', false, Value::error_handler_t::replace) + '\n');
 }
 
 }  // namespace msp::kitti

@@ -5,6 +5,7 @@
 #include "capture/driving/kitti.h"
 #include "capture/driving/log.h"
 #include "capture/xml.h"
+#include "core/file.h"
 #include "scene/validity.h"
 
 namespace msp::kitti {
@@ -169,7 +170,7 @@ void write_tracklets(const std::filesystem::path& file, const Drive& drive) {
   text << R"(<?xml version="1.0" encoding="UTF-8" standalone="yes" ?>)"
        << "\n<!DOCTYPE boost_serialization>\n";
   document.save(text, "\t", pugi::format_indent | pugi::format_no_declaration);
-  write_text(file, text.view());
+  write_file(file, text.view());
 }
 
 }  // namespace msp::kitti

@@ -55,9 +55,7 @@ fs::path TileFolder::path_of(std::uint64_t number) const {
 
 std::string TileFolder::write(const BranchId& id, const char* extension, std::string_view bytes) const {
   std::string name = fmt::format("{}-{}{}", id.level, id.first_tile, extension);
-  OutputFile file(path_of(number_) / name);
-  file.write(bytes);
-  file.commit();
+  write_file(path_of(number_) / name, bytes);
   return name;
 }
 
